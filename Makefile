@@ -1,7 +1,7 @@
 EXTENSION = ckpt
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" ckpt.control)
 
-SOURCES := $(sort $(wildcard src/*.c src/*/*.c))
+SOURCES := $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 SQL_PARTS := $(sort $(wildcard sql/[0-9][0-9]_*.sql))
 
 MODULE_big = ckpt
@@ -32,7 +32,7 @@ include mk/toolchain.make
 -include $(SOURCES:.c=.d)
 
 # Validation is many short calls between these files, which gain from more inlining and from skipping the PLT.
-src/doc/walk.o src/doc/repeats.o src/format/release.o: \
+src/check/walk.o src/check/repeats.o src/format/rocketmq/checkpoint.o: \
 	override CFLAGS += -O3 -fno-semantic-interposition -fno-plt $(EXTRA_CFLAGS)
 endif
 

@@ -4,10 +4,10 @@
 #include "fmgr.h"
 #include "utils/guc.h"
 
-#include "catalog/access.h"
-#include "catalog/commit.h"
 #include "codec/base64.h"
-#include "format/kinds.h"
+#include "gate/access.h"
+#include "kind/kinds.h"
+#include "state/commit.h"
 
 PG_MODULE_MAGIC;
 

@@ -2,8 +2,8 @@
  * Padded base64 in the standard alphabet, decoded a chunk at a time. Space, tab, CR and LF are skipped,
  * padding stands only at the end, and spare bits are ignored.
  */
-#ifndef CKPT_BASE64_H
-#define CKPT_BASE64_H
+#ifndef CKPT_CODEC_BASE64_H
+#define CKPT_CODEC_BASE64_H
 
 #include "codec/span.h"
 

@@ -1,6 +1,6 @@
 /* Big-endian integers of 1 to 8 bytes, at any alignment. */
-#ifndef CKPT_BIG_ENDIAN_H
-#define CKPT_BIG_ENDIAN_H
+#ifndef CKPT_CODEC_BIG_ENDIAN_H
+#define CKPT_CODEC_BIG_ENDIAN_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Tests on every character of a text, each true of an empty one. Inline, as most texts take one step. */
-#ifndef CKPT_CHARS_H
-#define CKPT_CHARS_H
+#ifndef CKPT_CODEC_CHARS_H
+#define CKPT_CODEC_CHARS_H
 
 #include "codec/span.h"
 

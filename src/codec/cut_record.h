@@ -1,6 +1,6 @@
 /* The key and value of a barrier record. Decoding allocates nothing: it tells a visitor what it has read. */
-#ifndef CKPT_CUT_RECORD_H
-#define CKPT_CUT_RECORD_H
+#ifndef CKPT_CODEC_CUT_RECORD_H
+#define CKPT_CODEC_CUT_RECORD_H
 
 #include "codec/span.h"
 

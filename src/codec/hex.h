@@ -1,6 +1,6 @@
 /* Hex digits and UUIDs: read in either case, written in lowercase. */
-#ifndef CKPT_HEX_H
-#define CKPT_HEX_H
+#ifndef CKPT_CODEC_HEX_H
+#define CKPT_CODEC_HEX_H
 
 #include "codec/span.h"
 

@@ -2,8 +2,8 @@
  * SHA-256 by OpenSSL, one hash at a time. The process keeps a single context, so that a hash costs no set-up
  * and an error in the middle of one leaks nothing.
  */
-#ifndef CKPT_SHA256_H
-#define CKPT_SHA256_H
+#ifndef CKPT_CODEC_SHA256_H
+#define CKPT_CODEC_SHA256_H
 
 #include "codec/span.h"
 

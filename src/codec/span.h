@@ -1,6 +1,6 @@
 /* Bytes that someone else owns. They need not end in a zero byte. */
-#ifndef CKPT_SPAN_H
-#define CKPT_SPAN_H
+#ifndef CKPT_CODEC_SPAN_H
+#define CKPT_CODEC_SPAN_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* Reading UTF-8. */
-#ifndef CKPT_UTF8_H
-#define CKPT_UTF8_H
+#ifndef CKPT_CODEC_UTF8_H
+#define CKPT_CODEC_UTF8_H
 
 #include "codec/span.h"
 

@@ -9,7 +9,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $reference = slurp_file('docs/reference.md');
-my $c         = join '', map { slurp_file($_) } glob 'src/*.[ch] src/*/*.[ch]';
+my $c         = join '', map { slurp_file($_) } glob 'src/*.[ch] src/*/*.[ch] src/*/*/*.[ch]';
 my $node      = new_node();
 $c =~ s{("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])')|/[*].*?[*]/}{$1 // ''}gse;
 

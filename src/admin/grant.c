@@ -1,0 +1,82 @@
+/* Giving access and taking it away. */
+#include "postgres.h"
+
+#include "utils/acl.h"
+#include "utils/inval.h"
+#include "utils/syscache.h"
+
+#include "gate/access.h"
+#include "store/store.h"
+
+static Oid
+role_argument(const Call *call)
+{
+    Span name = span_of_datum(required_argument(call, 0, "role_name"));
+    Oid role = name.len < NAMEDATALEN ? get_role_oid(pnstrdup(name.data, name.len), true) : InvalidOid;
+
+    if (!OidIsValid(role))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("role %s does not exist", text_quoted(name)));
+    return role;
+}
+
+/* ACCESS_NONE revokes. */
+static void
+set_grant(Call *call, Oid role, Span prefix, Access level)
+{
+    Relation table;
+    RowScan scan;
+    Row row;
+
+    access_require(call, prefix, ACCESS_ADMIN);
+    call_require_writable(call);
+    table = store_open(call, GRANT_TABLE, ShareRowExclusiveLock);
+    /* The transaction that held the lock may have revoked the caller's own grant. */
+    access_require(call, prefix, ACCESS_ADMIN);
+
+    /* Grants of dropped roles go too, long before their OIDs could be used again. */
+    scan_begin(call, &scan, &(Range){&grants_by_prefix});
+    while (scan_next(&scan, &row))
+    {
+        Datum grantee = row_get(&row, GRANT_GRANTEE);
+
+        if (!SearchSysCacheExists1(AUTHOID, grantee) ||
+            (DatumGetObjectId(grantee) == role && span_equal(row_span(&row, GRANT_PREFIX), prefix)))
+            store_delete(call, &row, WAIT_IF_BUSY);
+    }
+    scan_end(&scan);
+
+    if (level != ACCESS_NONE)
+    {
+        ROW_BUILD(&row, GRANT_TABLE, some_span(prefix), some(ObjectIdGetDatum(role)),
+                  some_text(access_names[level]));
+        store_insert(call, &row);
+    }
+    CacheInvalidateRelcache(table);
+    call_notify(call, NO_KEY);
+    call_end(call);
+}
+
+SQL_FUNCTION(ckpt_grant_access)
+{
+    Call call;
+    Oid role;
+    Access level;
+
+    call_begin(&call, "grant_access", fcinfo);
+    role = role_argument(&call);
+    level = access_argument(&call, 1);
+    set_grant(&call, role, prefix_argument(&call, 2), level);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(ckpt_revoke_access)
+{
+    Call call;
+    Oid role;
+
+    call_begin(&call, "revoke_access", fcinfo);
+    role = role_argument(&call);
+    set_grant(&call, role, prefix_argument(&call, 1), ACCESS_NONE);
+    PG_RETURN_VOID();
+}

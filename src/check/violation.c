@@ -1,0 +1,238 @@
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "utils/json.h"
+#include "utils/varlena.h"
+
+#include "check/violation.h"
+#include "value/text.h"
+
+/* A key can be of any length. A row of violations() has it whole, an error message only this much. */
+#define SHOWN_PATH_BYTES 200
+
+/* Far longer than any known field, and short enough for the edit distance to be cheap. */
+#define LONGEST_MISSPELLING 64
+
+static bool
+is_letter(char c)
+{
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+static bool
+is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static bool
+needs_quotes(Span key)
+{
+    for (size_t i = 0; i < key.len; i++)
+        if (!is_letter(key.data[i]) && key.data[i] != '_' && !(i > 0 && is_digit(key.data[i])))
+            return true;
+    return key.len == 0;
+}
+
+static void
+append_path(StringInfo out, const DocPath *path)
+{
+    if (path == NULL)
+    {
+        appendStringInfoChar(out, '$');
+        return;
+    }
+    append_path(out, path->parent);
+    if (path->key == NULL)
+    {
+        appendStringInfo(out, "[%u]", path->index);
+        return;
+    }
+    appendStringInfoChar(out, '.');
+    if (needs_quotes(*path->key))
+        escape_json(out, pnstrdup(path->key->data, path->key->len));
+    else
+        appendBinaryStringInfo(out, path->key->data, (int) path->key->len);
+}
+
+static void
+keep(DocReading *reading, Violation violation)
+{
+    Violation *kept = palloc(sizeof *kept);
+
+    *kept = violation;
+    reading->violations = lappend(reading->violations, kept);
+}
+
+/* Notes that there is a violation, and returns whether anyone wants to hear what it is. */
+static bool
+wants_description(DocReading *reading)
+{
+    reading->invalid = true;
+    if (!reading->done && list_length(reading->violations) == MAX_VIOLATIONS)
+    {
+        keep(reading, (Violation){"$", "too_many",
+                                  psprintf("only the first %d violations are listed", MAX_VIOLATIONS)});
+        reading->done = true;
+    }
+    reading->done |= reading->verdict_only;
+    return !reading->done;
+}
+
+void
+doc_report_structure(DocReading *reading, const DocPath *path, const char *below, const char *code,
+                     const char *format, ...)
+{
+    StringInfoData where;
+    StringInfoData message;
+    int needed;
+
+    if (!wants_description(reading))
+        return;
+
+    initStringInfo(&where);
+    append_path(&where, path);
+    appendStringInfoString(&where, below);
+
+    initStringInfo(&message);
+    do
+    {
+        va_list arguments;
+
+        va_start(arguments, format);
+        needed = appendStringInfoVA(&message, format, arguments);
+        va_end(arguments);
+        enlargeStringInfo(&message, needed);
+    } while (needed > 0);
+
+    keep(reading, (Violation){where.data, code, message.data});
+}
+
+static bool
+looks_like_json(Span text)
+{
+    size_t first = 0;
+    size_t last = text.len;
+
+    while (first < last && (uint8) text.data[first] <= ' ')
+        first++;
+    while (first < last && (uint8) text.data[last - 1] <= ' ')
+        last--;
+    return last - first >= 2 && ((text.data[first] == '{' && text.data[last - 1] == '}') ||
+                                 (text.data[first] == '[' && text.data[last - 1] == ']'));
+}
+
+void
+doc_report_misfit(DocReading *reading, const DocPath *path, const DocType *type, RawValue found,
+                  const char *code)
+{
+    const char *shown;
+
+    if (!wants_description(reading))
+        return;
+
+    /* A string in the place of a container may hold a whole document, token and all. */
+    if (type->json >= RAW_ARRAY && found.type == RAW_STRING)
+        shown =
+            looks_like_json(raw_text(found)) ? "a string that holds JSON: it was encoded twice" : "a string";
+    else if (type->secret && found.type == RAW_NUMBER)
+        shown = "another number";
+    else
+        shown = type->secret ? describe_type(found.type) : describe_value(found);
+
+    if (type->misfit_code && found.type != RAW_NULL)
+        code = type->misfit_code;
+    doc_report_structure(reading, path, "", code, "expected %s, found %s", type->expected, shown);
+}
+
+void
+doc_report_broken_rule(DocReading *reading, const DocPath *path, const DocType *type, DocValue *found)
+{
+    if (strcmp(type->code, "bad_value") == 0)
+        found->sound = false;
+    else if (reading->structure_only)
+        return;
+
+    if (!wants_description(reading))
+        return;
+    if (type->json == RAW_ARRAY)
+        doc_report_structure(reading, path, "", type->code, "expected %s, found " UINT64_FORMAT, type->demand,
+                             found->u64);
+    else
+        doc_report_structure(reading, path, "", type->code, "expected %s, found %s", type->demand,
+                             describe_value(found->raw));
+}
+
+/* Lowercase letters and digits alone, so that checkpoint_id and checkpointId are the same. */
+static Span
+fold_name(Span name, char *buffer)
+{
+    size_t len = 0;
+
+    for (size_t i = 0; i < name.len && len < LONGEST_MISSPELLING; i++)
+        if (is_letter(name.data[i]) || is_digit(name.data[i]))
+            buffer[len++] = (char) pg_ascii_tolower((unsigned char) name.data[i]);
+    return span_of(buffer, len);
+}
+
+static const DocField *
+nearest_field(const DocShape *shape, Span name)
+{
+    char typed_buffer[LONGEST_MISSPELLING];
+    char known_buffer[LONGEST_MISSPELLING];
+    Span typed = fold_name(name, typed_buffer);
+    const DocField *nearest = shape->fields;
+    int best = PG_INT32_MAX;
+
+    for (int i = 0; i < shape->count; i++)
+    {
+        Span known = fold_name(shape->fields[i].name, known_buffer);
+        /* A letter left out costs least, so that a name cut short finds its field. */
+        int distance =
+            varstr_levenshtein(typed.data, (int) typed.len, known.data, (int) known.len, 1, 2, 3, true);
+
+        if (distance < best)
+        {
+            best = distance;
+            nearest = &shape->fields[i];
+        }
+    }
+    return nearest;
+}
+
+void
+doc_report_unknown_field(DocReading *reading, const DocPath *path, const DocShape *shape)
+{
+    if (wants_description(reading))
+        doc_report_structure(reading, path, "", "unknown_field", "unknown field %s: did you mean \"%s\"?",
+                             text_quoted(*path->key), nearest_field(shape, *path->key)->name.data);
+}
+
+int
+errdetail_violations(const DocReading *reading)
+{
+    StringInfoData detail;
+    ListCell *cell;
+
+    initStringInfo(&detail);
+    foreach (cell, reading->violations)
+    {
+        const Violation *violation = lfirst(cell);
+
+        appendStringInfo(&detail, "%s%s: %s (%s)", detail.len > 0 ? "\n" : "",
+                         text_clipped(span_of_cstring(violation->path), SHOWN_PATH_BYTES), violation->message,
+                         violation->code);
+    }
+    errdetail_internal("%s", detail.data);
+    return errhint("Fix the document at the listed paths.");
+}
+
+char *
+doc_violation_count(const DocReading *reading)
+{
+    int count = list_length(reading->violations);
+
+    if (count > MAX_VIOLATIONS)
+        return psprintf("more than %d violations", MAX_VIOLATIONS);
+    return psprintf("%d violation%s", count, count == 1 ? "" : "s");
+}

@@ -1,0 +1,33 @@
+/* Who may do what on which keys. */
+#ifndef CKPT_GATE_ACCESS_H
+#define CKPT_GATE_ACCESS_H
+
+#include "gate/arguments.h"
+
+typedef enum Access
+{
+    ACCESS_NONE,
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_ADMIN
+} Access;
+
+extern const char *const access_names[];
+
+/* The argument "level". Raises 22023 unless it is read, write or admin. */
+Access access_argument(const Call *call, int number);
+
+/* The prefix of every key. */
+#define ALL_KEYS span_of("", 0)
+
+/* Registers the callbacks that keep the cache of grants current. */
+void access_init(void);
+
+/* The caller's level on a key, or on all keys with a prefix. */
+Access access_to(Span key);
+
+/* Both raise 42501. */
+void access_require(const Call *call, Span key, Access needed);
+void access_require_any_grant(const Call *call);
+
+#endif

@@ -1,0 +1,105 @@
+/* The SQL functions that validate a document of any kind. */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "utils/builtins.h"
+#include "utils/rel.h"
+
+#include "check/export.h"
+#include "format/rocketmq/capabilities.h"
+#include "kind/kinds.h"
+#include "value/json.h"
+#include "value/sql_function.h"
+
+static const Kind *
+kind_argument(FunctionCallInfo fcinfo)
+{
+    return kind_named(span_of_datum(PG_GETARG_DATUM(0)));
+}
+
+static Datum
+return_violations(FunctionCallInfo fcinfo, const DocReading *reading)
+{
+    ListCell *cell;
+
+    result_begin(fcinfo);
+    foreach (cell, reading->violations)
+    {
+        const Violation *violation = lfirst(cell);
+
+        RESULT_ADD(some_text(violation->path), some_text(violation->code), some_text(violation->message));
+    }
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(ckpt_is_valid)
+{
+    DocReading reading = {.verdict_only = true};
+
+    kind_check(kind_argument(fcinfo), raw_of_jsonb(PG_GETARG_DATUM(1)), &reading);
+    PG_RETURN_BOOL(!reading.invalid);
+}
+
+SQL_FUNCTION(ckpt_violations)
+{
+    DocReading reading = {0};
+
+    kind_check(kind_argument(fcinfo), raw_of_jsonb(PG_GETARG_DATUM(1)), &reading);
+    return return_violations(fcinfo, &reading);
+}
+
+SQL_FUNCTION(ckpt_assert_valid)
+{
+    kind_require_valid(kind_argument(fcinfo), raw_of_jsonb(PG_GETARG_DATUM(1)));
+    PG_RETURN_BOOL(true);
+}
+
+SQL_FUNCTION(ckpt_reject_invalid)
+{
+    AttrNumber column = trigger_jsonb_column(fcinfo, "reject_invalid", 2, "'column', 'kind'");
+    const TriggerData *trigger = (TriggerData *) fcinfo->context;
+    const Kind *kind = kind_named(span_of_cstring(trigger->tg_trigger->tgargs[1]));
+    bool is_null;
+    Datum document =
+        heap_getattr(trigger_row(trigger), column, RelationGetDescr(trigger->tg_relation), &is_null);
+    DocReading reading = {0};
+
+    if (!is_null && !TRIGGER_FIRED_BY_DELETE(trigger->tg_event))
+        kind_check(kind, raw_of_jsonb(document), &reading);
+    if (reading.invalid)
+        ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+                errmsg("invalid %s in column \"%s\" of \"%s\": %s", kind->name,
+                       trigger->tg_trigger->tgargs[0], RelationGetRelationName(trigger->tg_relation),
+                       doc_violation_count(&reading)),
+                errdetail_violations(&reading), errtablecol(trigger->tg_relation, column));
+    return PointerGetDatum(trigger_row(trigger));
+}
+
+SQL_FUNCTION(ckpt_redact)
+{
+    return json_redact(PG_GETARG_DATUM(0));
+}
+
+SQL_FUNCTION(ckpt_policy_violations)
+{
+    DocReading reading = {0};
+
+    capabilities_check_set(raw_of_jsonb(PG_GETARG_DATUM(0)), raw_of_jsonb(PG_GETARG_DATUM(1)), &reading);
+    return return_violations(fcinfo, &reading);
+}
+
+SQL_FUNCTION(ckpt_json_schema)
+{
+    const Kind *kind = kind_argument(fcinfo);
+
+    return DirectFunctionCall1(jsonb_in,
+                               CStringGetDatum(doc_json_schema(kind->type, kind->name, kind->description)));
+}
+
+SQL_FUNCTION(ckpt_kind_list)
+{
+    result_begin(fcinfo);
+    for (const Kind *kind = kinds; kind->name != NULL; kind++)
+        RESULT_ADD(some_text(kind->name), some_text(kind->description));
+    PG_RETURN_VOID();
+}

@@ -1,0 +1,13 @@
+/* The entries of recorded batches, packed into rows. */
+#ifndef CKPT_STATE_ENTRIES_H
+#define CKPT_STATE_ENTRIES_H
+
+#include "format/laminar/batch.h"
+#include "gate/key.h"
+
+/* Returns the size of their payloads. */
+int64 entries_insert(const Key *key, const BatchEntry *entries, int count);
+
+BatchEntry *entries_of_row(const Row *row, int *count);
+
+#endif

@@ -1,0 +1,39 @@
+/* The record of a batch key's commits, their entries, and its aborts. */
+#ifndef CKPT_STATE_LEDGER_H
+#define CKPT_STATE_LEDGER_H
+
+#include "format/laminar/batch.h"
+#include "gate/key.h"
+
+typedef enum Outcome
+{
+    OUTCOME_ABORTED,
+    OUTCOME_ABSENT,
+    OUTCOME_COMMITTED,
+    OUTCOME_SKIPPED,
+    OUTCOME_UNKNOWN
+} Outcome;
+
+extern const char *const outcome_names[];
+
+Outcome ledger_outcome(const Key *key, uint64 checkpoint_id);
+
+bool ledger_find_abort(const Key *key, uint64 checkpoint_id, Row *record);
+
+/*
+ * Raises KP004 if the batch has an aborted checkpoint, or differs from the recorded batches that it overlaps,
+ * and KP002 if it cannot be compared with them any more.
+ */
+void ledger_check_batch(const Key *key, const Batch *batch);
+
+/* Records the batch as covering what is above the cursor, where its entries start at "first". */
+void ledger_record_commit(const Key *key, const Batch *batch, int first);
+void ledger_record_abort(const Key *key, const Batch *batch);
+
+/* Raises 22023 unless checkpoint_id is 0 or a recorded target. */
+void ledger_forget_above(const Key *key, uint64 checkpoint_id);
+
+/* Removes a commit with its entries. False if it was left to another transaction. */
+bool ledger_remove_commit(const Key *key, const Row *commit, Patience patience);
+
+#endif

@@ -1,0 +1,102 @@
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "commands/async.h"
+#include "miscadmin.h"
+#include "utils/guc.h"
+#include "utils/snapmgr.h"
+
+#include "store/call.h"
+#include "value/json.h"
+
+bool notify_writes = false;
+
+static FullTransactionId durable_transaction;
+
+void
+call_begin(Call *call, const char *name, FunctionCallInfo fcinfo)
+{
+    *call = (Call){.name = name, .fcinfo = fcinfo, .memory = CurrentMemoryContext};
+}
+
+void
+call_end(Call *call)
+{
+    for (int table = 0; table < TABLE_COUNT; table++)
+    {
+        ListCell *cell;
+
+        foreach (cell, call->tables[table].indexes)
+            index_close(lfirst(cell), NoLock);
+        if (call->tables[table].relation)
+            table_close(call->tables[table].relation, NoLock);
+    }
+    UnregisterSnapshot(call->snapshot);
+    if (call->has_unseen_writes)
+        CommandCounterIncrement();
+}
+
+Datum
+call_return(Call *call, NullableDatum result)
+{
+    call_end(call);
+    call->fcinfo->isnull = result.isnull;
+    return result.value;
+}
+
+void
+call_require_writable(const Call *call)
+{
+    if (XactReadOnly || IsInParallelMode())
+    {
+        const char *name = psprintf("ckpt.%s()", call->name);
+
+        PreventCommandIfReadOnly(name);
+        PreventCommandIfParallelMode(name);
+    }
+}
+
+static void
+raise_synchronous_commit(void)
+{
+    if (synchronous_commit < SYNCHRONOUS_COMMIT_ON)
+        set_config_option("synchronous_commit", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true, 0,
+                          false);
+}
+
+void
+call_require_durable_commit(void)
+{
+    raise_synchronous_commit();
+    durable_transaction = GetTopFullTransactionId();
+}
+
+/* A later SET, or the end of a function that has a SET clause, may have lowered it again. */
+static void
+before_commit(XactEvent event, void *unused pg_attribute_unused())
+{
+    if ((event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) &&
+        FullTransactionIdIsValid(durable_transaction) &&
+        FullTransactionIdEquals(durable_transaction, GetTopFullTransactionIdIfAny()))
+        raise_synchronous_commit();
+}
+
+void
+calls_init(void)
+{
+    RegisterXactCallback(before_commit, NULL);
+}
+
+void
+call_notify(const Call *call, Span key)
+{
+    if (notify_writes)
+    {
+        Jsonb *payload = DatumGetJsonbP(JSON_OBJECT_OF({"event", json_string(span_of_cstring(call->name))},
+                                                       {"key", key.data ? json_string(key) : json_null()}));
+
+        Async_Notify("ckpt", JsonbToCString(NULL, &payload->root, 0));
+    }
+}

@@ -1,0 +1,20 @@
+/* Waits for locks, bounded by the call's deadline. Past it they raise KP006 and name who was in the way. */
+#ifndef CKPT_STORE_WAIT_H
+#define CKPT_STORE_WAIT_H
+
+#include "storage/lock.h"
+
+#include "store/call.h"
+
+void wait_for_relation(const Call *call, Oid relation, LOCKMODE mode);
+
+/* Takes an exclusive lock. If the time runs out it returns false, and raise_queue_timeout must follow. */
+bool wait_in_queue(const Call *call, const LOCKTAG *queue);
+
+/* writer, if valid, is the transaction that the head of the queue is waiting for. */
+void raise_queue_timeout(const Call *call, Span key, const LOCKTAG *queue, TransactionId writer);
+
+/* Until the transaction, or subtransaction, has ended. */
+void wait_for_writer(const Call *call, Span key, TransactionId writer);
+
+#endif
