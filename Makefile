@@ -6,11 +6,11 @@ SQL_PARTS := $(sort $(wildcard sql/[0-9][0-9]_*.sql))
 
 MODULE_big = ckpt
 OBJS = $(SOURCES:.c=.o)
-DATA = $(wildcard sql/ckpt--*--*.sql)
-DATA_built = ckpt--$(EXTVERSION).sql
+DATA = $(filter-out test/releases/$(EXTVERSION)/%,$(wildcard test/releases/*/ckpt--*.sql))
+DATA_built = ckpt--$(EXTVERSION).sql $(patsubst sql/%.in,%,$(wildcard sql/ckpt--*--$(EXTVERSION).sql.in))
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -Wno-declaration-after-statement -MMD -MP $(EXTRA_CFLAGS)
-SHLIB_LINK = -lcrypto $(EXTRA_LDFLAGS)
+SHLIB_LINK = -lcrypto -lpcre2-8 $(EXTRA_LDFLAGS)
 EXTRA_CLEAN = $(SOURCES:.c=.d) build dist results regression.diffs regression.out tmp_check
 
 # mk/test.mk has an installcheck that gives each test a database of its own.
@@ -36,8 +36,14 @@ src/check/walk.o src/check/repeats.o src/format/rocketmq/checkpoint.o: \
 	override CFLAGS += -O3 -fno-semantic-interposition -fno-plt $(EXTRA_CFLAGS)
 endif
 
-$(DATA_built): $(SQL_PARTS) sql
+ckpt--$(EXTVERSION).sql: $(SQL_PARTS) sql
 	cat $(SQL_PARTS) > $@
+
+# A line "\ir PART" in an update script stands for that part of the install script.
+ckpt--%--$(EXTVERSION).sql: sql/ckpt--%--$(EXTVERSION).sql.in $(SQL_PARTS)
+	while IFS= read -r line; do \
+		case $$line in '\ir '*) cat "sql/$${line#* }" || exit ;; *) printf '%s\n' "$$line" ;; esac; \
+	done < $< > $@
 
 # Variables given to make reach the scripts through the environment.
 SANDBOX = scripts/sandbox

@@ -6,7 +6,6 @@ use Ckpt::Backup   qw(create_roles check_copy);
 use Ckpt::Test     qw(:all);
 use File::Basename qw(basename);
 use File::Compare  qw(compare);
-use File::Copy     qw(copy);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
@@ -69,7 +68,6 @@ for my $release (@releases) {
         "the files of $release are unchanged");
     for my $frozen (glob "$dir/ckpt--*.sql") {
         my $built = "$scripts/" . basename($frozen);
-        copy($frozen, $built) if $release ne $current && $frozen eq "$dir/ckpt--$release.sql";
         is(compare($frozen, $built), 0, basename($frozen) . ' is as it was released')
           or diag "Start a new version for this change, or if $release has not shipped: make freeze AGAIN=1";
     }
