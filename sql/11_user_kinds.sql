@@ -1,0 +1,2 @@
+
+-- Kinds of your own
