@@ -1,0 +1,25 @@
+/* ECMA-262's regular expressions, as the keywords pattern and patternProperties use them. */
+#ifndef CKPT_SCHEMA_PATTERN_H
+#define CKPT_SCHEMA_PATTERN_H
+
+#include "codec/span.h"
+
+typedef struct Pattern Pattern;
+
+/*
+ * Compiles UTF-8 text into the current memory context, which frees all of it. Where the text is no pattern,
+ * or one that cannot be run, returns NULL and sets *cause to a phrase such as "nothing to repeat at character
+ * 3".
+ *
+ * A pattern that is used often gets machine code, which lies outside the context. Its size is then added to
+ * *outside_bytes, so that counter must live as long as the context does.
+ */
+Pattern *pattern_compile(Span source, size_t *outside_bytes, const char **cause);
+
+/*
+ * Whether the pattern matches anywhere in the text. Raises 22021 where the answer needs characters and the
+ * text is not UTF-8, and 54000 where it would take too much work. Leaves nothing in the current context.
+ */
+bool pattern_matches(Pattern *pattern, Span text);
+
+#endif
