@@ -1,0 +1,39 @@
+/* JSON Schema: a schema is compiled once into a program, which then judges documents in place. */
+#ifndef CKPT_SCHEMA_SCHEMA_H
+#define CKPT_SCHEMA_SCHEMA_H
+
+#include "check/violation.h"
+#include "schema/draft.h"
+
+/* Of a schema and its refs together, as jsonb stores them. */
+#define SCHEMA_MAX_BYTES (16 * 1024 * 1024)
+
+typedef struct SchemaSource
+{
+    RawValue schema;
+    RawValue refs;     /* an object from URIs to schemas, or RAW_ABSENT */
+    SchemaDraft draft; /* applies where $schema does not say */
+    bool formats;
+} SchemaSource;
+
+typedef struct SchemaProgram SchemaProgram;
+
+/*
+ * Builds the program in CurrentMemoryContext, and frees it when that context is reset or deleted. It keeps no
+ * pointer into the source. Raises 22023 for a schema that cannot be used, and 54000 for one past a limit.
+ */
+SchemaProgram *schema_compile(const SchemaSource *source);
+
+/* The memory that the program holds outside its context. */
+size_t schema_outside_bytes(const SchemaProgram *program);
+
+/* Leaves nothing allocated. Raises 54000 for work that would run away. */
+bool schema_matches(const SchemaProgram *program, RawValue document);
+
+/*
+ * Adds the document's violations, which are allocated in CurrentMemoryContext and outlive the program. A
+ * valid document, or a reading that is verdict_only, costs no more than schema_matches.
+ */
+void schema_report(const SchemaProgram *program, RawValue document, DocReading *reading);
+
+#endif
