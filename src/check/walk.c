@@ -99,7 +99,7 @@ merge_fields(DocReading *reading, const DocPath *object_path, const DocShape *sh
         if (order == 0)
             doc_walk_field(reading, object_path, field++, value, out);
         else if (!shape->open)
-            doc_report_unknown_field(reading, &path, shape);
+            doc_report_unknown_field(reading, &path, shape, object);
     }
     while (field < end)
         skip_absent_field(reading, object_path, field++, out);

@@ -33,7 +33,7 @@ SELECT faults('checkpoint_set', 'releaseId', 'stores.2.offsets.indexOffset', 'co
 SELECT faults('capabilities', 'store = null');
 SELECT faults('chain_record', 'head', 'manifest_version_id = null');
 
--- unknown_field suggests the nearest name
+-- unknown_field suggests a near name only where that field is absent
 SELECT faults('controller_request', 'checkpointId', 'checkpoint_id = "c"');
 SELECT faults('controller_request', 'GENERATION = 1', 'barierId = "b"', 'checkpointSetIds = []', 'colour = "red"');
 SELECT faults('commit_batch', 'entries.0.participantId = 1', 'entries.1.paylaod = ""');
