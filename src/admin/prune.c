@@ -4,7 +4,6 @@
 #include "lib/stringinfo.h"
 
 #include "gate/access.h"
-#include "state/cursor.h"
 #include "state/ledger.h"
 
 typedef struct Pruning
@@ -129,7 +128,7 @@ prune_keys(Pruning *pruning, Call *call, Span from, Span until)
     while (has_room(pruning) && key_walk_next(&walk, &key) &&
            (until.data == NULL || span_compare(key.name, until) < 0))
     {
-        if (is_batch_key(key.name))
+        if (ledger_owns_key(key.name))
             prune_commits(pruning, &key);
         prune_revisions(pruning, &key);
         if (!has_room(pruning) && key.name.len <= sizeof resume.name)

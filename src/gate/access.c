@@ -203,25 +203,3 @@ SQL_FUNCTION(ckpt_has_access_estimate)
     request->selectivity = 1.0;
     PG_RETURN_POINTER(request);
 }
-
-/* Privileges alone would not do: pg_write_all_data has them all. */
-SQL_FUNCTION(ckpt_guard_table)
-{
-    const TriggerData *trigger = (TriggerData *) fcinfo->context;
-    bool is_insert;
-
-    if (!CALLED_AS_TRIGGER(fcinfo))
-        elog(ERROR, "guard_table called outside a trigger");
-    is_insert = TRIGGER_FIRED_BY_INSERT(trigger->tg_event);
-
-    if (!is_insert && RelationGetRelid(trigger->tg_relation) == table_oid(CHAIN_TABLE))
-        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-                errmsg("chain entries cannot be updated, deleted or truncated"));
-    if (is_insert ? access_to(ALL_KEYS) < ACCESS_ADMIN : !superuser())
-        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-                errmsg("table \"%s\" is private to ckpt", RelationGetRelationName(trigger->tg_relation)),
-                errhint("Use ckpt's functions."));
-    if (RelationGetRelid(trigger->tg_relation) == table_oid(GRANT_TABLE))
-        CacheInvalidateRelcache(trigger->tg_relation);
-    return PointerGetDatum(NULL);
-}

@@ -48,31 +48,16 @@ raise_fenced(const Key *key, uint64 token)
 }
 
 void
-gate_enter(Key *key, Call *call, Span name, Access needed)
+fence_pass(Key *key, uint64 token)
 {
-    access_require(call, name, needed);
-    key_init(key, call, name);
-}
-
-void
-gate_lock(Key *key, Call *call, Span name, Access needed)
-{
-    gate_enter(key, call, name, needed);
-    key_lock(key);
-}
-
-void
-gate_guard(Key *key, Call *call, Span name, Access needed, uint64 token)
-{
-    gate_lock(key, call, name, needed);
     if (!fence_admits(key, token))
         raise_fenced(key, token);
     if (token != NO_TOKEN && (fence_source(key) == FENCE_NONE || fence_source(key) == FENCE_OUTSIDE))
         fence_set(key, FENCE_OUTSIDE, token);
 }
 
-static void
-void_token(Key *key)
+void
+fence_void(Key *key)
 {
     uint64 fence = row_u64(&key->row, KEY_FENCE);
 
@@ -85,53 +70,4 @@ void_token(Key *key)
                 errmsg("the fence of key %s cannot rise any further", text_quoted(key->name)),
                 errhint("Stop the key's writers and call ckpt.fence_reset."));
     call_require_durable_commit();
-}
-
-void
-gate_rewind(Key *key, Call *call, Span name, uint64 token)
-{
-    if (token != NO_TOKEN)
-    {
-        gate_guard(key, call, name, ACCESS_ADMIN, token);
-        return;
-    }
-    gate_lock(key, call, name, ACCESS_ADMIN);
-    if (fence_source(key) != FENCE_NONE)
-        void_token(key);
-}
-
-SQL_FUNCTION(ckpt_fence_check)
-{
-    Call call;
-    Key key;
-    Span name;
-
-    call_begin(&call, "fence_check", fcinfo);
-    name = key_argument(&call, 0);
-    gate_guard(&key, &call, name, ACCESS_WRITE, token_argument(&call, 1));
-    key_save(&key, KEY_WRITTEN);
-    call_end(&call);
-    PG_RETURN_VOID();
-}
-
-SQL_FUNCTION(ckpt_fence_reset)
-{
-    Call call;
-    Key key;
-    Span name;
-    uint64 token;
-
-    call_begin(&call, "fence_reset", fcinfo);
-    name = key_argument(&call, 0);
-    token = optional_token_argument(&call, 1);
-    gate_lock(&key, &call, name, ACCESS_ADMIN);
-
-    fence_set(&key, token == NO_TOKEN ? FENCE_NONE : FENCE_OUTSIDE, token);
-    if (row_has(&key.row, KEY_CURSOR_TOKEN))
-        row_set(&key.row, KEY_CURSOR_TOKEN,
-                some_u64(Min(row_u64(&key.row, KEY_CURSOR_TOKEN), Max(token, 1))));
-    call_require_durable_commit();
-    key_save(&key, KEY_WRITTEN);
-    call_end(&call);
-    PG_RETURN_VOID();
 }

@@ -1,22 +1,8 @@
-/* The gate that every call on a key passes once its arguments are checked: access, then the lock, then the
- * fence. */
+/* The fence in a key's row: which tokens may write. The caller has locked the key, and saves it. */
 #ifndef CKPT_GATE_FENCE_H
 #define CKPT_GATE_FENCE_H
 
-#include "gate/access.h"
 #include "gate/key.h"
-
-/* Access alone. */
-void gate_enter(Key *key, Call *call, Span name, Access needed);
-
-/* For a write that takes no token. key_save or key_leave must follow. */
-void gate_lock(Key *key, Call *call, Span name, Access needed);
-
-/* For a write that takes a token, or NO_TOKEN. Raises KP001. key_save must follow. */
-void gate_guard(Key *key, Call *call, Span name, Access needed, uint64 token);
-
-/* For a rewind: a guarded write with a token, and without one a write that voids the current token. */
-void gate_rewind(Key *key, Call *call, Span name, uint64 token);
 
 static inline FenceSource
 fence_source(const Key *key)
@@ -26,5 +12,11 @@ fence_source(const Key *key)
 
 /* Also ends any lease. */
 void fence_set(Key *key, FenceSource source, uint64 token);
+
+/* Raises KP001 unless the token, or NO_TOKEN, may write. An outside token becomes the fence. */
+void fence_pass(Key *key, uint64 token);
+
+/* Makes the current token of a key that has a fence fail from now on. */
+void fence_void(Key *key);
 
 #endif

@@ -8,7 +8,7 @@
 #include "miscadmin.h"
 #include "utils/fmgrprotos.h"
 
-#include "gate/fence.h"
+#include "gate/gate.h"
 #include "store/wait.h"
 
 /*

@@ -4,7 +4,7 @@
 #include "access/xact.h"
 #include "utils/resowner.h"
 
-#include "gate/fence.h"
+#include "gate/gate.h"
 #include "state/bookmark.h"
 #include "state/migration.h"
 

@@ -4,7 +4,7 @@
 #include "miscadmin.h"
 #include "utils/datum.h"
 
-#include "gate/fence.h"
+#include "gate/gate.h"
 #include "state/bookmark.h"
 #include "state/migration.h"
 #include "value/json.h"

@@ -5,7 +5,7 @@
 #include "utils/uuid.h"
 
 #include "format/krabka/chain.h"
-#include "gate/fence.h"
+#include "gate/gate.h"
 #include "kind/kinds.h"
 #include "state/chain.h"
 #include "value/json.h"

@@ -1,6 +1,6 @@
 #include "postgres.h"
 
-#include "gate/fence.h"
+#include "gate/gate.h"
 #include "state/commit.h"
 #include "state/cursor.h"
 #include "state/ledger.h"
@@ -71,7 +71,7 @@ commit_new_entries(FunctionCallInfo fcinfo, Key *key, const Batch *batch)
     while (batch->entries[first].checkpoint_id <= cursor_position(key))
         first++;
     ledger_record_commit(key, batch, first);
-    cursor_set(key, (Cursor){batch->target, batch->token});
+    cursor_set(key, batch->target, batch->token);
     if (!row_has(&key->row, KEY_NAMESPACE))
         row_set(&key->row, KEY_NAMESPACE, some(namespace_to_jsonb(&batch->namespace)));
     key_save(key, KEY_MOVED);

@@ -2,7 +2,6 @@
 #ifndef CKPT_STATE_CURSOR_H
 #define CKPT_STATE_CURSOR_H
 
-#include "format/laminar/batch.h"
 #include "gate/key.h"
 
 /* 0 for no cursor. */
@@ -23,12 +22,6 @@ cursor_peak(const Key *key)
 char *cursor_describe(uint64 position);
 
 /* Position 0 removes it. The caller saves the key. */
-void cursor_set(Key *key, Cursor cursor);
-
-static inline bool
-is_batch_key(Span name)
-{
-    return span_starts_with(name, span_of_cstring(NAMESPACE_KEY_PREFIX));
-}
+void cursor_set(Key *key, uint64 position, uint64 token);
 
 #endif

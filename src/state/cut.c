@@ -2,7 +2,7 @@
 #include "postgres.h"
 
 #include "format/krabka/cut.h"
-#include "gate/fence.h"
+#include "gate/gate.h"
 #include "value/digest.h"
 #include "value/json.h"
 

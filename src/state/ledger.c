@@ -12,6 +12,22 @@ const char *const outcome_names[] = {
     [OUTCOME_SKIPPED] = "skipped", [OUTCOME_UNKNOWN] = "unknown",
 };
 
+bool
+ledger_owns_key(Span name)
+{
+    return span_starts_with(name, span_of_cstring(NAMESPACE_KEY_PREFIX));
+}
+
+void
+ledger_refuse_own_key(Span name)
+{
+    if (ledger_owns_key(name))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("key %s starts with \"%s\", and so belongs to batches", text_quoted(name),
+                       NAMESPACE_KEY_PREFIX),
+                errhint("Use ckpt.batch_commit, or another key."));
+}
+
 static Range
 rows_at(const IndexSpec *index, const Key *key, uint64 checkpoint_id)
 {

@@ -16,6 +16,10 @@ typedef enum Outcome
 
 extern const char *const outcome_names[];
 
+/* Whether the key is a namespace's, whose cursor only batches move. The second raises 22023 if so. */
+bool ledger_owns_key(Span name);
+void ledger_refuse_own_key(Span name);
+
 Outcome ledger_outcome(const Key *key, uint64 checkpoint_id);
 
 bool ledger_find_abort(const Key *key, uint64 checkpoint_id, Row *record);

@@ -1,4 +1,4 @@
-/* The registered steps that take a bookmark from one version to the next. */
+/* Running the steps that take a bookmark from one version to the next. */
 #ifndef CKPT_STATE_MIGRATION_H
 #define CKPT_STATE_MIGRATION_H
 

@@ -7,7 +7,7 @@
 #include "codec/hex.h"
 #include "codec/sha256.h"
 #include "format/rocketmq/checkpoint.h"
-#include "gate/fence.h"
+#include "gate/gate.h"
 #include "state/chain.h"
 #include "value/json.h"
 

@@ -1,0 +1,63 @@
+/* The triggers that stand between SQL and the private tables. */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "miscadmin.h"
+#include "utils/acl.h"
+#include "utils/inval.h"
+#include "utils/rel.h"
+
+#include "gate/access.h"
+#include "state/step.h"
+
+/* Privileges alone would not do: pg_write_all_data has them all. */
+SQL_FUNCTION(ckpt_guard_table)
+{
+    const TriggerData *trigger = (TriggerData *) fcinfo->context;
+    bool is_insert;
+
+    if (!CALLED_AS_TRIGGER(fcinfo))
+        elog(ERROR, "guard_table called outside a trigger");
+    is_insert = TRIGGER_FIRED_BY_INSERT(trigger->tg_event);
+
+    if (!is_insert && RelationGetRelid(trigger->tg_relation) == table_oid(CHAIN_TABLE))
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                errmsg("chain entries cannot be updated, deleted or truncated"));
+    if (is_insert ? access_to(ALL_KEYS) < ACCESS_ADMIN : !superuser())
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                errmsg("table \"%s\" is private to ckpt", RelationGetRelationName(trigger->tg_relation)),
+                errhint("Use ckpt's functions."));
+    if (RelationGetRelid(trigger->tg_relation) == table_oid(GRANT_TABLE))
+        CacheInvalidateRelcache(trigger->tg_relation);
+    return PointerGetDatum(NULL);
+}
+
+/*
+ * A restore inserts steps with SQL, and so could the database's owner, naming any function. The row is pinned
+ * only to a function that its writer could have registered, and a row that was once refused a pin never gets
+ * one from a later restore.
+ */
+SQL_FUNCTION(ckpt_pin_restored_step)
+{
+    const TriggerData *trigger = (TriggerData *) fcinfo->context;
+    Call call;
+    Relation table;
+    Row row = {MIGRATION_TABLE};
+    Step step;
+
+    call_begin(&call, "pin_restored_step", fcinfo);
+    table = store_open(&call, MIGRATION_TABLE, AccessShareLock);
+    if (!CALLED_AS_TRIGGER(fcinfo) || trigger->tg_relation != table || trigger->tg_trigtuple == NULL)
+        elog(ERROR, "pin_restored_step called outside its trigger");
+    heap_deform_tuple(trigger->tg_trigtuple, RelationGetDescr(table), row.values, row.nulls);
+    call_end(&call);
+
+    step = step_named_in(&row);
+    row_set(&row, MIGRATION_PINNED_OID, NONE);
+    if (row_has(&row, MIGRATION_PINNED_OWNER) && OidIsValid(step.function) &&
+        has_privs_of_role(GetUserId(), step.owner))
+        step_pin(&row, &step);
+    else if (!superuser())
+        row_set(&row, MIGRATION_PINNED_OWNER, NONE);
+    return PointerGetDatum(heap_form_tuple(RelationGetDescr(trigger->tg_relation), row.values, row.nulls));
+}
