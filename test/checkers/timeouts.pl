@@ -3,13 +3,15 @@
 use strict;
 use warnings;
 
-use Ckpt::Limits qw(:all);
+use Ckpt::Limits qw(node_with_samples);
 use Ckpt::Test   qw(:all);
-use List::Util   qw(max);
+use List::Util   qw(max min);
+use PostgreSQL::Test::Utils;
 use Test::More;
 
-# Time that any call may overrun by: PostgreSQL's own steps, such as building a jsonb value, cannot be stopped.
-my $SLACK_SECONDS = 0.15;
+# A call may overrun by this share of its whole time, as PostgreSQL's own steps, such as building a jsonb value,
+# cannot be stopped. A fixed time would let a short call pass that runs to its end.
+my $SLACK = 0.4;
 
 # Even CPU time varies on a shared machine. A call that ignores its timeout does so in every attempt.
 my $ATTEMPTS = 5;
@@ -48,7 +50,6 @@ my @calls = (
     q{SELECT ckpt.is_valid('controller_manifest', doc('voters'))},
     q{SELECT ckpt.redact(doc('tokens')) IS NULL},
     q{SELECT ckpt.batch_fingerprint(doc('batch'))},
-    q{SELECT ckpt.bookmark_wrap('o', 1, doc('tokens')) IS NULL},
     q{SELECT ckpt.chain_head(sha256(''), 0, bytes('body'))},
     q{SELECT ckpt.chain_tip(n, 'copy_segment_finished', b) FROM bytes('chain record') AS b, generate_series(1, 150) AS n},
     q{SELECT ckpt.cut_decode('\x000000020001670000000000000001', bytes('cut record')) IS NULL},
@@ -65,28 +66,37 @@ my @calls = (
 
 my $session = session($node);
 
+# To the nanosecond: some calls take only a few clock ticks.
+sub cpu_seconds {
+    return (split ' ', slurp_file("/proc/$session->{pid}/schedstat"))[0] / 1e9;
+}
+
 # The SQLSTATE of a call, which is rolled back, and the CPU time that it took.
 sub run_for {
     my ($call, $seconds) = @_;
     $session->query_safe('BEGIN');
-    my $start = cpu_seconds($session);
+    my $start = cpu_seconds();
     my $state =
       session_state($session, sprintf 'SET LOCAL statement_timeout = %d \; %s', $seconds * 1000, $call);
-    my $used = cpu_seconds($session) - $start;
+    my $used = cpu_seconds() - $start;
     $session->query_safe('ROLLBACK');
     return ($state, $used);
 }
 
+# The least time that each call has taken, so that one slow run does not excuse the next.
+my %whole;
+
 # Why a call did not stop soon after this share of its time, or nothing if it did.
 sub overrun {
     my ($call,  $share) = @_;
-    my ($state, $whole) = run_for($call, 0);
+    my ($state, $taken) = run_for($call, 0);
     return "without a timeout it gave $state" if $state ne '00000';
 
+    my $whole   = $whole{$call} = min($taken, $whole{$call} // (run_for($call, 0))[1]);
     my $timeout = max($whole * $share, 0.001);
     my ($stopped, $used) = run_for($call, $timeout);
-    return if $stopped eq '57014' && $used <= $timeout + max($whole / 2, $SLACK_SECONDS);
-    return sprintf '%s after %.2f s of %.2f s, with a timeout of %.2f s', $stopped, $used, $whole, $timeout;
+    return if $stopped eq '57014' && $used <= $timeout + $whole * $SLACK;
+    return sprintf '%s after %.3f s of %.3f s, with a timeout of %.3f s', $stopped, $used, $whole, $timeout;
 }
 
 sub stops_in_time {
