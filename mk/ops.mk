@@ -3,8 +3,9 @@
 .PHONY: test-ops test-pg-upgrade growth freeze
 CI_TARGETS += test-ops test-pg-upgrade
 
-test-ops: ## test the Prometheus exporter and alerts, and pruning by pg_cron
-	@$(call run_tests,test/ops/cron.pl test/ops/monitoring.pl,$(SANDBOX))
+OPS_TESTS = test/ops/cron.pl test/ops/monitoring.pl test/packaging/apt_policy.pl test/packaging/versions.pl
+test-ops: ## test the Prometheus exporter and alerts, pruning by pg_cron, and the build's own checks
+	@$(call run_tests,$(OPS_TESTS),$(SANDBOX))
 
 test-pg-upgrade: ## test pg_upgrade from PostgreSQL 16 to 18
 	@$(call run_tests,test/ops/pg_upgrade.pl,$(SANDBOX) --also 16 --also 18)

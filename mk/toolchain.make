@@ -1,3 +1,10 @@
+# ckpt uses the server's internal interfaces, which change with each major version.
+ifeq ($(filter 15 16 17 18,$(MAJORVERSION)),)
+ifneq ($(filter-out clean distclean uninstall,$(or $(MAKECMDGOALS),all)),)
+$(error ckpt supports PostgreSQL 15 to 18, and $(PG_CONFIG) is version $(MAJORVERSION): set PG_CONFIG to another)
+endif
+endif
+
 # PGXS names the compiler and flags that built the server. conda-forge's are seldom on the user's machine.
 ifeq ($(shell command -v $(firstword $(CC))),)
 CC = gcc

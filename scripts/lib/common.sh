@@ -2,7 +2,8 @@
 # Shared by the scripts: messages, the checkout's place, and which PostgreSQL to use.
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-oldest_major=15
+oldest_major=15 newest_major=18
+supported="PostgreSQL $oldest_major to $newest_major"
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -10,6 +11,8 @@ die() {
     say "${0##*/}: $*"
     exit 1
 }
+
+is_supported() { [[ $1 =~ ^[0-9]+$ ]] && (($1 >= oldest_major && $1 <= newest_major)); }
 
 # Prints the comment at the top of the running script.
 usage() {
@@ -31,7 +34,8 @@ cache_dir() {
 # The newest supported Debian server that is installed, or else the one that the distribution offers.
 debian_major() {
     local major
-    major=$(printf '%s\n' /usr/lib/postgresql/*/bin/postgres | cut -d/ -f5 | grep -x '1[5-8]' | tail -n 1) ||
+    major=$(printf '%s\n' /usr/lib/postgresql/*/bin/postgres | cut -d/ -f5 |
+        grep -xF "$(seq "$oldest_major" "$newest_major")" | tail -n 1) ||
         major=$(apt-cache depends postgresql 2>/dev/null | sed -n 's/.*Depends: postgresql-\([0-9]*\)$/\1/p')
     echo "$major"
 }
@@ -61,7 +65,7 @@ pg_config_of() {
 
 conda_pg_config() {
     local prefix
-    [[ $1 =~ ^[0-9]+$ && $1 -ge $oldest_major ]] || die "\"$1\" is not a major version from $oldest_major on"
+    is_supported "$1" || die "ckpt supports $supported, and not \"$1\""
     prefix=$("$checkout/scripts/conda-env" "pg$1" "postgresql=$1") || exit
     echo "$prefix/bin/pg_config"
 }
