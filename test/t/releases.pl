@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use Ckpt::Backup   qw(create_roles check_copy);
+use Ckpt::Releases qw(releases current_version database_from restored);
 use Ckpt::Test     qw(:all);
 use File::Basename qw(basename);
 use File::Compare  qw(compare);
@@ -11,39 +12,21 @@ use Test::More;
 
 my $node = new_node();
 create_roles($node);
-my $current = sql($node, "SELECT extversion FROM pg_extension WHERE extname = 'ckpt'");
+my $current = current_version($node);
 
 # The sandbox's private copy, which may be written to.
 my $scripts = sql($node, "SELECT setting FROM pg_config WHERE name = 'SHAREDIR'") . '/extension';
 index($scripts, $ENV{CKPT_SANDBOX} // 'none') == 0 or die "run this through make test\n";
 
-my $databases = 0;
-
-sub database_from {
-    my ($script) = @_;
-    my $db = 'db' . ++$databases;
-    sql($node, "CREATE DATABASE $db");
-    sql($node, $script, db => $db);
-    return $db;
-}
-
 sub installed {
     my ($version) = @_;
-    return database_from("CREATE EXTENSION ckpt VERSION '$version' CASCADE");
-}
-
-sub restored {
-    my ($release, $version) = @_;
-    my $dump = slurp_file("test/releases/$release/dump.sql");
-    $dump =~ s/^CREATE EXTENSION IF NOT EXISTS ckpt .*\K;$/ VERSION '$version';/m
-      or die "$release: no ckpt\n";
-    return database_from($dump);
+    return database_from($node, "CREATE EXTENSION ckpt VERSION '$version' CASCADE");
 }
 
 # Installs a release, fills it and updates it. Returns the database, and how it differs from a fresh install.
 sub updated {
     my ($release, $version) = @_;
-    my $db = restored($release, $release);
+    my $db = restored($node, $release, $release);
     sql($node, "ALTER EXTENSION ckpt UPDATE TO '$version'", db => $db);
     my %count;
     $count{$_}++ for split /\n/, sql($node, '\i test/releases/definition.sql', db => $db);
@@ -59,7 +42,7 @@ sub check_update {
     check_copy("$release updated to $version", $node, $db, slurp_file("test/releases/$release/views.txt"));
 }
 
-my @releases = map { basename($_) } grep { -d } glob 'test/releases/*';
+my @releases = releases();
 ok(@releases, 'there is a release') or die "run: make freeze\n";
 
 for my $release (@releases) {
@@ -71,7 +54,12 @@ for my $release (@releases) {
         is(compare($frozen, $built), 0, basename($frozen) . ' is as it was released')
           or diag "Start a new version for this change, or if $release has not shipped: make freeze AGAIN=1";
     }
-    check_copy("the dump of $release", $node, restored($release, $current), slurp_file("$dir/views.txt"));
+    check_copy(
+        "the dump of $release",
+        $node,
+        restored($node, $release, $current),
+        slurp_file("$dir/views.txt")
+    );
 }
 check_update($_, $current) for grep { $_ ne $current } @releases;
 

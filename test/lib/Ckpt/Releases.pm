@@ -1,0 +1,50 @@
+# Databases with the SQL and the rows of a release in test/releases.
+package Ckpt::Releases;
+
+use strict;
+use warnings;
+
+use Ckpt::Test     qw(sql);
+use Exporter       qw(import);
+use File::Basename qw(basename);
+use PostgreSQL::Test::Utils;
+
+our @EXPORT_OK = qw(releases current_version database_from restored call_results);
+
+sub releases {
+    return map { basename($_) } grep { -d } glob 'test/releases/*';
+}
+
+sub current_version {
+    my ($node) = @_;
+    return sql($node, "SELECT default_version FROM pg_available_extensions WHERE name = 'ckpt'");
+}
+
+my $databases = 0;
+
+sub database_from {
+    my ($node, $script) = @_;
+    my $db = 'db' . ++$databases;
+    sql($node, "CREATE DATABASE $db");
+    sql($node, $script, db => $db);
+    return $db;
+}
+
+# The release's dump, restored into that version of the extension.
+sub restored {
+    my ($node, $release, $version) = @_;
+    my $dump = slurp_file("test/releases/$release/dump.sql");
+    $dump =~ s/^CREATE EXTENSION IF NOT EXISTS ckpt .*\K;$/ VERSION '$version';/m
+      or die "$release: no ckpt\n";
+    return database_from($node, $dump);
+}
+
+# After test/releases/calls.sql: for each statement, what it returns and which rows of the views it changes.
+sub call_results {
+    my ($node, $db) = @_;
+    my $lines = sql($node, 'SELECT to_json(statement), to_json(result_of(statement)) FROM calls ORDER BY id',
+        db => $db);
+    return { map { /^(".*")\|(".*")$/ } split /\n/, $lines };
+}
+
+1;

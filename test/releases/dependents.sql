@@ -1,0 +1,25 @@
+-- What a user may have built on the installed version, after members.sql: a view and a BEGIN ATOMIC body on each
+-- public function and view. Neither can hold a CALL, so a procedure shows by its grant that it was not replaced.
+CREATE SCHEMA mine;
+
+CREATE TEMP VIEW uses (name, query) AS
+    SELECT proname || '_' || oid,
+           format(CASE prokind WHEN 'a' THEN 'SELECT ckpt.%I(%s)'
+                               ELSE CASE prorettype WHEN 'void'::regtype THEN 'SELECT ckpt.%I(%s)::text'
+                                                    ELSE 'SELECT * FROM ckpt.%I(%s)' END END,
+                  proname, (SELECT string_agg('NULL::' || type::regtype, ', ') FROM unnest(proargtypes) AS type))
+    FROM routines WHERE NOT private AND prokind <> 'p' AND prorettype <> 'trigger'::regtype
+    UNION ALL
+    SELECT name::text, format('SELECT * FROM %s', name) FROM public_views;
+
+SELECT format('CREATE VIEW mine.%I AS %s', name, query),
+       format('CREATE FUNCTION mine.%I() RETURNS SETOF mine.%1$I LANGUAGE sql BEGIN ATOMIC %s; END', name, query)
+FROM uses \gexec
+
+SELECT format('GRANT EXECUTE ON ROUTINE %s TO operator', oid::regprocedure) FROM routines WHERE NOT private \gexec
+
+CREATE TABLE granted AS SELECT oid, oid::regprocedure::text AS signature FROM routines WHERE NOT private;
+
+CREATE VIEW lost_grants AS
+    SELECT signature FROM granted LEFT JOIN pg_proc USING (oid)
+    WHERE NOT EXISTS (SELECT FROM aclexplode(proacl) WHERE pg_get_userbyid(grantee) = 'operator');
