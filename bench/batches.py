@@ -1,7 +1,7 @@
 """batch_commit beside the same steps in PL/pgSQL."""
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from random import Random
 
 import inputs
@@ -31,9 +31,9 @@ def create_committer(database: Database, schema: str) -> None:
     )
 
 
-def stage(database: Database, batches: list[inputs.Document]) -> None:
+def stage(database: Database, batches: list[str]) -> None:
     database.run("TRUNCATE staged")
-    database.copy("staged", ((inputs.to_json(batch),) for batch in batches))
+    database.copy("staged", ((batch,) for batch in batches))
 
 
 def commit_staged(database: Database, schema: str, batch_count: int) -> float:
@@ -67,21 +67,30 @@ def check_baseline(database: Database) -> None:
         expect(states(batch), [state, state], f"both on {batch}")
 
 
+@lru_cache(maxsize=50)
+def next_batches(key_count: int, target: int) -> list[str]:
+    random = Random(f"target {target}")
+    return [
+        inputs.to_json(inputs.batch(random, inputs.namespace(Random(key)), target, 16, 256))
+        for key in range(1, key_count + 1)
+    ]
+
+
 def against_plpgsql(bench: Bench) -> Iterator[Row]:
     database = bench.new_database("fingerprint_baseline.sql", "batch_baseline.sql")
-    check_baseline(database)
-    random = Random(1)
-    spaces = [inputs.namespace(random) for _ in range(bench.size(200, 5))]
+    if bench.runs_baselines:
+        check_baseline(database)
+    key_count = bench.size(200, 5)
     for schema in CALLS:
         create_committer(database, schema)
 
     @cache
     def stage_round(number: int) -> None:
-        stage(database, [inputs.batch(random, space, number + 1, 16, 256) for space in spaces])
+        stage(database, next_batches(key_count, number + 1))
 
     def commit_round(schema: str, number: int) -> float:
         stage_round(number)
-        return commit_staged(database, schema, len(spaces))
+        return commit_staged(database, schema, key_count)
 
     times = bench.interleave(10, {schema: partial(commit_round, schema) for schema in CALLS})
     for table, columns in LEDGER_COLUMNS.items():

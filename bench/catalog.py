@@ -57,15 +57,18 @@ def check_cursor_baseline(database: Database) -> None:
 def cursors(clients: int, flush: bool, bench: Bench) -> Iterator[Row]:
     database = bench.new_database("catalog_baselines.sql")
     create_cursors(bench, database)
-    database.run(f"INSERT INTO baseline.cursors SELECT key, 1, 7 FROM {keys(bench)}")
+    statements = {"ckpt": CURSOR_ADVANCE}
+    if bench.runs_baselines:
+        database.run(f"INSERT INTO baseline.cursors SELECT key, 1, 7 FROM {keys(bench)}")
+        check_cursor_baseline(database)
+        statements["baseline"] = BARE_UPDATE
     database.run("VACUUM ANALYZE")
-    check_cursor_baseline(database)
-    ours, theirs = (Pgbench(bench, database, text, clients, flush) for text in (CURSOR_ADVANCE, BARE_UPDATE))
-    times = bench.interleave(10, {"ckpt": ours, "bare": theirs})
-    for schema, load in ("ckpt", ours), ("baseline", theirs):
+    loads = {schema: Pgbench(bench, database, text, clients, flush) for schema, text in statements.items()}
+    times = bench.interleave(10, loads)
+    for schema, load in loads.items():
         load.expect_writes(f"SELECT sum(checkpoint_id - 1) FROM {schema}.cursors WHERE key <> 'k'")
     work = under_load("cursor_advance", clients, flush)
-    yield compare(work, "a bare UPDATE", Kind.SPEED, times["ckpt"], times["bare"], 0.9 if flush else 0.8)
+    yield compare(work, "a bare UPDATE", Kind.SPEED, times["ckpt"], times["baseline"], 0.9 if flush else 0.8)
 
 
 def check_bookmark_baseline(database: Database) -> None:
@@ -92,7 +95,7 @@ def check_bookmark_baseline(database: Database) -> None:
 
 def bookmarks(clients: int, flush: bool, bench: Bench) -> Iterator[Row]:
     database = bench.new_database("catalog_baselines.sql")
-    schemas = "ckpt", "baseline"
+    schemas = ["ckpt", "baseline"] if bench.runs_baselines else ["ckpt"]
     for schema in schemas:
         create_bookmarks(bench, database, schema)
     database.run("VACUUM ANALYZE")
@@ -113,13 +116,14 @@ def bookmarks(clients: int, flush: bool, bench: Bench) -> Iterator[Row]:
 def access(bench: Bench) -> Iterator[Row]:
     """Timed inside the server, where no round trip hides the check."""
     database = bench.new_database()
+    # Roles outlive the database, so they carry its name.
+    roles = {"granted": f"{database.name}_worker", "superuser": "NONE"}
     for team in range(50):
-        database.run(
-            f"CREATE ROLE team_{team}; CALL ckpt.grant_access('team_{team}', 'write', 'team-{team}/')"
-        )
+        group = f"{database.name}_team_{team}"
+        database.run(f"CREATE ROLE {group}; CALL ckpt.grant_access('{group}', 'write', 'team-{team}/')")
+    database.run(f"CREATE ROLE {roles['granted']} IN ROLE {database.name}_team_25")
     database.run(
-        """CREATE ROLE worker IN ROLE team_25;
-           CREATE PROCEDURE advance(prefix text, key_count integer, lap numeric) LANGUAGE plpgsql AS $$
+        """CREATE PROCEDURE advance(prefix text, key_count integer, lap numeric) LANGUAGE plpgsql AS $$
            DECLARE
                nothing text;
            BEGIN
@@ -136,14 +140,21 @@ def access(bench: Bench) -> Iterator[Row]:
         database.run(f"SET ROLE {role}")
         return database.seconds(f"CALL advance('team-25/', {calls}, {next(laps)})") / calls
 
-    database.run("SET ROLE worker")
+    database.run(f"SET ROLE {roles['granted']}")
     expect(
         database.state_of("SELECT ckpt.cursor_advance('team-24/1', 0, 1, 7)"), "42501", "another team's key"
     )
-    times = bench.interleave(8, {role: partial(advance_as, role) for role in ("worker", "NONE")})
+    times = bench.interleave(
+        8, {name: partial(advance_as, role) for name, role in roles.items()}, ours=list(roles)
+    )
     expect(database.value("SELECT min(checkpoint_id) FROM ckpt.cursors"), next(laps), "the cursors")
     yield compare(
-        "cursor_advance by a granted role", "a superuser", Kind.TIME, times["worker"], times["NONE"], 1.05
+        "cursor_advance by a granted role",
+        "a superuser",
+        Kind.TIME,
+        times["granted"],
+        times["superuser"],
+        1.05,
     )
 
 

@@ -1,8 +1,10 @@
 """batch_fingerprint beside the bare hash and beside SQL."""
 
+import tempfile
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from random import Random
+from typing import IO
 
 import inputs
 from harness import Bench, Database, expect
@@ -34,36 +36,45 @@ def check_baseline(database: Database) -> None:
     )
 
 
+@lru_cache(maxsize=1)
+def batch_file(entry_count: int, payload_bytes: int, count: int) -> IO[str]:
+    """Rows for COPY: each batch with its base64 on one line, and wrapped."""
+    random = Random(entry_count)
+    file = tempfile.NamedTemporaryFile("w")
+    for _ in range(count):
+        batch = inputs.batch(
+            random, inputs.namespace(random), random.randrange(1, 10**6), entry_count, payload_bytes
+        )
+        wrapped = inputs.to_json(inputs.with_wrapped_base64(batch)).replace("\\", "\\\\")
+        print(inputs.to_json(batch), wrapped, sep="\t", file=file, flush=True)
+    return file
+
+
 def fingerprints(
     shape: str, entry_count: int, payload_bytes: int, batch_count: int, hash_target: float, bench: Bench
 ) -> Iterator[Row]:
     database = bench.new_database("fingerprint_baseline.sql")
-    check_baseline(database)
     database.run(
-        """CREATE UNLOGGED TABLE given (batch jsonb, wrapped jsonb);
-           CREATE UNLOGGED TABLE batches (batch jsonb, wrapped jsonb, hashed bytea, answer bytea);
-           ALTER TABLE given ALTER batch SET STORAGE EXTERNAL, ALTER wrapped SET STORAGE EXTERNAL;
+        """CREATE UNLOGGED TABLE batches (batch jsonb, wrapped jsonb, hashed bytea, answer bytea);
            ALTER TABLE batches ALTER batch SET STORAGE EXTERNAL, ALTER wrapped SET STORAGE EXTERNAL,
                                ALTER hashed SET STORAGE EXTERNAL"""
     )
-    random = Random(entry_count)
     if bench.smoke:
         entry_count, payload_bytes = min(entry_count, 50), min(payload_bytes, 100_000)
-    for _ in range(bench.size(batch_count, 2)):
-        batch = inputs.batch(
-            random, inputs.namespace(random), random.randrange(1, 10**6), entry_count, payload_bytes
-        )
-        database.copy("given", [(inputs.to_json(batch), inputs.to_json(inputs.with_wrapped_base64(batch)))])
     database.run(
-        """INSERT INTO batches SELECT batch, wrapped, hashed, sha256(hashed)
-           FROM (SELECT *, baseline.hashed_bytes(batch #> '{}') AS hashed FROM given OFFSET 0) AS g"""
+        f"COPY batches (batch, wrapped) FROM '{batch_file(entry_count, payload_bytes, bench.size(batch_count, 2)).name}'"
     )
+    if bench.runs_baselines:
+        check_baseline(database)
+        database.run("UPDATE batches SET hashed = baseline.hashed_bytes(batch #> '{}')")
+    database.run("UPDATE batches SET answer = coalesce(sha256(hashed), ckpt.batch_fingerprint(batch))")
     times = bench.interleave(
         8,
         {
             name: database.in_memory(f"{expression} = answer", "batches", answer="bytea", **column)
             for name, (expression, column) in EXPRESSIONS.items()
         },
+        ours=("ckpt", "wrapped"),
     )
     work = f"batch_fingerprint, {shape}"
     yield compare(work, "SHA-256 of its bytes", Kind.TIME, times["ckpt"], times["hash"], hash_target)

@@ -1,9 +1,10 @@
 """A database to measure in, and the interleaved rounds that every comparison is made of."""
 
+import itertools
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 import ckpt_test
 
 SQL_FILES = Path(__file__).parent / "sql"
+DATABASE_NUMBERS = itertools.count(1)
 
 # Given the number of the round, does a short piece of work and returns its seconds per operation.
 Contender = Callable[[int], float]
@@ -26,6 +28,11 @@ def expect(found: object, wanted: object, what: str) -> None:
         raise WrongAnswer(f"{what}: found {found!r:.2000}, expected {wanted!r:.2000}")
 
 
+def cpu_clock_of(pid: int) -> int:
+    """What clock_getcpuclockid(3) gives on Linux; Python does not wrap it."""
+    return (~pid << 3) | 2
+
+
 class Database:
     """One connection. The queries are the benchmark's own text."""
 
@@ -34,8 +41,7 @@ class Database:
         self.connection = ckpt_test.connect(dbname=name, user=user, prepare_threshold=sys.maxsize)
         self.connection.prepared_max = 1000
         self.pid = self.connection.info.backend_pid
-        # What clock_getcpuclockid(3) gives on Linux; Python does not wrap it.
-        self.clock = (~self.pid << 3) | 2 if cpu_clock else time.CLOCK_MONOTONIC
+        self.clock = cpu_clock_of(self.pid) if cpu_clock else time.CLOCK_MONOTONIC
 
     def run(self, statement: str, *parameters: object) -> None:
         self.connection.execute(statement, parameters or None)
@@ -94,7 +100,8 @@ class Bench:
     cpu_clock: bool
     patience: float
     cleanup: ExitStack = field(default_factory=ExitStack)
-    database_count: int = 0
+    turn_seconds: float = 0.1
+    runs_baselines: bool = True
 
     def size(self, full: int, smoke: int) -> int:
         return smoke if self.smoke else full
@@ -105,19 +112,30 @@ class Bench:
         return database
 
     def new_database(self, *sql_files: str) -> Database:
-        self.database_count += 1
-        name = f"bench_{self.database_count}"
+        name = f"bench_{next(DATABASE_NUMBERS)}"
         server = self.connect(os.environ["PGDATABASE"])
         server.run(f"CREATE DATABASE {name}")
         self.cleanup.callback(server.run, f"DROP DATABASE {name} WITH (FORCE)")
         database = self.connect(name)
-        database.run("CREATE EXTENSION ckpt CASCADE; CREATE SCHEMA baseline")
+        self.create_extension(database)
+        database.run("CREATE SCHEMA baseline")
         for sql_file in sql_files:
             database.load(sql_file)
         return database
 
-    def interleave(self, seconds: float, contenders: Mapping[str, Contender]) -> dict[str, list[float]]:
-        """Each contender's time in every round. Round 0 warms up, and the order turns round by round."""
+    def create_extension(self, database: Database) -> None:
+        database.run("CREATE EXTENSION ckpt CASCADE")
+
+    def share_core(self, pid: int) -> None:
+        """Names a process that needs no core of its own. release.py keeps all of those on one."""
+
+    def interleave(
+        self, seconds: float, contenders: Mapping[str, Contender], ours: Sequence[str] = ("ckpt",)
+    ) -> dict[str, list[float]]:
+        """Each contender's time in every round. Round 0 warms up, and the order turns round by round.
+
+        "ours" names the contenders that time ckpt, which release.py compares between two builds.
+        """
         names = list(contenders)
         for name in names:
             contenders[name](0)

@@ -4,6 +4,7 @@ Starting pgbench for each round would time cold connections. So each contender's
 paused outside its turns. Its work is counted in transaction ids, which only a statement that writes uses up.
 """
 
+import itertools
 import os
 import signal
 import subprocess
@@ -11,10 +12,10 @@ import tempfile
 import time
 
 import ckpt_test
-from harness import Bench, Database, expect
+from harness import Bench, Database, cpu_clock_of, expect
 
 FIRST_KEY = 1_000_000
-TURN_SECONDS = 0.1
+RUN_NUMBERS = itertools.count(1)
 
 # Each client goes through its own keys in a scattered order. On lap :lap, every key's position is :lap.
 PRELUDE = f"""
@@ -47,6 +48,9 @@ class Pgbench:
         self.database = database
         self.clients = clients
         self.pauses = 0
+        self.cpu_clock = bench.cpu_clock
+        self.turn_seconds = bench.turn_seconds
+        self.application = f"pgbench {next(RUN_NUMBERS)}"
         script = bench.cleanup.enter_context(tempfile.NamedTemporaryFile("w"))
         print(PRELUDE + statement, file=script, flush=True)
         self.errors = bench.cleanup.enter_context(tempfile.TemporaryFile())
@@ -55,7 +59,11 @@ class Pgbench:
         start = self.transactions()
         self.process = subprocess.Popen(
             ["pgbench", *options.split(), *variables.split(), database.name],
-            env=os.environ | {"PGOPTIONS": f"-c synchronous_commit={'on' if flush else 'off'}"},
+            env=os.environ
+            | {
+                "PGOPTIONS": f"-c synchronous_commit={'on' if flush else 'off'}",
+                "PGAPPNAME": self.application,
+            },
             stdout=subprocess.DEVNULL,
             stderr=self.errors,
         )
@@ -64,6 +72,16 @@ class Pgbench:
         ckpt_test.wait_until(lambda: self.transactions() > start + 20 * clients, "pgbench to start")
         self.pause()
         self.counted = self.transactions() - start
+        backends = database.value(
+            "SELECT array_agg(pid) FROM pg_stat_activity WHERE application_name = %s", self.application
+        )
+        if clients == 1 or bench.cpu_clock:
+            for pid in self.process.pid, *backends:
+                bench.share_core(pid)
+        self.clocks = list(map(cpu_clock_of, backends)) if bench.cpu_clock else [time.CLOCK_MONOTONIC]
+
+    def now(self) -> float:
+        return sum(map(time.clock_gettime, self.clocks))
 
     def transactions(self) -> int:
         self.errors.seek(0)
@@ -73,17 +91,20 @@ class Pgbench:
     def pause(self) -> None:
         self.pauses += 1
         self.process.send_signal(signal.SIGSTOP)
-        busy = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pgbench' AND state <> 'idle'"
-        ckpt_test.wait_until(lambda: not self.database.value(busy), "the last statements to end")
+        busy = "SELECT count(*) FROM pg_stat_activity WHERE application_name = %s AND state <> 'idle'"
+        while self.database.value(busy, self.application):
+            time.sleep(0.0005)
 
     def __call__(self, _round: int) -> float:
         before = self.transactions()
-        start = time.monotonic()
+        start = self.now()
         self.process.send_signal(signal.SIGCONT)
-        time.sleep(TURN_SECONDS)
+        time.sleep(self.turn_seconds)
         self.process.send_signal(signal.SIGSTOP)
-        elapsed = time.monotonic() - start
+        stopped = self.now()
         self.pause()
+        # The processor time of the statements that were under way belongs to this turn, as they are counted.
+        elapsed = (self.now() if self.cpu_clock else stopped) - start
         done = self.transactions() - before
         self.counted += done
         # A stalled disk can let a whole turn pass with nothing done.

@@ -7,7 +7,7 @@ from enum import Enum
 
 from harness import Bench
 
-HEADINGS = ("Work", "Beside", "ckpt", "Other", "Result", "Middle half", "Target", "")
+HEADINGS = ("Work", "Beside", "ckpt", "Other", "Result", "Middle half", "95% interval", "Target", "")
 
 
 class Kind(Enum):
@@ -27,6 +27,7 @@ class Row:
     target: float | None = None
     quartiles: tuple[float, float] | None = None
     times: tuple[float, float] | None = None
+    interval: tuple[float, float] | None = None
 
     @property
     def met(self) -> bool | None:
@@ -43,7 +44,10 @@ class Row:
         spread = " to ".join(map(figure, self.quartiles or ()))
         target = "" if self.target is None else f"{'≥' if self.kind is Kind.SPEED else '≤'} {self.target:g}"
         verdict = {None: "", True: "met", False: "missed"}[self.met]
-        return self.work, self.beside, ours, theirs, self.result, spread, target, verdict
+        if self.interval and self.target and self.interval[0] <= self.target < self.interval[1]:
+            verdict += ", within the noise"
+        interval = " to ".join(f"{bound:.3f}" for bound in self.interval or ())
+        return self.work, self.beside, ours, theirs, self.result, spread, interval, target, verdict
 
 
 Benchmark = Callable[[Bench], Iterator[Row]]

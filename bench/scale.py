@@ -59,7 +59,11 @@ def long_ledger(bench: Bench) -> Iterator[Row]:
 
         def commit(_round: int) -> float:
             batches.stage(
-                database, [inputs.batch(random, space, next(targets), 16, 256) for _ in range(per_round)]
+                database,
+                [
+                    inputs.to_json(inputs.batch(random, space, next(targets), 16, 256))
+                    for _ in range(per_round)
+                ],
             )
             return batches.commit_staged(database, "ckpt", per_round)
 

@@ -1,8 +1,9 @@
 """Validating checkpoint sets: in a scan, during COPY, and in a parallel plan."""
 
 import tempfile
+import time
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 
@@ -25,6 +26,7 @@ SLICES = 40
 SET_COUNTS = {3: 10_000, 64: 600}
 
 
+@lru_cache(maxsize=2)
 def set_texts(store_count: int, count: int) -> list[str]:
     random = Random(store_count)
     return [inputs.to_json(inputs.checkpoint_set(random, store_count)) for _ in range(count)]
@@ -96,12 +98,12 @@ def check_baselines(database: Database, with_jsquery: bool) -> None:
 def uncompressed(store_count: int, bench: Bench) -> Iterator[Row]:
     database = bench.new_database("set_baselines.sql")
     with_jsquery = database.state_of("CREATE EXTENSION jsquery") == "00000"
-    check_baselines(database, with_jsquery)
     count = create_sets(bench, database, store_count, compressed=False)
-    rivals = {
-        "PL/pgSQL, same rules": (scan_one_slice(database, PLPGSQL, count), 30),
-        "a jsonpath": (scan_one_slice(database, JSONPATH, count), 50),
-    }
+    rivals = {}
+    if bench.runs_baselines:
+        check_baselines(database, with_jsquery)
+        rivals["PL/pgSQL, same rules"] = (scan_one_slice(database, PLPGSQL, count), 30)
+        rivals["a jsonpath"] = (scan_one_slice(database, JSONPATH, count), 50)
     if with_jsquery:
         rivals["jsquery, shape only"] = (scan(database, JSQUERY, count), 4)
     else:
@@ -146,7 +148,9 @@ def copying(bench: Bench) -> Iterator[Row]:
         return database.seconds(f"COPY {table} FROM '{folder}/{number % file_count}'") / per_file
 
     times = bench.interleave(
-        12, {table: partial(copy_into, table) for table in ("plain", "checked", "triggered")}
+        12,
+        {table: partial(copy_into, table) for table in ("plain", "checked", "triggered")},
+        ours=("checked", "triggered"),
     )
     for table, guard in ("triggered", "reject_invalid"), ("checked", "a CHECK"):
         expect(
@@ -164,7 +168,7 @@ def parsing(bench: Bench) -> Iterator[Row]:
         "text": database.in_memory("ckpt.is_valid('checkpoint_set', source::jsonb)", "texts", source="text"),
         "cast": database.in_memory("source::jsonb IS NOT NULL", "texts", source="text"),
     }
-    times = bench.interleave(4, contenders)
+    times = bench.interleave(4, contenders, ours=("parsed", "text"))
     for name, work in ("parsed", "is_valid, 3 stores, in memory"), ("text", "is_valid, 3 stores, from text"):
         yield compare(work, "only casting text to jsonb", Kind.TIME, times[name], times["cast"])
 
@@ -181,8 +185,12 @@ def parallel(bench: Bench) -> Iterator[Row]:
     query = f"SELECT count(*) FROM many WHERE {IS_VALID}"
     gather = workers.value(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}")[0]["Plan"]["Plans"][0]
     expect(gather.get("Workers Launched"), 2, "parallel workers")
-    times = bench.interleave(5, {"two": workers.counting(query, count), "one": serial.counting(query, count)})
-    yield compare("is_valid on two parallel workers", "one process", Kind.SPEED, times["two"], times["one"])
+    # A backend's processor time leaves out its workers'.
+    serial.clock = workers.clock = time.CLOCK_MONOTONIC
+    times = bench.interleave(
+        5, {"ckpt": workers.counting(query, count), "one": serial.counting(query, count)}
+    )
+    yield compare("is_valid on two parallel workers", "one process", Kind.SPEED, times["ckpt"], times["one"])
 
 
 BENCHMARKS: dict[str, Benchmark] = {

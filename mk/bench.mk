@@ -3,10 +3,10 @@
 BENCH_SETTINGS = shared_buffers=2GB max_wal_size=6GB checkpoint_timeout=1h autovacuum=off work_mem=64MB jit=off \
 	max_parallel_workers_per_gather=0 synchronous_commit=off plan_cache_mode=force_generic_plan
 BENCH_RUN = $(SANDBOX) --need 'python postgresql-MAJOR-jsquery' --server $(BENCH_SETTINGS:%=--set %) \
-	--out build/bench -- bench/run --only '$(ONLY)' $(CLOCK:%=--clock %) $(PATIENCE:%=--patience %)
+	$(BENCH_INPUTS) --out build/bench -- bench/run --only '$(ONLY)' $(CLOCK:%=--clock %) $(PATIENCE:%=--patience %)
 BENCH_RECORDS = $(and $(RECORD),$(if $(ONLY)$(CLOCK),$(error RECORD takes a whole run by the wall clock),yes))
 
-.PHONY: bench bench-scale bench-smoke
+.PHONY: bench bench-scale bench-release bench-smoke
 
 bench: ## measure speed beside the baselines, about 7 minutes (ONLY='valid*' for some; RECORD=1 updates docs/)
 	@$(BENCH_RUN) speed
@@ -15,6 +15,12 @@ bench: ## measure speed beside the baselines, about 7 minutes (ONLY='valid*' for
 bench-scale: ## measure how times grow with size, and the calls per second of one server (ONLY=, RECORD=1)
 	@$(BENCH_RUN) scale
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/)
+
+LAST_RELEASE = d803af9
+
+bench-release: BENCH_INPUTS = --in "$$other"
+bench-release: ## time the rows of "make bench" beside the last release, about 5 minutes (REV= for another commit; ONLY=)
+	@other=$$(scripts/build-revision '$(or $(REV),$(LAST_RELEASE))') && $(BENCH_RUN) release
 
 bench-smoke: ## run every benchmark on small inputs, only to check that the contenders agree
 	@$(BENCH_RUN) --smoke speed scale

@@ -38,3 +38,27 @@ BEGIN
         COMMIT;
     END LOOP;
 END $$;
+
+CREATE PROCEDURE prune_all(per_call integer, INOUT total bigint DEFAULT 0) LANGUAGE plpgsql AS $$
+DECLARE
+    removed bigint;
+BEGIN
+    LOOP
+        removed := ckpt.prune('0', keep_last => 1, max_rows => per_call);
+        COMMIT;
+        EXIT WHEN removed = 0;
+        total := total + removed;
+    END LOOP;
+END $$;
+
+CREATE PROCEDURE advance_in_turn(keys text[], from_id bigint, to_id bigint) LANGUAGE plpgsql AS $$
+DECLARE
+    key text;
+    nothing text;
+BEGIN
+    FOR id IN from_id .. to_id - 1 LOOP
+        FOREACH key IN ARRAY keys LOOP
+            nothing := ckpt.cursor_advance(key, id, id + 1, 7);
+        END LOOP;
+    END LOOP;
+END $$;
