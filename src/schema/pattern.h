@@ -11,8 +11,8 @@ typedef struct Pattern Pattern;
  * or one that cannot be run, returns NULL and sets *cause to a phrase such as "nothing to repeat at character
  * 3".
  *
- * A pattern that is used often gets machine code, which lies outside the context. Its size is then added to
- * *outside_bytes, so that counter must live as long as the context does.
+ * PCRE2's code lies outside the context, and its size is added to *outside_bytes. A pattern that is used
+ * often gets machine code later, so that counter must live as long as the context does.
  */
 Pattern *pattern_compile(Span source, size_t *outside_bytes, const char **cause);
 
@@ -21,5 +21,11 @@ Pattern *pattern_compile(Span source, size_t *outside_bytes, const char **cause)
  * text is not UTF-8, and 54000 where it would take too much work. Leaves nothing in the current context.
  */
 bool pattern_matches(Pattern *pattern, Span text);
+
+/* Whether the text is a pattern by the letter of ECMA-262, be it one that can be run or not. */
+bool pattern_is_valid(Span source);
+
+/* The setting ckpt.use_pcre2_jit. */
+extern bool pattern_use_jit;
 
 #endif
