@@ -4,6 +4,7 @@
 #include "catalog/pg_type.h"
 
 #include "gate/access.h"
+#include "store/extension.h"
 
 static NullableDatum
 text_field(RawValue check, const char *name)

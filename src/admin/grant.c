@@ -1,6 +1,7 @@
 /* Giving access and taking it away. */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/inval.h"
 #include "utils/syscache.h"
@@ -27,31 +28,41 @@ set_grant(Call *call, Oid role, Span prefix, Access level)
     Relation table;
     RowScan scan;
     Row row;
+    bool had_grant = false;
 
     access_require(call, prefix, ACCESS_ADMIN);
     call_require_writable(call);
-    table = store_open(call, GRANT_TABLE, ShareRowExclusiveLock);
+    table = store_open(call, &grant_table, ShareRowExclusiveLock)->relation;
     /* The transaction that held the lock may have revoked the caller's own grant. */
     access_require(call, prefix, ACCESS_ADMIN);
 
     /* Grants of dropped roles go too, long before their OIDs could be used again. */
-    scan_begin(call, &scan, &(Range){&grants_by_prefix});
+    scan_begin(call, &scan, &(Range){&grant_table});
     while (scan_next(&scan, &row))
     {
         Datum grantee = row_get(&row, GRANT_GRANTEE);
+        bool is_replaced =
+            DatumGetObjectId(grantee) == role && span_equal(row_span(&row, GRANT_PREFIX), prefix);
 
-        if (!SearchSysCacheExists1(AUTHOID, grantee) ||
-            (DatumGetObjectId(grantee) == role && span_equal(row_span(&row, GRANT_PREFIX), prefix)))
+        if (is_replaced || !SearchSysCacheExists1(AUTHOID, grantee))
             store_delete(call, &row, WAIT_IF_BUSY);
+        had_grant |= is_replaced;
     }
     scan_end(&scan);
 
     if (level != ACCESS_NONE)
     {
-        ROW_BUILD(&row, GRANT_TABLE, some_span(prefix), some(ObjectIdGetDatum(role)),
+        ROW_BUILD(&row, &grant_table, some_span(prefix), some(ObjectIdGetDatum(role)),
                   some_text(access_names[level]));
         store_insert(call, &row);
     }
+    else if (!had_grant)
+        ereport(
+            WARNING,
+            errmsg("role \"%s\" has no grant on the prefix %s, so nothing was revoked",
+                   GetUserNameFromId(role, false), text_quoted(prefix)),
+            errhint(
+                "The view ckpt.grants lists the grants. The prefix must be the very one that was granted."));
     CacheInvalidateRelcache(table);
     call_notify(call, NO_KEY);
     call_end(call);

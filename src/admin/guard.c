@@ -8,6 +8,7 @@
 #include "utils/rel.h"
 
 #include "gate/access.h"
+#include "state/chain.h"
 #include "state/step.h"
 
 /* Privileges alone would not do: pg_write_all_data has them all. */
@@ -20,14 +21,14 @@ SQL_FUNCTION(ckpt_guard_table)
         elog(ERROR, "guard_table called outside a trigger");
     is_insert = TRIGGER_FIRED_BY_INSERT(trigger->tg_event);
 
-    if (!is_insert && RelationGetRelid(trigger->tg_relation) == table_oid(CHAIN_TABLE))
+    if (!is_insert && RelationGetRelid(trigger->tg_relation) == table_oid(&chain_table))
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("chain entries cannot be updated, deleted or truncated"));
     if (is_insert ? access_to(ALL_KEYS) < ACCESS_ADMIN : !superuser())
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("table \"%s\" is private to ckpt", RelationGetRelationName(trigger->tg_relation)),
                 errhint("Use ckpt's functions."));
-    if (RelationGetRelid(trigger->tg_relation) == table_oid(GRANT_TABLE))
+    if (RelationGetRelid(trigger->tg_relation) == table_oid(&grant_table))
         CacheInvalidateRelcache(trigger->tg_relation);
     return PointerGetDatum(NULL);
 }
@@ -42,14 +43,14 @@ SQL_FUNCTION(ckpt_pin_restored_step)
     const TriggerData *trigger = (TriggerData *) fcinfo->context;
     Call call;
     Relation table;
-    Row row = {MIGRATION_TABLE};
+    Row row;
     Step step;
 
     call_begin(&call, "pin_restored_step", fcinfo);
-    table = store_open(&call, MIGRATION_TABLE, AccessShareLock);
+    table = store_open(&call, &migration_table, AccessShareLock)->relation;
     if (!CALLED_AS_TRIGGER(fcinfo) || trigger->tg_relation != table || trigger->tg_trigtuple == NULL)
         elog(ERROR, "pin_restored_step called outside its trigger");
-    heap_deform_tuple(trigger->tg_trigtuple, RelationGetDescr(table), row.values, row.nulls);
+    row_read(&row, &migration_table, RelationGetDescr(table), trigger->tg_trigtuple);
     call_end(&call);
 
     step = step_named_in(&row);
@@ -59,5 +60,5 @@ SQL_FUNCTION(ckpt_pin_restored_step)
         step_pin(&row, &step);
     else if (!superuser())
         row_set(&row, MIGRATION_PINNED_OWNER, NONE);
-    return PointerGetDatum(heap_form_tuple(RelationGetDescr(trigger->tg_relation), row.values, row.nulls));
+    return PointerGetDatum(row_replace(&row, RelationGetDescr(trigger->tg_relation), trigger->tg_trigtuple));
 }

@@ -5,6 +5,22 @@
 #include "state/cursor.h"
 #include "state/ledger.h"
 
+/* A mistyped name must neither look like a repair nor become a key. */
+static void
+save_repair(Key *key, bool creates_key, KeyChange change)
+{
+    if (key->exists || creates_key)
+    {
+        key_save(key, change);
+        return;
+    }
+    ereport(
+        WARNING,
+        errmsg("key %s does not exist, so ckpt.%s changed nothing", text_quoted(key->name), key->call->name),
+        errhint("The view ckpt.status lists the keys."));
+    key_hold_name(key);
+}
+
 SQL_FUNCTION(ckpt_fence_reset)
 {
     Call call;
@@ -22,7 +38,7 @@ SQL_FUNCTION(ckpt_fence_reset)
         row_set(&key.row, KEY_CURSOR_TOKEN,
                 some_u64(Min(row_u64(&key.row, KEY_CURSOR_TOKEN), Max(token, 1))));
     call_require_durable_commit();
-    key_save(&key, KEY_WRITTEN);
+    save_repair(&key, token != NO_TOKEN, KEY_WRITTEN);
     call_end(&call);
     PG_RETURN_VOID();
 }
@@ -54,7 +70,7 @@ SQL_FUNCTION(ckpt_cursor_rewind)
     if (token == NO_TOKEN && position > 0)
         token = row_u64(&key.row, KEY_CURSOR_TOKEN);
     cursor_set(&key, to, token);
-    key_save(&key, to < position ? KEY_MOVED : KEY_WRITTEN);
+    save_repair(&key, token != NO_TOKEN, to < position ? KEY_MOVED : KEY_WRITTEN);
     call_end(&call);
     PG_RETURN_VOID();
 }

@@ -12,6 +12,16 @@
 #include "gate/access.h"
 #include "store/store.h"
 
+Table grant_table = {
+    "grant_data",
+    {
+        [GRANT_PREFIX] = {"prefix", TEXTOID},
+        [GRANT_GRANTEE] = {"grantee", REGROLEOID},
+        [GRANT_LEVEL] = {"level", TEXTOID},
+    },
+    {{2, {GRANT_PREFIX, GRANT_GRANTEE}}},
+};
+
 const char *const access_names[] = {
     [ACCESS_NONE] = "no", [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_ADMIN] = "admin"};
 
@@ -102,8 +112,8 @@ load_grants(Oid role)
     }
 
     call_begin(&call, "has_access", NULL);
-    cache.table = RelationGetRelid(store_open(&call, GRANT_TABLE, AccessShareLock));
-    scan_begin(&call, &scan, &(Range){&grants_by_prefix});
+    cache.table = RelationGetRelid(store_open(&call, &grant_table, AccessShareLock)->relation);
+    scan_begin(&call, &scan, &(Range){&grant_table});
     while (scan_next(&scan, &row))
         if (has_privs_of_role(role, DatumGetObjectId(row_get(&row, GRANT_GRANTEE))))
             remember_grant(row_span(&row, GRANT_PREFIX), level_named(row_span(&row, GRANT_LEVEL)));

@@ -3,6 +3,16 @@
 #define CKPT_GATE_ACCESS_H
 
 #include "gate/arguments.h"
+#include "store/table.h"
+
+enum
+{
+    GRANT_PREFIX,
+    GRANT_GRANTEE,
+    GRANT_LEVEL
+};
+
+extern Table grant_table;
 
 typedef enum Access
 {

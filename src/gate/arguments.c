@@ -30,9 +30,11 @@ raise_null_argument(const Call *call, const char *name)
 Datum
 required_argument(const Call *call, int number, const char *name)
 {
-    if (call->fcinfo->args[number].isnull)
+    Datum value = declared_argument(call->fcinfo, number);
+
+    if (nullable_argument(call->fcinfo, number).isnull)
         raise_null_argument(call, name);
-    return call->fcinfo->args[number].value;
+    return value;
 }
 
 static Span
@@ -52,9 +54,10 @@ checked_key(Span key)
 }
 
 Span
-key_argument(const Call *call, int number)
+key_argument(Call *call, int number)
 {
-    return checked_key(span_of_datum(required_argument(call, number, "key")));
+    call->key = checked_key(span_of_datum(required_argument(call, number, "key")));
+    return call->key;
 }
 
 Span
@@ -87,7 +90,7 @@ token_argument(const Call *call, int number)
 uint64
 optional_token_argument(const Call *call, int number)
 {
-    return call->fcinfo->args[number].isnull ? NO_TOKEN : token_argument(call, number);
+    return nullable_argument(call->fcinfo, number).isnull ? NO_TOKEN : token_argument(call, number);
 }
 
 double
@@ -103,11 +106,11 @@ optional_timeout_argument(Call *call, int number)
 {
     double timeout;
 
-    if (call->fcinfo->args[number].isnull)
+    if (nullable_argument(call->fcinfo, number).isnull)
         return;
-    timeout = interval_microseconds(call->fcinfo->args[number].value);
+    timeout = interval_microseconds(declared_argument(call->fcinfo, number));
     if (timeout <= 0)
-        ereport(ERROR, errcode(ERRCODE_TIMED_OUT),
+        ereport(ERROR, errcode(ERRCODE_TIMED_OUT), errkey(call->key),
                 errmsg("the timeout of ckpt.%s ran out before it began", call->name),
                 errhint("Nothing changed. Retry with a timeout above 0."));
     /* lock_timeout, which does the waiting, counts milliseconds in an int. */

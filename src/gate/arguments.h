@@ -12,7 +12,7 @@
 /* Each raises 22004 for NULL unless it is optional, and 22023 or 54000 out of range. */
 Datum required_argument(const Call *call, int number, const char *name);
 void raise_null_argument(const Call *call, const char *name) __attribute__((noreturn));
-Span key_argument(const Call *call, int number);
+Span key_argument(Call *call, int number);
 Span prefix_argument(const Call *call, int number);
 uint64 token_argument(const Call *call, int number);
 uint64 optional_token_argument(const Call *call, int number);

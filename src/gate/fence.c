@@ -38,7 +38,8 @@ raise_fenced(const Key *key, uint64 token)
     else if (fence_source(key) == FENCE_VOID)
         why = "an admin has voided its lease";
 
-    ereport(ERROR, errcode(ERRCODE_FENCED), errmsg("fenced out of key %s: %s", text_quoted(key->name), why),
+    ereport(ERROR, errcode(ERRCODE_FENCED), errkey(key->name),
+            errmsg("fenced out of key %s: %s", text_quoted(key->name), why),
             row_has(&key->row, KEY_HOLDER)
                 ? errdetail("The key is leased to %s.", text_quoted(row_span(&key->row, KEY_HOLDER)))
                 : 0,

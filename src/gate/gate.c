@@ -6,6 +6,7 @@ void
 gate_enter(Key *key, Call *call, Span name, Access needed)
 {
     access_require(call, name, needed);
+    call->key = name;
     key_init(key, call, name);
 }
 

@@ -9,18 +9,29 @@
 #include "gate/key.h"
 #include "store/wait.h"
 
-#define REMEMBERED_KEYS 1024
-
-/*
- * Where this transaction left the rows that it wrote. The index would lead through every version that it has
- * made, which nothing can remove before it ends. An entry is only a hint, and is checked against the row.
- */
-static struct
-{
-    TransactionId xid;
-    uint64 hash;
-    ItemPointerData tid;
-} own_rows[REMEMBERED_KEYS];
+Table key_table = {
+    "key_data",
+    {
+        [KEY_NAME] = {"key", TEXTOID},
+        [KEY_FENCE_SOURCE] = {"fence_source", CHAROID},
+        [KEY_FENCE] = {"fence", NUMERICOID},
+        [KEY_HOLDER] = {"holder", TEXTOID},
+        [KEY_CURSOR_ID] = {"cursor_id", NUMERICOID},
+        [KEY_CURSOR_TOKEN] = {"cursor_token", NUMERICOID},
+        [KEY_CURSOR_FROM] = {"cursor_from", NUMERICOID},
+        [KEY_CURSOR_DIGEST] = {"cursor_digest", BYTEAOID},
+        [KEY_CURSOR_PEAK] = {"cursor_peak", NUMERICOID},
+        [KEY_CURSOR_UPDATED_AT] = {"cursor_updated_at", TIMESTAMPTZOID},
+        [KEY_NAMESPACE] = {"namespace", JSONBOID},
+        [KEY_BOOKMARK_REVISION] = {"bookmark_revision", INT8OID},
+        [KEY_HAS_BOOKMARK] = {"has_bookmark", BOOLOID},
+        [KEY_BOOKMARK_TID] = {"bookmark_tid", TIDOID},
+        [KEY_CHAIN_LENGTH] = {"chain_length", INT8OID},
+        [KEY_LAST_WRITE_AT] = {"last_write_at", TIMESTAMPTZOID},
+        [KEY_LAST_MOVED_AT] = {"last_moved_at", TIMESTAMPTZOID},
+    },
+    {{1, {KEY_NAME}}},
+};
 
 void
 key_init(Key *key, Call *call, Span name)
@@ -32,22 +43,18 @@ key_init(Key *key, Call *call, Span name)
     key->in_queue = false;
 }
 
-static bool
-find_own_row(Key *key)
+static Range
+range_of_key(const Key *key, Snapshot snapshot)
 {
-    int slot = (int) (key->hash % REMEMBERED_KEYS);
-
-    return own_rows[slot].hash == key->hash && TransactionIdIsValid(own_rows[slot].xid) &&
-           own_rows[slot].xid == GetTopTransactionIdIfAny() &&
-           store_fetch(key->call, KEY_TABLE, own_rows[slot].tid, &key->row) &&
-           TransactionIdIsCurrentTransactionId(key->row.xmin) &&
-           span_equal(row_span(&key->row, KEY_NAME), key->name);
+    return (Range){&key_table, 1, {key->datum}, .snapshot = snapshot};
 }
 
 static bool
 find_row(Key *key, Snapshot snapshot)
 {
-    return store_find(key->call, &(Range){&keys_by_name, 1, {key->datum}, .snapshot = snapshot}, &key->row);
+    Range range = range_of_key(key, snapshot);
+
+    return store_find(key->call, &range, &key->row);
 }
 
 static void
@@ -56,7 +63,7 @@ set_found(Key *key, bool found)
     key->exists = found;
     if (found)
         return;
-    ROW_BUILD(&key->row, KEY_TABLE, some(key->datum), some(CharGetDatum(FENCE_NONE)));
+    ROW_BUILD(&key->row, &key_table, some(key->datum), some(CharGetDatum(FENCE_NONE)));
     row_set(&key->row, KEY_BOOKMARK_REVISION, some(Int64GetDatum(0)));
     row_set(&key->row, KEY_HAS_BOOKMARK, some(BoolGetDatum(false)));
     row_set(&key->row, KEY_CHAIN_LENGTH, some(Int64GetDatum(0)));
@@ -65,7 +72,7 @@ set_found(Key *key, bool found)
 void
 key_read(Key *key)
 {
-    set_found(key, find_own_row(key) || find_row(key, NULL));
+    set_found(key, find_row(key, NULL));
 }
 
 /* Finds the row whether or not its writer has committed, and names that writer if it is still at work. */
@@ -79,6 +86,22 @@ find_newest_row(Key *key, TransactionId *writer)
     found = find_row(key, &dirty);
     *writer = !found ? InvalidTransactionId : TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
     return found;
+}
+
+/* Whether this transaction has written any version of the key's row, as key_hold_name does. */
+static bool
+has_written_row(const Key *key)
+{
+    Range range = range_of_key(key, SnapshotAny);
+    bool written = false;
+    RowScan scan;
+    Row row;
+
+    scan_begin(key->call, &scan, &range);
+    while (!written && scan_next(&scan, &row))
+        written = TransactionIdIsCurrentTransactionId(row.xmin);
+    scan_end(&scan);
+    return written;
 }
 
 static LOCKTAG
@@ -100,30 +123,34 @@ static bool
 await_row(Key *key)
 {
     LOCKTAG queue = queue_of(key);
+    Range range = range_of_key(key, NULL);
     TransactionId writer;
 
     /* The key's holder must not queue: those ahead of it are waiting for it. */
-    if (find_own_row(key))
+    if (store_find_own(key->call, &range, &key->row))
         return true;
     if (LockAcquire(&queue, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
     {
-        if (find_newest_row(key, &writer) && TransactionIdIsCurrentTransactionId(key->row.xmin))
-            return true;
+        bool found = find_newest_row(key, &writer);
+
+        if (found ? TransactionIdIsCurrentTransactionId(key->row.xmin) : has_written_row(key))
+            return found;
         if (!wait_in_queue(key->call, &queue))
         {
             find_newest_row(key, &writer);
-            raise_queue_timeout(key->call, key->name, &queue, writer);
+            raise_queue_timeout(key->call, &queue, writer);
         }
     }
     key->in_queue = true;
 
+    /* No one else can start a write now, so this ends once the writer that was ahead of the queue has. */
     for (;;)
     {
         if (find_newest_row(key, &writer))
         {
             if (!TransactionIdIsValid(writer))
                 return true;
-            wait_for_writer(key->call, key->name, writer);
+            wait_for_writer(key->call, writer);
             continue;
         }
         /* A dirty scan misses a row whose writer moves it and commits during the scan. A snapshot does not.
@@ -138,6 +165,7 @@ void
 key_await(Key *key)
 {
     set_found(key, await_row(key));
+    /* The call's later reads must see all that the writer it waited for has committed. */
     store_refresh(key->call);
 }
 
@@ -145,7 +173,7 @@ void
 key_lock(Key *key)
 {
     call_require_writable(key->call);
-    store_open(key->call, KEY_TABLE, RowExclusiveLock);
+    store_open(key->call, &key_table, RowExclusiveLock);
     key_await(key);
 
     if (IsolationUsesXactSnapshot() && key->exists && !TransactionIdIsCurrentTransactionId(key->row.xmin) &&
@@ -159,8 +187,6 @@ key_lock(Key *key)
 void
 key_save(Key *key, KeyChange change)
 {
-    int slot = (int) (key->hash % REMEMBERED_KEYS);
-
     if (change >= KEY_WRITTEN)
     {
         row_set(&key->row, KEY_LAST_WRITE_AT, some_now());
@@ -173,10 +199,16 @@ key_save(Key *key, KeyChange change)
         store_update(key->call, &key->row);
     else
         store_insert(key->call, &key->row);
+    key_leave(key);
+}
 
-    own_rows[slot].xid = GetTopTransactionIdIfAny();
-    own_rows[slot].hash = key->hash;
-    own_rows[slot].tid = key->row.tid;
+/* Others wait for a row's uncommitted insert even after it has been deleted again. */
+void
+key_hold_name(Key *key)
+{
+    store_insert(key->call, &key->row);
+    store_refresh(key->call);
+    store_delete(key->call, &key->row, WAIT_IF_BUSY);
     key_leave(key);
 }
 
@@ -196,7 +228,7 @@ key_walk_begin(KeyWalk *walk, Call *call, Span from)
     walk->call = call;
     walk->outer = CurrentMemoryContext;
     walk->visit = AllocSetContextCreate(walk->outer, "ckpt key", ALLOCSET_DEFAULT_SIZES);
-    scan_begin(call, &walk->scan, &(Range){&keys_by_name, 0, {span_to_datum(from)}, .has_lower_bound = true});
+    scan_begin(call, &walk->scan, &(Range){&key_table, 0, {span_to_datum(from)}, .at_least = 1});
 }
 
 bool
@@ -218,4 +250,17 @@ key_walk_end(KeyWalk *walk)
     MemoryContextSwitchTo(walk->outer);
     scan_end(&walk->scan);
     MemoryContextDelete(walk->visit);
+}
+
+void
+key_prune_each(Pruning *pruning, PruneKey *prune)
+{
+    Span first = pruning->resume ? span_of_datum(pruning->resume[0]) : span_of("", 0);
+    KeyWalk walk;
+    Key key;
+
+    key_walk_begin(&walk, pruning->call, first);
+    while (pruning->room > 0 && key_walk_next(&walk, &key))
+        prune(pruning, &key, pruning->resume && span_equal(key.name, first) ? &pruning->resume[1] : NULL);
+    key_walk_end(&walk);
 }

@@ -9,7 +9,30 @@
 #define CKPT_GATE_KEY_H
 
 #include "gate/arguments.h"
-#include "store/store.h"
+#include "store/retention.h"
+
+enum
+{
+    KEY_NAME,
+    KEY_FENCE_SOURCE,
+    KEY_FENCE,
+    KEY_HOLDER,
+    KEY_CURSOR_ID,
+    KEY_CURSOR_TOKEN,
+    KEY_CURSOR_FROM,
+    KEY_CURSOR_DIGEST,
+    KEY_CURSOR_PEAK,
+    KEY_CURSOR_UPDATED_AT,
+    KEY_NAMESPACE,
+    KEY_BOOKMARK_REVISION,
+    KEY_HAS_BOOKMARK,
+    KEY_BOOKMARK_TID,
+    KEY_CHAIN_LENGTH,
+    KEY_LAST_WRITE_AT,
+    KEY_LAST_MOVED_AT
+};
+
+extern Table key_table;
 
 typedef enum FenceSource
 {
@@ -51,6 +74,9 @@ void key_lock(Key *key);
 /* Writes the row. From here on the transaction holds the key. */
 void key_save(Key *key, KeyChange change);
 
+/* In place of key_save for a key that does not exist: holds it in the same way, but does not create it. */
+void key_hold_name(Key *key);
+
 /* Lets the next in, without holding the key. */
 void key_leave(Key *key);
 
@@ -66,6 +92,11 @@ typedef struct KeyWalk
 void key_walk_begin(KeyWalk *walk, Call *call, Span from);
 bool key_walk_next(KeyWalk *walk, Key *key);
 void key_walk_end(KeyWalk *walk);
+
+/* For the retention of a table whose primary key is a key and a number. "from" is NULL, or the first number.
+ */
+typedef void PruneKey(Pruning *pruning, const Key *key, const Datum *from);
+void key_prune_each(Pruning *pruning, PruneKey *prune);
 
 /* Advisory locks that SQL cannot take: its own have 1 or 2 in this field. */
 #define KEY_QUEUE_LOCKS 27491

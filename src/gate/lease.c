@@ -1,86 +1,31 @@
-/* Leases: who holds a key, until when, and the tokens that they are given. */
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "access/xlog.h"
-#include "catalog/pg_authid.h"
-#include "commands/sequence.h"
-#include "miscadmin.h"
 #include "utils/fmgrprotos.h"
 
 #include "gate/gate.h"
-#include "store/wait.h"
+#include "gate/lease.h"
+#include "gate/token.h"
 
-/*
- * A token is a band, in its high 16 bits, and a serial. Serials come from a sequence, which no rollback turns
- * back, so no token is issued twice. The band lifts a key's tokens above an outside fence, however wild, at
- * no cost to other keys.
- */
-#define BAND_SIZE ((uint64) 1 << 48)
-
-/* What leases_revoke leaves of the serials at the least. */
-#define SERIAL_RESERVE ((uint64) 1 << 40)
-
-static void
-skip_serials(Oid sequence, uint64 serial, uint64 skip)
+enum
 {
-    Oid user;
-    int security;
+    LEASE_KEY,
+    LEASE_SLOT,
+    LEASE_TOKEN,
+    LEASE_EXPIRES_AT
+};
 
-    if (skip > BAND_SIZE - SERIAL_RESERVE || serial > BAND_SIZE - SERIAL_RESERVE - skip)
-        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("a skip of " UINT64_FORMAT " would use up the range of lease tokens", skip),
-                errhint("It needs only to exceed the number of leases that the lost commits acquired."));
-
-    /* setval has no form without a privilege check. */
-    GetUserIdAndSecContext(&user, &security);
-    SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, security | SECURITY_LOCAL_USERID_CHANGE);
-    DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum((int64) (serial + skip)));
-    SetUserIdAndSecContext(user, security);
-}
-
-static uint64
-draw_serial(const Call *call, uint64 skip)
-{
-    Oid sequence = table_oid(LEASE_SERIAL);
-    XLogRecPtr logged = XactLastRecEnd;
-    LOCKTAG lock;
-    uint64 serial;
-
-    wait_for_relation(call, sequence, RowExclusiveLock);
-    SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, 0, 0, LEASE_SERIAL_LOCK);
-    if (!wait_in_queue(call, &lock))
-        raise_queue_timeout(call, NO_KEY, &lock, InvalidTransactionId);
-
-    serial = (uint64) nextval_internal(sequence, false);
-    if (skip > 0)
-        skip_serials(sequence, serial, skip);
-    /* A sequence logs a run of values at a time. Were that record lost in a crash, they would be issued
-     * again. */
-    if (XactLastRecEnd != logged)
-        XLogFlush(XactLastRecEnd);
-
-    LockRelease(&lock, ExclusiveLock, false);
-    return serial;
-}
-
-static uint64
-next_token(const Key *key)
-{
-    uint64 fence = fence_source(key) == FENCE_NONE ? 0 : row_u64(&key->row, KEY_FENCE);
-    uint64 token = fence - fence % BAND_SIZE + draw_serial(key->call, 0);
-
-    /* An outside fence always starts a new band, so that the band does not depend on where the serials stand.
-     */
-    if (token > fence && fence_source(key) != FENCE_OUTSIDE)
-        return token;
-    if (token > PG_UINT64_MAX - BAND_SIZE)
-        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("the fence of key %s is too near the top of the range for a lease",
-                       text_quoted(key->name)),
-                errhint("Stop the key's writers and call ckpt.fence_reset."));
-    return token + BAND_SIZE;
-}
+Table lease_table = {
+    "lease_data",
+    {
+        [LEASE_KEY] = {"key", TEXTOID},
+        [LEASE_SLOT] = {"slot", INT8OID},
+        [LEASE_TOKEN] = {"token", NUMERICOID},
+        [LEASE_EXPIRES_AT] = {"expires_at", TIMESTAMPTZOID},
+    },
+    {{2, {LEASE_KEY, LEASE_SLOT}}},
+    .own_row_columns = 1,
+};
 
 static int64
 ttl_argument(const Call *call, int number)
@@ -91,8 +36,17 @@ ttl_argument(const Call *call, int number)
     if (ttl <= 0 || ttl > (double) END_TIMESTAMP / 2)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("ttl must be above 0 and finite, found %s",
-                       DatumGetCString(DirectFunctionCall1(interval_out, call->fcinfo->args[number].value))));
+                       DatumGetCString(
+                           DirectFunctionCall1(interval_out, declared_argument(call->fcinfo, number)))));
     return (int64) ttl;
+}
+
+static bool
+try_record(const Key *key, Row *row, uint64 token, TimestampTz expiry)
+{
+    row_set(row, LEASE_TOKEN, some_u64(token));
+    row_set(row, LEASE_EXPIRES_AT, some(TimestampTzGetDatum(expiry)));
+    return store_try_update(key->call, row, SKIP_IF_BUSY);
 }
 
 /* Waits for no one: a row that another transaction is using is left to a later renewal. */
@@ -100,27 +54,28 @@ static TimestampTz
 set_expiry(const Key *key, uint64 token, int64 ttl)
 {
     TimestampTz expiry = GetCurrentTimestamp() + ttl;
+    Range range = {&lease_table, 1, {key->datum}};
     bool recorded = false;
     RowScan scan;
     Row row;
 
-    scan_begin(key->call, &scan, &(Range){&leases_by_key, 1, {key->datum}});
+    store_open(key->call, &lease_table, RowExclusiveLock);
+    if (store_find_own(key->call, &range, &row) && try_record(key, &row, token, expiry))
+        return expiry;
+
+    scan_begin(key->call, &scan, &range);
     while (scan_next(&scan, &row))
-    {
-        row_set(&row, LEASE_TOKEN, some_u64(token));
-        row_set(&row, LEASE_EXPIRES_AT, some(TimestampTzGetDatum(expiry)));
         if (recorded)
             store_delete(key->call, &row, SKIP_IF_BUSY);
         else
-            recorded = store_try_update(key->call, &row, SKIP_IF_BUSY);
-    }
+            recorded = try_record(key, &row, token, expiry);
     scan_end(&scan);
 
     if (!recorded)
     {
         int64 slot = (int64) U64FromFullTransactionId(GetTopFullTransactionId());
 
-        ROW_BUILD(&row, LEASE_TABLE, some(key->datum), some(Int64GetDatum(slot)), some_u64(token),
+        ROW_BUILD(&row, &lease_table, some(key->datum), some(Int64GetDatum(slot)), some_u64(token),
                   some(TimestampTzGetDatum(expiry)));
         store_insert(key->call, &row);
     }
@@ -134,18 +89,27 @@ has_lease_with(const Key *key, uint64 token)
 }
 
 static bool
+is_live(const Key *key, const Row *lease)
+{
+    return has_lease_with(key, row_u64(lease, LEASE_TOKEN)) &&
+           row_i64(lease, LEASE_EXPIRES_AT) > GetCurrentTimestamp();
+}
+
+static bool
 is_leased_to_another(const Key *key, Span holder)
 {
+    Range range = {&lease_table, 1, {key->datum}};
     bool live = false;
     RowScan scan;
     Row row;
 
     if (!row_has(&key->row, KEY_HOLDER) || span_equal(row_span(&key->row, KEY_HOLDER), holder))
         return false;
-    scan_begin(key->call, &scan, &(Range){&leases_by_key, 1, {key->datum}});
+    if (store_find_own(key->call, &range, &row) && is_live(key, &row))
+        return true;
+    scan_begin(key->call, &scan, &range);
     while (!live && scan_next(&scan, &row))
-        live = has_lease_with(key, row_u64(&row, LEASE_TOKEN)) &&
-               row_i64(&row, LEASE_EXPIRES_AT) > GetCurrentTimestamp();
+        live = is_live(key, &row);
     scan_end(&scan);
     return live;
 }
@@ -155,7 +119,8 @@ acquire(Key *key, Span holder, int64 ttl, bool force)
 {
     uint64 token;
 
-    /* A refusal does not wait for the holder's open write. */
+    /* A refusal does not wait for the holder's open write. Both of its reads share a snapshot. */
+    store_open(key->call, &lease_table, AccessShareLock);
     key_read(key);
     if (!force && is_leased_to_another(key, holder))
         return NO_TOKEN;
@@ -166,7 +131,7 @@ acquire(Key *key, Span holder, int64 ttl, bool force)
         return NO_TOKEN;
     }
 
-    token = next_token(key);
+    token = token_issue(key);
     fence_set(key, FENCE_LEASE, token);
     row_set(&key->row, KEY_HOLDER, some_span(holder));
     set_expiry(key, token, ttl);
@@ -216,11 +181,11 @@ SQL_FUNCTION(ckpt_lease_renew)
 
     /* Both reads share a snapshot, so a holder that has just been replaced cannot touch its successor's row.
      */
-    store_open(&call, LEASE_TABLE, RowExclusiveLock);
+    store_open(&call, &lease_table, RowExclusiveLock);
     key_read(&key);
     if (!has_lease_with(&key, token))
         ereport(
-            ERROR, errcode(ERRCODE_FENCED),
+            ERROR, errcode(ERRCODE_FENCED), errkey(name),
             errmsg("fenced out of key %s: the token is not that of an unreleased lease", text_quoted(name)),
             errhint("Stop working on this key. To go on, acquire a new lease and read the position again."));
     expiry = set_expiry(&key, token, ttl);
@@ -272,6 +237,22 @@ revoke_lease(Key *key)
     key_leave(key);
 }
 
+/* Logical replication copies the leases, but leaves the sequence behind. A key's last lease outlives its
+ * fence. */
+static uint64
+highest_stored_serial(Call *call)
+{
+    uint64 highest = 0;
+    RowScan scan;
+    Row row;
+
+    scan_begin(call, &scan, &(Range){&lease_table});
+    while (scan_next(&scan, &row))
+        highest = Max(highest, token_serial(row_u64(&row, LEASE_TOKEN)));
+    scan_end(&scan);
+    return highest;
+}
+
 SQL_FUNCTION(ckpt_leases_revoke)
 {
     Call call;
@@ -285,7 +266,8 @@ SQL_FUNCTION(ckpt_leases_revoke)
     call_require_writable(&call);
     call_require_durable_commit();
 
-    draw_serial(&call, skip);
+    token_skip(&call, highest_stored_serial(&call), skip);
+    store_open(&call, &key_table, RowExclusiveLock);
     key_walk_begin(&walk, &call, ALL_KEYS);
     while (key_walk_next(&walk, &key))
         revoke_lease(&key);

@@ -5,6 +5,21 @@
 #include "format/faucet/envelope.h"
 #include "gate/key.h"
 
+enum
+{
+    BOOKMARK_KEY,
+    BOOKMARK_REVISION,
+    BOOKMARK_FORMAT,
+    BOOKMARK_OWNER,
+    BOOKMARK_VERSION,
+    BOOKMARK_ENVELOPED,
+    BOOKMARK_STORED,
+    BOOKMARK_WRITTEN_BY,
+    BOOKMARK_WRITTEN_AT
+};
+
+extern Table bookmark_table;
+
 #define ANY_REVISION (-1)
 
 typedef struct Revision

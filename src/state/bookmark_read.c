@@ -8,55 +8,6 @@
 #include "state/bookmark.h"
 #include "state/migration.h"
 
-/* Saves the descent through an index that grows with every put. */
-static bool
-find_by_hint(const Key *key, int64 number, Row *row)
-{
-    return row_has(&key->row, KEY_BOOKMARK_TID) &&
-           store_fetch(key->call, BOOKMARK_TABLE,
-                       *(ItemPointer) DatumGetPointer(row_get(&key->row, KEY_BOOKMARK_TID)), row) &&
-           row_i64(row, BOOKMARK_REVISION) == number && span_equal(row_span(row, BOOKMARK_KEY), key->name);
-}
-
-bool
-revision_find(const Key *key, int64 number, Revision *revision)
-{
-    Row row;
-
-    if (!find_by_hint(key, number, &row) &&
-        !store_find(key->call, &(Range){&bookmarks_by_revision, 2, {key->datum, Int64GetDatum(number)}},
-                    &row))
-        return false;
-    *revision = (Revision){number, row_nullable(&row, BOOKMARK_STORED)};
-    revision->bookmark.enveloped = DatumGetBool(row_get(&row, BOOKMARK_ENVELOPED));
-    revision->bookmark.format = row_i64(&row, BOOKMARK_FORMAT);
-    revision->bookmark.shape.version = row_i64(&row, BOOKMARK_VERSION);
-    if (row_has(&row, BOOKMARK_OWNER))
-        revision->bookmark.shape.owner = row_span(&row, BOOKMARK_OWNER);
-    return true;
-}
-
-bool
-revision_current(const Key *key, Revision *revision)
-{
-    *revision = (Revision){0, NONE};
-    if (!DatumGetBool(row_get(&key->row, KEY_HAS_BOOKMARK)))
-        return false;
-    if (!revision_find(key, row_i64(&key->row, KEY_BOOKMARK_REVISION), revision) || revision->stored.isnull)
-        row_raise_damaged(&key->row, KEY_BOOKMARK_REVISION);
-    return true;
-}
-
-const Bookmark *
-revision_content(Revision *revision)
-{
-    RawValue stored = raw_of_jsonb(revision->stored.value);
-
-    /* A legacy write is its own data, even where it looks like an envelope. */
-    revision->bookmark.data = revision->bookmark.enveloped ? envelope_parse(stored).data : stored;
-    return &revision->bookmark;
-}
-
 Shape
 optional_shape(const Call *call, NullableDatum owner, NullableDatum version)
 {
@@ -70,7 +21,8 @@ optional_shape(const Call *call, NullableDatum owner, NullableDatum version)
 static Shape
 required_shape(const Call *call, int first)
 {
-    return optional_shape(call, some(required_argument(call, first, "owner")), call->fcinfo->args[first + 1]);
+    return optional_shape(call, some(required_argument(call, first, "owner")),
+                          nullable_argument(call->fcinfo, first + 1));
 }
 
 SQL_FUNCTION(ckpt_bookmark_resolve)
@@ -103,8 +55,10 @@ SQL_FUNCTION(ckpt_bookmark_get)
 
     call_begin(&call, "bookmark_get", fcinfo);
     name = key_argument(&call, 0);
-    reader = optional_shape(&call, fcinfo->args[1], fcinfo->args[2]);
+    reader = optional_shape(&call, nullable_argument(fcinfo, 1), nullable_argument(fcinfo, 2));
     gate_enter(&key, &call, name, ACCESS_READ);
+    /* In the snapshot of the key's row, no prune has removed the revision that it names. */
+    store_open(&call, &bookmark_table, AccessShareLock);
     key_read(&key);
 
     result_begin(fcinfo);
@@ -195,6 +149,7 @@ SQL_FUNCTION(ckpt_bookmark_plan)
     prefix = prefix_argument(&call, 2);
 
     result_begin(fcinfo);
+    store_open(&call, &bookmark_table, AccessShareLock);
     key_walk_begin(&walk, &call, prefix);
     while (next_bookmark_key(&walk, prefix, &key))
     {

@@ -52,7 +52,7 @@ static void
 check_revision(Span key, const Revision *current, int64 expected)
 {
     if (expected != ANY_REVISION && expected != current->number)
-        ereport(ERROR, errcode(ERRCODE_CONFLICT),
+        ereport(ERROR, errcode(ERRCODE_CONFLICT), errkey(key),
                 errmsg("key %s has %s, expected %s", text_quoted(key), describe_revision(current->number),
                        describe_revision(expected)),
                 errhint("Read it again with ckpt.bookmark_get."));
@@ -74,7 +74,7 @@ add_revision(Key *key, const Revision *current, const Revision *next)
     int64 number = row_i64(&key->row, KEY_BOOKMARK_REVISION) + 1;
     Row row;
 
-    ROW_BUILD(&row, BOOKMARK_TABLE, some(key->datum), some(Int64GetDatum(number)),
+    ROW_BUILD(&row, &bookmark_table, some(key->datum), some(Int64GetDatum(number)),
               some(Int64GetDatum(bookmark->format)), some_span(bookmark->shape.owner),
               some(Int64GetDatum(bookmark->shape.version)), some(BoolGetDatum(bookmark->enveloped)),
               next->stored, some_text(GetUserNameFromId(GetUserId(), false)), some_now());
@@ -116,7 +116,7 @@ put_if(Call *call, const Put *put, const NullableDatum *expected)
     gate_guard(&key, call, put->key, ACCESS_WRITE, put->token);
 
     /* One lock then serves the read and the write. */
-    store_open(call, BOOKMARK_TABLE, RowExclusiveLock);
+    store_open(call, &bookmark_table, RowExclusiveLock);
     revision_current(&key, &current);
     if (expected && !holds(&current, *expected))
     {
@@ -136,11 +136,12 @@ bookmark_put(Call *call, const Put *put)
 
 /* The key, then owner, schema_version, data and fencing_token from the argument "first" on. */
 static Put
-put_arguments(const Call *call, int first)
+put_arguments(Call *call, int first)
 {
     Put put = {key_argument(call, 0), .expected_revision = ANY_REVISION};
 
-    put.writer = optional_shape(call, call->fcinfo->args[first], call->fcinfo->args[first + 1]);
+    put.writer = optional_shape(call, nullable_argument(call->fcinfo, first),
+                                nullable_argument(call->fcinfo, first + 1));
     put.data = required_argument(call, first + 2, "data");
     put.token = optional_token_argument(call, first + 3);
     return put;
@@ -183,11 +184,13 @@ SQL_FUNCTION(ckpt_bookmark_compare_and_put)
 {
     Call call;
     Put put;
+    NullableDatum expected;
     int64 revision;
 
     call_begin(&call, "bookmark_compare_and_put", fcinfo);
+    expected = nullable_argument(fcinfo, 1);
     put = put_arguments(&call, 2);
-    revision = put_if(&call, &put, &fcinfo->args[1]);
+    revision = put_if(&call, &put, &expected);
     call_end(&call);
     PG_RETURN_BOOL(revision > 0);
 }

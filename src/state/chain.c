@@ -10,6 +10,22 @@
 #include "state/chain.h"
 #include "value/json.h"
 
+#define BY_PREV_HEAD 1
+
+Table chain_table = {
+    "chain_data",
+    {
+        [CHAIN_KEY] = {"key", TEXTOID},
+        [CHAIN_SEQ] = {"seq", NUMERICOID},
+        [CHAIN_EPOCH] = {"epoch_id", UUIDOID},
+        [CHAIN_PREV_HEAD] = {"prev_head", BYTEAOID},
+        [CHAIN_HEAD] = {"head", BYTEAOID},
+        [CHAIN_BODY] = {"body", BYTEAOID},
+        [CHAIN_APPENDED_AT] = {"appended_at", TIMESTAMPTZOID},
+    },
+    {{2, {CHAIN_KEY, CHAIN_SEQ}}, [BY_PREV_HEAD] = {2, {CHAIN_KEY, CHAIN_PREV_HEAD}}},
+};
+
 static Span
 head_span(const uint8 *head)
 {
@@ -28,7 +44,7 @@ describe_head(Span head)
 bool
 chain_find_last(const Key *key, Row *last)
 {
-    return store_find(key->call, &(Range){&chain_by_seq, 1, {key->datum}, .backwards = true}, last);
+    return store_find(key->call, &(Range){&chain_table, 1, {key->datum}, .backwards = true}, last);
 }
 
 void
@@ -50,7 +66,7 @@ chain_add_entry(Key *key, Span body, Row *entry)
     uint8 head[SHA256_BYTES];
 
     chain_head(prev_head, seq, body, head);
-    ROW_BUILD(entry, CHAIN_TABLE, some(key->datum), some_u64(seq), some(epoch_id),
+    ROW_BUILD(entry, &chain_table, some(key->datum), some_u64(seq), some(epoch_id),
               some_span(head_span(prev_head)), some_span(head_span(head)), some_span(body), some_now());
     store_insert(key->call, entry);
     row_set(&key->row, KEY_CHAIN_LENGTH, some(Int64GetDatum((int64) (seq + 1))));
@@ -66,13 +82,14 @@ find_retry(const Key *key, const uint8 *expected_head, Span body, Row *entry)
 
     if (span_equal(current, expected))
         return false;
-    if (!store_find(key->call, &(Range){&chain_by_prev_head, 2, {key->datum, span_to_datum(expected)}},
+    if (!store_find(key->call,
+                    &(Range){&chain_table, 2, {key->datum, span_to_datum(expected)}, .index = BY_PREV_HEAD},
                     entry) ||
         !span_equal(row_span(entry, CHAIN_BODY), body))
-        ereport(ERROR, errcode(ERRCODE_CONFLICT),
+        ereport(ERROR, errcode(ERRCODE_CONFLICT), errkey(key->name),
                 errmsg("the chain of key %s has the head %s, expected %s", text_quoted(key->name),
                        describe_head(current), describe_head(expected)),
-                errhint("Read its newest entry from the view ckpt.chain_entries, and append again."));
+                errhint("Read its newest entry with ckpt.chain_last, and append again."));
     return true;
 }
 
@@ -180,7 +197,7 @@ chain_report_faults(const Key *key, const ChainAnchor *anchor)
     RowScan scan;
     Row entry;
 
-    scan_begin(key->call, &scan, &(Range){&chain_by_seq, 1, {key->datum}});
+    scan_begin(key->call, &scan, &(Range){&chain_table, 1, {key->datum}});
     while (scan_next(&scan, &entry))
     {
         MemoryContext outer = MemoryContextSwitchTo(per_entry);

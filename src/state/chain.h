@@ -4,6 +4,19 @@
 
 #include "gate/key.h"
 
+enum
+{
+    CHAIN_KEY,
+    CHAIN_SEQ,
+    CHAIN_EPOCH,
+    CHAIN_PREV_HEAD,
+    CHAIN_HEAD,
+    CHAIN_BODY,
+    CHAIN_APPENDED_AT
+};
+
+extern Table chain_table;
+
 /* False if the key has no chain. */
 bool chain_find_last(const Key *key, Row *last);
 

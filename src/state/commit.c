@@ -14,10 +14,10 @@ guard_batch(Call *call, const DocType *type, Batch *batch, Key *key)
     Span name = span_of(batch->key, sizeof batch->key);
     uint64 version;
 
-    batch_read(type, raw_of_jsonb(call->fcinfo->args[0].value), BATCH_FOR_CATALOG, batch);
+    batch_read(type, raw_of_jsonb(declared_argument(call->fcinfo, 0)), BATCH_FOR_CATALOG, batch);
     version = batch->namespace.identity.canonical_version.u64;
     if (required_identity_version != 0 && version != (uint64) required_identity_version)
-        ereport(ERROR, errcode(ERRCODE_INCOMPATIBLE),
+        ereport(ERROR, errcode(ERRCODE_INCOMPATIBLE), errkey(name),
                 errmsg("the namespace of key %s has canonical_version " UINT64_FORMAT ", expected %d",
                        text_quoted(name), version, required_identity_version),
                 errhint("Another version gives the pipeline another key, with no cursor. Run the matching "
@@ -34,7 +34,7 @@ check_against_cursor(const Key *key, const Batch *batch)
         batch_verdict(batch, position > 0 ? &(Cursor){position, row_u64(&key->row, KEY_CURSOR_TOKEN)} : NULL);
 
     if (strcmp(verdict, "ok") != 0)
-        ereport(ERROR, errcode(ERRCODE_CONFLICT),
+        ereport(ERROR, errcode(ERRCODE_CONFLICT), errkey(key->name),
                 errmsg("the batch does not follow the cursor of key %s", text_quoted(key->name)),
                 errdetail("%s: the cursor is %s, and the batch expects it %s and targets " UINT64_FORMAT ".",
                           verdict, cursor_describe(position),
@@ -49,13 +49,13 @@ refuse_overlap(const Key *key, const Batch *batch)
     uint64 position = cursor_position(key);
 
     if (position >= batch->target)
-        ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED),
+        ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED), errkey(key->name),
                 errmsg("checkpoint " UINT64_FORMAT " of key %s is already committed", batch->target,
                        text_quoted(key->name)),
                 errdetail("The cursor is %s.", cursor_describe(position)),
                 errhint("Treat this retry as done."));
     if (position > batch->predecessor.checkpoint_id)
-        ereport(ERROR, errcode(ERRCODE_CONFLICT),
+        ereport(ERROR, errcode(ERRCODE_CONFLICT), errkey(key->name),
                 errmsg("part of the batch is already committed on key %s", text_quoted(key->name)),
                 errdetail("The cursor is %s, and the batch expects it %s.", cursor_describe(position),
                           cursor_describe(batch->predecessor.checkpoint_id)),
@@ -123,7 +123,7 @@ record_abort(const Key *key, const Batch *batch)
     if (ledger_find_abort(key, batch->target, &earlier))
     {
         if (memcmp(row_sha256(&earlier, ABORT_DIGEST), batch->digest, SHA256_BYTES) != 0)
-            ereport(ERROR, errcode(ERRCODE_DIVERGED),
+            ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(key->name),
                     errmsg("checkpoint " UINT64_FORMAT " of key %s was aborted with other entries",
                            batch->target, text_quoted(key->name)),
                     errhint("This is no retry. Stop, and find out which entries are the checkpoint's own."));
@@ -132,7 +132,7 @@ record_abort(const Key *key, const Batch *batch)
 
     outcome = ledger_outcome(key, batch->target);
     if (outcome == OUTCOME_COMMITTED || outcome == OUTCOME_UNKNOWN)
-        ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED),
+        ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED), errkey(key->name),
                 errmsg("checkpoint " UINT64_FORMAT " of key %s %s committed, and cannot be aborted",
                        batch->target, text_quoted(key->name),
                        outcome == OUTCOME_COMMITTED ? "is" : "may have been"),
@@ -180,6 +180,7 @@ SQL_FUNCTION(ckpt_commit_outcome)
     gate_enter(&key, &call, name, ACCESS_READ);
 
     key_await(&key);
+    ledger_open(&call);
     /* On a standby the queue holds no writer back, so the row is read again in the ledger's snapshot. */
     key_read(&key);
     outcome = ledger_outcome(&key, checkpoint_id);

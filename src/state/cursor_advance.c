@@ -41,18 +41,18 @@ refuse_move(const Key *key, uint64 from, uint64 to, Span digest)
     uint64 position = cursor_position(key);
 
     if (position != to || !row_has(row, KEY_CURSOR_FROM) || row_u64(row, KEY_CURSOR_FROM) != from)
-        ereport(ERROR, errcode(ERRCODE_CONFLICT),
+        ereport(ERROR, errcode(ERRCODE_CONFLICT), errkey(key->name),
                 errmsg("the cursor of key %s is %s, expected %s", text_quoted(key->name),
                        cursor_describe(position), cursor_describe(from)),
                 errhint("Read it again with ckpt.cursor_get, and resume from there."));
     if (digest.data && row_has(row, KEY_CURSOR_DIGEST) &&
         !span_equal(digest, row_span(row, KEY_CURSOR_DIGEST)))
-        ereport(ERROR, errcode(ERRCODE_DIVERGED),
+        ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(key->name),
                 errmsg("key %s already moved from " UINT64_FORMAT " to " UINT64_FORMAT
                        ", with another digest",
                        text_quoted(key->name), from, to),
                 errhint("The source gave other content for the same checkpoint. Stop, and find out why."));
-    ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED),
+    ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED), errkey(key->name),
             errmsg("key %s already moved from " UINT64_FORMAT " to " UINT64_FORMAT, text_quoted(key->name),
                    from, to),
             errhint("Roll back, treat this retry as done, and go on from " UINT64_FORMAT ".", to));

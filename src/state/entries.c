@@ -5,6 +5,18 @@
 
 #include "state/entries.h"
 
+Table entry_table = {
+    "entry_data",
+    {
+        [ENTRY_KEY] = {"key", TEXTOID},
+        [ENTRY_CHECKPOINT] = {"checkpoint_id", NUMERICOID},
+        [ENTRY_FIRST_PARTICIPANT] = {"first_participant", NUMERICOID},
+        [ENTRY_PARTICIPANTS] = {"participant_ids", NUMERICARRAYOID},
+        [ENTRY_PAYLOADS] = {"payloads", BYTEAARRAYOID},
+    },
+    {{3, {ENTRY_KEY, ENTRY_CHECKPOINT, ENTRY_FIRST_PARTICIPANT}}},
+};
+
 /* What a page has room for, beside the row's other columns. */
 #define ROW_BYTES 7800
 
@@ -53,7 +65,7 @@ add_row(BulkInsert *bulk, const Key *key, const BatchEntry *entries, int count)
         payloads[i] = PointerGetDatum(entries[i].payload);
         no_payload[i] = entries[i].payload == NULL;
     }
-    ROW_BUILD(&row, ENTRY_TABLE, some(key->datum), some_u64(entries[0].checkpoint_id),
+    ROW_BUILD(&row, &entry_table, some(key->datum), some_u64(entries[0].checkpoint_id),
               some_u64(entries[0].participant_id),
               some_pointer(array_of(NUMERICOID, participants, NULL, count)),
               some_pointer(array_of(BYTEAOID, payloads, no_payload, count)));
@@ -64,7 +76,7 @@ add_row(BulkInsert *bulk, const Key *key, const BatchEntry *entries, int count)
 int64
 entries_insert(const Key *key, const BatchEntry *entries, int count)
 {
-    BulkInsert bulk = {key->call, ENTRY_TABLE};
+    BulkInsert bulk = {key->call, &entry_table};
     int64 bytes = 0;
 
     for (int done = 0, taken; done < count; done += taken)

@@ -5,6 +5,17 @@
 #include "format/laminar/batch.h"
 #include "gate/key.h"
 
+enum
+{
+    ENTRY_KEY,
+    ENTRY_CHECKPOINT,
+    ENTRY_FIRST_PARTICIPANT,
+    ENTRY_PARTICIPANTS,
+    ENTRY_PAYLOADS
+};
+
+extern Table entry_table;
+
 /* Returns the size of their payloads. */
 int64 entries_insert(const Key *key, const BatchEntry *entries, int count);
 

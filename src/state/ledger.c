@@ -7,6 +7,35 @@
 #include "state/entries.h"
 #include "state/ledger.h"
 
+static void prune_commits(Pruning *pruning);
+
+Table commit_table = {
+    "commit_data",
+    {
+        [COMMIT_KEY] = {"key", TEXTOID},
+        [COMMIT_ID] = {"checkpoint_id", NUMERICOID},
+        [COMMIT_PREDECESSOR] = {"predecessor_id", NUMERICOID},
+        [COMMIT_FINGERPRINT] = {"fingerprint", BYTEAOID},
+        [COMMIT_ENTRY_COUNT] = {"entry_count", INT4OID},
+        [COMMIT_PAYLOAD_BYTES] = {"payload_bytes", INT8OID},
+        [COMMIT_AT] = {"committed_at", TIMESTAMPTZOID},
+    },
+    {{2, {COMMIT_KEY, COMMIT_ID}}},
+    .prune = prune_commits,
+};
+
+Table abort_table = {
+    "abort_data",
+    {
+        [ABORT_KEY] = {"key", TEXTOID},
+        [ABORT_ID] = {"checkpoint_id", NUMERICOID},
+        [ABORT_DIGEST] = {"digest", BYTEAOID},
+        [ABORT_ENTRY_COUNT] = {"entry_count", INT4OID},
+        [ABORT_AT] = {"aborted_at", TIMESTAMPTZOID},
+    },
+    {{2, {ABORT_KEY, ABORT_ID}}},
+};
+
 const char *const outcome_names[] = {
     [OUTCOME_ABORTED] = "aborted", [OUTCOME_ABSENT] = "absent",   [OUTCOME_COMMITTED] = "committed",
     [OUTCOME_SKIPPED] = "skipped", [OUTCOME_UNKNOWN] = "unknown",
@@ -29,21 +58,29 @@ ledger_refuse_own_key(Span name)
 }
 
 static Range
-rows_at(const IndexSpec *index, const Key *key, uint64 checkpoint_id)
+rows_at(Table *table, const Key *key, uint64 checkpoint_id)
 {
-    return (Range){index, 2, {key->datum, u64_to_numeric(checkpoint_id)}};
+    return (Range){table, 2, {key->datum, u64_to_numeric(checkpoint_id)}};
 }
 
 static Range
-rows_from(const IndexSpec *index, const Key *key, uint64 checkpoint_id)
+rows_from(Table *table, const Key *key, uint64 checkpoint_id)
 {
-    return (Range){index, 1, {key->datum, u64_to_numeric(checkpoint_id)}, .has_lower_bound = true};
+    return (Range){table, 1, {key->datum, u64_to_numeric(checkpoint_id)}, .at_least = 1};
+}
+
+void
+ledger_open(Call *call)
+{
+    store_open(call, &abort_table, AccessShareLock);
+    store_open(call, &commit_table, AccessShareLock);
+    store_open(call, &entry_table, AccessShareLock);
 }
 
 bool
 ledger_find_abort(const Key *key, uint64 checkpoint_id, Row *record)
 {
-    Range range = rows_at(&aborts_by_id, key, checkpoint_id);
+    Range range = rows_at(&abort_table, key, checkpoint_id);
 
     return store_find(key->call, &range, record);
 }
@@ -51,15 +88,15 @@ ledger_find_abort(const Key *key, uint64 checkpoint_id, Row *record)
 Outcome
 ledger_outcome(const Key *key, uint64 checkpoint_id)
 {
-    Range entries = rows_at(&entries_by_id, key, checkpoint_id);
-    Range commits = rows_from(&commits_by_id, key, checkpoint_id);
+    Range entries = rows_at(&entry_table, key, checkpoint_id);
+    Range commits = rows_from(&commit_table, key, checkpoint_id);
     Row row;
 
+    ledger_open(key->call);
     if (ledger_find_abort(key, checkpoint_id, &row))
         return OUTCOME_ABORTED;
     if (checkpoint_id > cursor_peak(key))
         return OUTCOME_ABSENT;
-    /* These reads share a snapshot, so a prune cannot leave a commit in sight without its entries. */
     if (checkpoint_id == cursor_position(key) || store_find(key->call, &entries, &row))
         return OUTCOME_COMMITTED;
     if (store_find(key->call, &commits, &row) && row_u64(&row, COMMIT_PREDECESSOR) < checkpoint_id)
@@ -78,7 +115,7 @@ check_not_aborted(const Key *key, const Batch *batch)
 
         if ((i == 0 || checkpoint_id != batch->entries[i - 1].checkpoint_id) &&
             ledger_find_abort(key, checkpoint_id, &record))
-            ereport(ERROR, errcode(ERRCODE_DIVERGED),
+            ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(key->name),
                     errmsg("checkpoint " UINT64_FORMAT " of key %s was aborted, and can never commit",
                            checkpoint_id, text_quoted(key->name)),
                     errdetail("The cursor is %s.", cursor_describe(cursor_position(key))),
@@ -90,7 +127,7 @@ check_not_aborted(const Key *key, const Batch *batch)
 static void
 raise_diverged(const Key *key, uint64 checkpoint_id, uint64 participant_id, const char *difference)
 {
-    ereport(ERROR, errcode(ERRCODE_DIVERGED),
+    ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(key->name),
             errmsg("the batch differs from what key %s committed at checkpoint " UINT64_FORMAT,
                    text_quoted(key->name), checkpoint_id),
             errdetail("The entry of participant " UINT64_FORMAT " %s. The cursor is %s.", participant_id,
@@ -131,7 +168,7 @@ compare_entry(const Key *key, const BatchEntry *recorded, const BatchEntry *sent
 static const BatchEntry *
 compare_entries(const Key *key, uint64 from, uint64 to, const BatchEntry *next, const BatchEntry *end)
 {
-    Range range = rows_from(&entries_by_id, key, from + 1);
+    Range range = rows_from(&entry_table, key, from + 1);
     MemoryContext per_row =
         AllocSetContextCreate(CurrentMemoryContext, "ckpt entries", ALLOCSET_DEFAULT_SIZES);
     RowScan scan;
@@ -162,10 +199,11 @@ check_overlap(const Key *key, const Batch *batch)
     const BatchEntry *next = batch->entries;
     const BatchEntry *end = next + batch->entry_count;
     const BatchEntry *pruned = NULL;
-    Range range = rows_from(&commits_by_id, key, batch->predecessor.checkpoint_id + 1);
+    Range range = rows_from(&commit_table, key, batch->predecessor.checkpoint_id + 1);
     RowScan scan;
     Row commit;
 
+    ledger_open(key->call);
     scan_begin(key->call, &scan, &range);
     while (scan_next(&scan, &commit) && row_u64(&commit, COMMIT_PREDECESSOR) < batch->target)
     {
@@ -181,7 +219,7 @@ check_overlap(const Key *key, const Batch *batch)
         pruned = next;
     if (pruned)
         ereport(
-            ERROR, errcode(ERRCODE_CONFLICT),
+            ERROR, errcode(ERRCODE_CONFLICT), errkey(key->name),
             errmsg("checkpoint " UINT64_FORMAT " of key %s cannot be compared with the batch: it was pruned",
                    pruned->checkpoint_id, text_quoted(key->name)),
             errdetail("The cursor is %s, and the batch expects it %s.", cursor_describe(cursor_position(key)),
@@ -203,7 +241,7 @@ ledger_record_commit(const Key *key, const Batch *batch, int first)
     int64 payload_bytes = entries_insert(key, batch->entries + first, batch->entry_count - first);
     Row row;
 
-    ROW_BUILD(&row, COMMIT_TABLE, some(key->datum), some_u64(batch->target), some_u64(cursor_position(key)),
+    ROW_BUILD(&row, &commit_table, some(key->datum), some_u64(batch->target), some_u64(cursor_position(key)),
               some_span(span_of(batch->digest, SHA256_BYTES)),
               some(Int32GetDatum(batch->entry_count - first)), some(Int64GetDatum(payload_bytes)),
               some_now());
@@ -215,23 +253,25 @@ ledger_record_abort(const Key *key, const Batch *batch)
 {
     Row row;
 
-    ROW_BUILD(&row, ABORT_TABLE, some(key->datum), some_u64(batch->target),
+    ROW_BUILD(&row, &abort_table, some(key->datum), some_u64(batch->target),
               some_span(span_of(batch->digest, SHA256_BYTES)), some(Int32GetDatum(batch->entry_count)),
               some_now());
     store_insert(key->call, &row);
 }
 
-bool
-ledger_remove_commit(const Key *key, const Row *commit, Patience patience)
+/* With its entries. False if it was left to another transaction. */
+static bool
+remove_commit(const Key *key, const Row *commit, Patience patience)
 {
     uint64 target = row_u64(commit, COMMIT_ID);
-    Range range = rows_from(&entries_by_id, key, row_u64(commit, COMMIT_PREDECESSOR) + 1);
+    Range range = rows_from(&entry_table, key, row_u64(commit, COMMIT_PREDECESSOR) + 1);
     RowScan scan;
     Row entry;
 
     /* Whoever gets the commit's row has its entries to itself. */
     if (!store_delete(key->call, commit, patience))
         return false;
+    store_open(key->call, &entry_table, RowExclusiveLock);
     scan_begin(key->call, &scan, &range);
     while (scan_next(&scan, &entry) && row_u64(&entry, ENTRY_CHECKPOINT) <= target)
         store_delete(key->call, &entry, patience);
@@ -243,10 +283,11 @@ ledger_remove_commit(const Key *key, const Row *commit, Patience patience)
 void
 ledger_forget_above(const Key *key, uint64 checkpoint_id)
 {
-    Range range = rows_at(&commits_by_id, key, checkpoint_id);
+    Range range = rows_at(&commit_table, key, checkpoint_id);
     RowScan scan;
     Row commit;
 
+    store_open(key->call, &commit_table, RowExclusiveLock);
     /* Writing the row keeps a prune that began earlier from removing what is about to be the newest commit.
      */
     if (checkpoint_id > 0 &&
@@ -256,10 +297,53 @@ ledger_forget_above(const Key *key, uint64 checkpoint_id)
                        checkpoint_id),
                 errhint("Rewind to 0, or to a checkpoint_id in the view ckpt.commits."));
 
-    range = rows_from(&commits_by_id, key, checkpoint_id);
+    range = rows_from(&commit_table, key, checkpoint_id);
     scan_begin(key->call, &scan, &range);
     while (scan_next(&scan, &commit))
         if (row_u64(&commit, COMMIT_ID) > checkpoint_id)
-            ledger_remove_commit(key, &commit, WAIT_IF_BUSY);
+            remove_commit(key, &commit, WAIT_IF_BUSY);
     scan_end(&scan);
+}
+
+/* The target of the oldest commit that must stay, or 0 if all must. */
+static uint64
+oldest_kept_commit(const Pruning *pruning, const Key *key)
+{
+    uint64 target = 0;
+    RowScan scan;
+    Row row;
+
+    scan_begin(key->call, &scan, &(Range){&commit_table, 1, {key->datum}, .backwards = true});
+    for (int64 kept = 1; target == 0 && scan_next(&scan, &row); kept++)
+        if (kept == pruning->keep_last)
+            target = row_u64(&row, COMMIT_ID);
+    scan_end(&scan);
+    return target;
+}
+
+static void
+prune_commits_of(Pruning *pruning, const Key *key, const Datum *from)
+{
+    RowScan scan;
+    Row row;
+    uint64 kept;
+
+    if (!ledger_owns_key(key->name))
+        return;
+    /* Both scans share a snapshot: nothing is written in between. */
+    scan_begin(key->call, &scan,
+               &(Range){&commit_table, 1, {key->datum, from ? *from : 0}, .at_least = from != NULL});
+    kept = oldest_kept_commit(pruning, key);
+    while (pruning->room > 0 && scan_next(&scan, &row) && row_u64(&row, COMMIT_ID) < kept &&
+           pruning_is_old(pruning, &row, COMMIT_AT))
+        if (remove_commit(key, &row, SKIP_IF_BUSY))
+            pruning_count(pruning, &row);
+    scan_end(&scan);
+}
+
+/* A key keeps its newest keep_last commits. */
+static void
+prune_commits(Pruning *pruning)
+{
+    key_prune_each(pruning, prune_commits_of);
 }

@@ -5,6 +5,29 @@
 #include "format/laminar/batch.h"
 #include "gate/key.h"
 
+enum
+{
+    COMMIT_KEY,
+    COMMIT_ID,
+    COMMIT_PREDECESSOR,
+    COMMIT_FINGERPRINT,
+    COMMIT_ENTRY_COUNT,
+    COMMIT_PAYLOAD_BYTES,
+    COMMIT_AT
+};
+
+enum
+{
+    ABORT_KEY,
+    ABORT_ID,
+    ABORT_DIGEST,
+    ABORT_ENTRY_COUNT,
+    ABORT_AT
+};
+
+extern Table commit_table;
+extern Table abort_table;
+
 typedef enum Outcome
 {
     OUTCOME_ABORTED,
@@ -19,6 +42,10 @@ extern const char *const outcome_names[];
 /* Whether the key is a namespace's, whose cursor only batches move. The second raises 22023 if so. */
 bool ledger_owns_key(Span name);
 void ledger_refuse_own_key(Span name);
+
+/* Call it before reads that must share a snapshot, so that a prune cannot show them a commit without its
+ * entries. */
+void ledger_open(Call *call);
 
 Outcome ledger_outcome(const Key *key, uint64 checkpoint_id);
 
@@ -36,8 +63,5 @@ void ledger_record_abort(const Key *key, const Batch *batch);
 
 /* Raises 22023 unless checkpoint_id is 0 or a recorded target. */
 void ledger_forget_above(const Key *key, uint64 checkpoint_id);
-
-/* Removes a commit with its entries. False if it was left to another transaction. */
-bool ledger_remove_commit(const Key *key, const Row *commit, Patience patience);
 
 #endif

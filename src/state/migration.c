@@ -18,7 +18,7 @@ static void
 raise_step_failed(const Step *step, Shape from, Span key, const char *cause)
 {
     ereport(
-        ERROR, errcode(ERRCODE_INCOMPATIBLE),
+        ERROR, errcode(ERRCODE_INCOMPATIBLE), errkey(key),
         errmsg("cannot migrate %s from version " INT64_FORMAT " of %s: the step %s%s%s",
                describe_bookmark(key), from.version, text_quoted(from.owner), step->name ? step->name : "",
                step->name ? " " : "", cause),
@@ -130,6 +130,7 @@ migration_resolve(const Bookmark *stored, Shape reader, Span key)
 void
 raise_incompatible(Span key, const char *objection)
 {
-    ereport(ERROR, errcode(ERRCODE_INCOMPATIBLE), errmsg("%s %s", describe_bookmark(key), objection),
+    ereport(ERROR, errcode(ERRCODE_INCOMPATIBLE), errkey(key),
+            errmsg("%s %s", describe_bookmark(key), objection),
             errhint("Run the release that wrote it, or have an admin rewind or delete the bookmark."));
 }

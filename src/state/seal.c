@@ -11,6 +11,7 @@
 #include "codec/sha256.h"
 #include "gate/gate.h"
 #include "state/chain.h"
+#include "store/extension.h"
 #include "value/json.h"
 
 #define SEAL_FIELDS 5

@@ -1,4 +1,3 @@
-/* Checkpoint sets, and the verifications that make them restorable. */
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"
@@ -9,7 +8,74 @@
 #include "format/rocketmq/checkpoint.h"
 #include "gate/gate.h"
 #include "state/chain.h"
+#include "state/set.h"
 #include "value/json.h"
+
+enum
+{
+    SET_KEY,
+    SET_ID,
+    SET_RELEASE,
+    SET_GENERATION,
+    SET_CREATED_AT,
+    SET_STORE_COUNT,
+    SET_TOTAL_BYTES,
+    SET_VERIFIED_COUNT,
+    SET_RESTORABLE,
+    SET_TOKEN,
+    SET_MANIFEST
+};
+
+#define BY_AGE 1
+
+Table set_table = {
+    "set_data",
+    {
+        [SET_KEY] = {"key", TEXTOID},
+        [SET_ID] = {"checkpoint_set_id", TEXTOID},
+        [SET_RELEASE] = {"release_id", TEXTOID},
+        [SET_GENERATION] = {"generation", NUMERICOID},
+        [SET_CREATED_AT] = {"created_at", TIMESTAMPTZOID},
+        [SET_STORE_COUNT] = {"store_count", INT4OID},
+        [SET_TOTAL_BYTES] = {"total_bytes", NUMERICOID},
+        [SET_VERIFIED_COUNT] = {"verified_count", INT4OID},
+        [SET_RESTORABLE] = {"restorable", BOOLOID},
+        [SET_TOKEN] = {"fencing_token", NUMERICOID},
+        [SET_MANIFEST] = {"manifest", JSONBOID},
+    },
+    {{2, {SET_KEY, SET_ID}}, [BY_AGE] = {4, {SET_KEY, SET_RESTORABLE, SET_CREATED_AT, SET_GENERATION}}},
+};
+
+enum
+{
+    MEMBER_KEY,
+    MEMBER_CHECKPOINT,
+    MEMBER_SET,
+    MEMBER_GENERATION,
+    MEMBER_ID,
+    MEMBER_URI,
+    MEMBER_SHA256,
+    MEMBER_LENGTH,
+    MEMBER_VERIFIED_MILLIS,
+    MEMBER_VERIFIED_AT
+};
+
+Table member_table = {
+    "member_data",
+    {
+        [MEMBER_KEY] = {"key", TEXTOID},
+        [MEMBER_CHECKPOINT] = {"checkpoint_id", TEXTOID},
+        [MEMBER_SET] = {"checkpoint_set_id", TEXTOID},
+        [MEMBER_GENERATION] = {"generation", NUMERICOID},
+        [MEMBER_ID] = {"member_id", TEXTOID},
+        [MEMBER_URI] = {"uri", TEXTOID},
+        [MEMBER_SHA256] = {"sha256", BYTEAOID},
+        [MEMBER_LENGTH] = {"length_bytes", NUMERICOID},
+        [MEMBER_VERIFIED_MILLIS] = {"verified_millis", NUMERICOID},
+        [MEMBER_VERIFIED_AT] = {"verified_at", TIMESTAMPTZOID},
+    },
+    {{2, {MEMBER_KEY, MEMBER_CHECKPOINT}}},
+};
 
 static NullableDatum
 text_of(const DocValue *value)
@@ -24,15 +90,15 @@ time_of(const DocValue *millis)
 }
 
 static bool
-find_by_id(const Key *key, const IndexSpec *index, Span id, Row *row)
+find_by_id(const Key *key, Table *table, Span id, Row *row)
 {
-    return store_find(key->call, &(Range){index, 2, {key->datum, span_to_datum(id)}}, row);
+    return store_find(key->call, &(Range){table, 2, {key->datum, span_to_datum(id)}}, row);
 }
 
 static void
 raise_id_in_use(const Key *key, Span checkpoint_id, const char *user)
 {
-    ereport(ERROR, errcode(ERRCODE_DIVERGED),
+    ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(key->name),
             errmsg("checkpointId %s of key %s is already used by %s", text_quoted(checkpoint_id),
                    text_quoted(key->name), user),
             errhint("Each checkpoint needs an id of its own, so that a verification names exactly one."));
@@ -51,7 +117,7 @@ check_ids_are_new(const Key *key, const List *members)
 
         if (repeats_first_text(&seen, id, i) != i)
             raise_id_in_use(key, id, "another member of this set");
-        if (find_by_id(key, &members_by_checkpoint, id, &row))
+        if (find_by_id(key, &member_table, id, &row))
             raise_id_in_use(key, id, psprintf("set %s", text_quoted(row_span(&row, MEMBER_SET))));
     }
     repeats_end(&seen);
@@ -61,7 +127,7 @@ check_ids_are_new(const Key *key, const List *members)
 static Datum
 insert_members(const Key *key, const List *members)
 {
-    BulkInsert bulk = {key->call, MEMBER_TABLE};
+    BulkInsert bulk = {key->call, &member_table};
     Datum total = u64_to_numeric(0);
 
     for (int i = 0; i < list_length(members); i++)
@@ -72,7 +138,7 @@ insert_members(const Key *key, const List *members)
         Row row;
 
         hex_read(doc_text(&artifact->sha256), sha256, sizeof sha256);
-        ROW_BUILD(&row, MEMBER_TABLE, some(key->datum), text_of(&artifact->checkpoint_id),
+        ROW_BUILD(&row, &member_table, some(key->datum), text_of(&artifact->checkpoint_id),
                   text_of(&artifact->set_id), some_u64(artifact->generation.u64), text_of(&member->member_id),
                   text_of(&artifact->uri), some_span(span_of(sha256, sizeof sha256)),
                   some_u64(artifact->length.u64));
@@ -91,7 +157,7 @@ insert_set(Key *key, const CheckpointSet *set, const List *members, Datum redact
 
     check_ids_are_new(key, members);
     total_bytes = insert_members(key, members);
-    ROW_BUILD(&row, SET_TABLE, some(key->datum), text_of(&set->set_id), text_of(&set->release_id),
+    ROW_BUILD(&row, &set_table, some(key->datum), text_of(&set->set_id), text_of(&set->release_id),
               some_u64(set->generation.u64), time_of(&set->created_at),
               some(Int32GetDatum((int32) set->stores.u64)), some(total_bytes), some(Int32GetDatum(0)),
               some(BoolGetDatum(false)), some_u64(set->fencing_token.u64), some(redacted));
@@ -118,12 +184,12 @@ SQL_FUNCTION(ckpt_set_register)
     redacted = json_redact(manifest);
     gate_guard(&key, &call, name, ACCESS_WRITE, set.fencing_token.u64);
 
-    is_known = find_by_id(&key, &sets_by_id, doc_text(&set.set_id), &known);
+    is_known = find_by_id(&key, &set_table, doc_text(&set.set_id), &known);
     if (!is_known)
         insert_set(&key, &set, members, redacted);
     else if (row_u64(&known, SET_TOKEN) != set.fencing_token.u64 ||
              !json_equal(row_get(&known, SET_MANIFEST), redacted))
-        ereport(ERROR, errcode(ERRCODE_DIVERGED),
+        ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(name),
                 errmsg("set %s of key %s is registered with other content",
                        text_quoted(doc_text(&set.set_id)), text_quoted(name)),
                 errhint("This is no retry. Stop, and compare the manifest with ckpt.set_get."));
@@ -145,7 +211,7 @@ SQL_FUNCTION(ckpt_set_get)
     id = span_of_datum(required_argument(&call, 1, "checkpoint_set_id"));
     gate_enter(&key, &call, name, ACCESS_WRITE);
 
-    if (find_by_id(&key, &sets_by_id, id, &row))
+    if (find_by_id(&key, &set_table, id, &row))
         manifest = some(json_replace_tokens(row_get(&row, SET_MANIFEST), json_u64(row_u64(&row, SET_TOKEN))));
     return call_return(&call, manifest);
 }
@@ -158,24 +224,12 @@ SQL_FUNCTION(ckpt_set_latest_restorable)
 
     call_begin(&call, "set_latest_restorable", fcinfo);
     gate_enter(&key, &call, key_argument(&call, 0), ACCESS_READ);
-    if (!store_find(&call, &(Range){&sets_by_age, 2, {key.datum, BoolGetDatum(true)}, .backwards = true},
-                    &row))
+    if (!store_find(
+            &call,
+            &(Range){&set_table, 2, {key.datum, BoolGetDatum(true)}, .index = BY_AGE, .backwards = true},
+            &row))
         return call_return(&call, NONE);
     return call_return(&call, some_span(row_span(&row, SET_ID)));
-}
-
-/*
- * Where the last verification left its set's row. When one transaction verifies a whole set, the index would
- * lead through every version that it has made.
- */
-static ItemPointerData last_counted;
-
-static bool
-find_set_to_count(const Key *key, Span id, Row *set)
-{
-    return (store_fetch(key->call, SET_TABLE, last_counted, set) &&
-            span_equal(row_span(set, SET_KEY), key->name) && span_equal(row_span(set, SET_ID), id)) ||
-           find_by_id(key, &sets_by_id, id, set);
 }
 
 static void
@@ -184,7 +238,7 @@ count_verified_member(const Key *key, const Row *member)
     Row set;
     int32 verified;
 
-    if (!find_set_to_count(key, row_span(member, MEMBER_SET), &set))
+    if (!find_by_id(key, &set_table, row_span(member, MEMBER_SET), &set))
         row_raise_damaged(member, MEMBER_SET);
     verified = DatumGetInt32(row_get(&set, SET_VERIFIED_COUNT)) + 1;
     row_set(&set, SET_VERIFIED_COUNT, some(Int32GetDatum(verified)));
@@ -192,7 +246,6 @@ count_verified_member(const Key *key, const Row *member)
     row_set(&set, SET_RESTORABLE,
             some(BoolGetDatum(verified > DatumGetInt32(row_get(&set, SET_STORE_COUNT)))));
     store_update(key->call, &set);
-    last_counted = set.tid;
 }
 
 static KeyChange
@@ -201,7 +254,7 @@ record_verification(const Key *key, const Verification *verification)
     Span id = doc_text(&verification->checkpoint_id);
     Row member;
 
-    if (!find_by_id(key, &members_by_checkpoint, id, &member))
+    if (!find_by_id(key, &member_table, id, &member))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("key %s has no checkpointId %s", text_quoted(key->name), text_quoted(id)),
                 errhint("Register its set with ckpt.set_register first."));

@@ -13,6 +13,20 @@
 
 #include "gate/access.h"
 #include "state/step.h"
+#include "store/extension.h"
+
+Table migration_table = {
+    "migration_data",
+    {
+        [MIGRATION_OWNER] = {"owner", TEXTOID},
+        [MIGRATION_FROM] = {"from_version", INT8OID},
+        [MIGRATION_SCHEMA] = {"step_schema", TEXTOID},
+        [MIGRATION_NAME] = {"step_name", TEXTOID},
+        [MIGRATION_PINNED_OID] = {"pinned_oid", OIDOID},
+        [MIGRATION_PINNED_OWNER] = {"pinned_owner", TEXTOID},
+    },
+    {{2, {MIGRATION_OWNER, MIGRATION_FROM}}},
+};
 
 static Step
 inspect_function(Oid function, const char *name)
@@ -71,7 +85,7 @@ step_pin(Row *row, const Step *step)
 Step
 step_find(Shape from)
 {
-    Range range = {&migrations_by_version, 2, {span_to_datum(from.owner), Int64GetDatum(from.version)}};
+    Range range = {&migration_table, 2, {span_to_datum(from.owner), Int64GetDatum(from.version)}};
     Step step = {.fault = "is not registered"};
     Call call;
     Row row;
@@ -121,12 +135,12 @@ SQL_FUNCTION(ckpt_migration_register)
                        GetUserNameFromId(step.owner, false)),
                 errhint("A step runs as its owner. Register a function of your own."));
 
-    store_open(&call, MIGRATION_TABLE, ShareRowExclusiveLock);
-    ROW_BUILD(&row, MIGRATION_TABLE, some_span(from.owner), some(Int64GetDatum(from.version)),
+    store_open(&call, &migration_table, ShareRowExclusiveLock);
+    ROW_BUILD(&row, &migration_table, some_span(from.owner), some(Int64GetDatum(from.version)),
               some_text(get_namespace_name(get_func_namespace(function))),
               some_text(get_func_name(function)));
     step_pin(&row, &step);
-    store_put(&call, &migrations_by_version, &row);
+    store_put(&call, &row);
     call_notify(&call, NO_KEY);
     call_end(&call);
     PG_RETURN_VOID();

@@ -5,6 +5,18 @@
 #include "format/faucet/envelope.h"
 #include "store/store.h"
 
+enum
+{
+    MIGRATION_OWNER,
+    MIGRATION_FROM,
+    MIGRATION_SCHEMA,
+    MIGRATION_NAME,
+    MIGRATION_PINNED_OID,
+    MIGRATION_PINNED_OWNER
+};
+
+extern Table migration_table;
+
 typedef struct Step
 {
     Oid function; /* InvalidOid where there is none */

@@ -24,14 +24,13 @@ call_begin(Call *call, const char *name, FunctionCallInfo fcinfo)
 void
 call_end(Call *call)
 {
-    for (int table = 0; table < TABLE_COUNT; table++)
+    for (int i = 0; i < call->table_count; i++)
     {
         ListCell *cell;
 
-        foreach (cell, call->tables[table].indexes)
+        foreach (cell, call->tables[i].indexes)
             index_close(lfirst(cell), NoLock);
-        if (call->tables[table].relation)
-            table_close(call->tables[table].relation, NoLock);
+        table_close(call->tables[i].relation, NoLock);
     }
     UnregisterSnapshot(call->snapshot);
     if (call->has_unseen_writes)

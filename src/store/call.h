@@ -7,25 +7,32 @@
 #include "utils/snapshot.h"
 #include "utils/timestamp.h"
 
-#include "store/tables.h"
+#include "store/table.h"
 #include "value/sql_function.h"
+
+#define MAX_OPEN_TABLES 8
 
 typedef struct OpenTable
 {
+    Table *table;
     Relation relation;
-    List *indexes; /* of Relation */
     LOCKMODE lock;
+    bool plain;    /* a write needs nothing but the heap and B-trees */
+    int scans;     /* that are under way */
+    List *indexes; /* of Relation, once a write has needed them */
 } OpenTable;
 
 typedef struct Call
 {
     const char *name;
     FunctionCallInfo fcinfo;
+    Span key;             /* for errors; its data is NULL until one is known */
     MemoryContext memory; /* outlives the call's loops */
     TimestampTz deadline; /* 0 for none */
     Snapshot snapshot;
     bool has_unseen_writes;
-    OpenTable tables[TABLE_COUNT];
+    int table_count;
+    OpenTable tables[MAX_OPEN_TABLES];
 } Call;
 
 /* The setting ckpt.notify. */

@@ -1,118 +1,21 @@
-/* Opening the private tables, and reading their rows. */
+/* Reading rows of the private tables. */
 #include "postgres.h"
 
 #include "access/heapam.h"
+#include "access/nbtree.h"
 #include "access/relscan.h"
-#include "access/xact.h"
-#include "catalog/pg_am.h"
-#include "catalog/pg_type.h"
+#include "catalog/pg_collation.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
+#include "storage/lmgr.h"
 #include "storage/smgr.h"
+#include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "codec/sha256.h"
 #include "store/store.h"
 #include "store/wait.h"
-
-static void
-raise_altered(TableId table, const char *how)
-{
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("ckpt's private table \"%s\" %s", table_specs[table].name, how),
-            errhint("Run ALTER EXTENSION ckpt UPDATE, or undo the change that was made to the table."));
-}
-
-static bool
-has_expected_columns(Relation relation, const TableSpec *spec)
-{
-    TupleDesc columns = RelationGetDescr(relation);
-
-    if (relation->rd_rel->relam != HEAP_TABLE_AM_OID || columns->natts > MAX_COLUMNS)
-        return false;
-    for (int i = 0; i < columns->natts; i++)
-        if (TupleDescAttr(columns, i)->attisdropped || TupleDescAttr(columns, i)->atttypid != spec->types[i])
-            return false;
-    return spec->types[columns->natts] == InvalidOid;
-}
-
-/* Writes maintain only B-trees on plain columns. */
-static bool
-is_plain_index(Relation index)
-{
-    for (int i = 0; i < index->rd_index->indnatts; i++)
-        if (index->rd_index->indkey.values[i] <= 0)
-            return false;
-    return index->rd_rel->relam == BTREE_AM_OID &&
-           heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL);
-}
-
-static bool
-has_index_open(const OpenTable *open, Oid index)
-{
-    ListCell *cell;
-
-    foreach (cell, open->indexes)
-        if (RelationGetRelid((Relation) lfirst(cell)) == index)
-            return true;
-    return false;
-}
-
-static void
-open_table(Call *call, TableId table, Oid oid, LOCKMODE mode)
-{
-    OpenTable *open = &call->tables[table];
-    MemoryContext outer = MemoryContextSwitchTo(call->memory);
-    ListCell *cell;
-
-    if (open->relation == NULL)
-        open->relation = table_open(oid, NoLock);
-    if (!has_expected_columns(open->relation, &table_specs[table]))
-        raise_altered(table, "does not have the expected columns");
-
-    /* On the way from reading to writing, an index may have been built in between. */
-    foreach (cell, RelationGetIndexList(open->relation))
-    {
-        wait_for_relation(call, lfirst_oid(cell), mode);
-        if (has_index_open(open, lfirst_oid(cell)))
-            continue;
-        open->indexes = lappend(open->indexes, index_open(lfirst_oid(cell), NoLock));
-        if (!is_plain_index(llast(open->indexes)))
-            raise_altered(table, "has an index that is not a B-tree on plain columns");
-    }
-    MemoryContextSwitchTo(outer);
-}
-
-Relation
-store_open(Call *call, TableId table, LOCKMODE mode)
-{
-    OpenTable *open = &call->tables[table];
-    Oid oid;
-
-    if (mode <= open->lock)
-        return open->relation;
-    do
-    {
-        oid = table_oid(table);
-        wait_for_relation(call, oid, mode);
-    } while (oid != table_oid(table));
-
-    open_table(call, table, oid, mode);
-    open->lock = mode;
-    return open->relation;
-}
-
-void
-store_refresh(Call *call)
-{
-    if (call->has_unseen_writes)
-        CommandCounterIncrement();
-    call->has_unseen_writes = false;
-    UnregisterSnapshot(call->snapshot);
-    call->snapshot = NULL;
-}
 
 static Snapshot
 current_snapshot(Call *call)
@@ -122,30 +25,6 @@ current_snapshot(Call *call)
     if (call->snapshot == NULL)
         call->snapshot = RegisterSnapshot(GetLatestSnapshot());
     return call->snapshot;
-}
-
-static bool
-index_matches(Relation index, TupleDesc columns, const IndexSpec *spec)
-{
-    if (!index->rd_index->indisvalid || index->rd_index->indnkeyatts != spec->count)
-        return false;
-    for (int i = 0; i < spec->count; i++)
-        if (index->rd_index->indkey.values[i] != spec->columns[i] + 1 || index->rd_indoption[i] != 0 ||
-            index->rd_indcollation[i] != TupleDescAttr(columns, spec->columns[i])->attcollation)
-            return false;
-    return true;
-}
-
-static Relation
-find_index(const OpenTable *open, const IndexSpec *spec)
-{
-    ListCell *cell;
-
-    foreach (cell, open->indexes)
-        if (index_matches(lfirst(cell), RelationGetDescr(open->relation), spec))
-            return lfirst(cell);
-    raise_altered(spec->table, "lacks one of its indexes");
-    return NULL;
 }
 
 static RegProcedure
@@ -168,37 +47,77 @@ comparison(Oid type, bool equal)
     }
 }
 
-void
-scan_begin(Call *call, RowScan *scan, const Range *range)
+/* The members of a comparison such as (a, b) >= (1, 2). */
+static void
+set_row_bound(RowScan *scan, const Range *range, ScanKey header)
 {
-    const IndexSpec *spec = range->index;
-    int count = range->equal + range->has_lower_bound;
+    for (int i = 0; i < range->at_least; i++)
+    {
+        AttrNumber column = (AttrNumber) (range->equal + i + 1);
+
+        ScanKeyEntryInitializeWithInfo(
+            &scan->bound[i], SK_ROW_MEMBER | (i == range->at_least - 1 ? SK_ROW_END : 0), column,
+            BTGreaterEqualStrategyNumber, InvalidOid, C_COLLATION_OID,
+            index_getprocinfo(scan->index, column, BTORDER_PROC), range->values[column - 1]);
+    }
+    header->sk_flags = SK_ROW_HEADER;
+    header->sk_argument = PointerGetDatum(scan->bound);
+}
+
+static void
+begin_index_scan(Call *call, RowScan *scan, const Range *range)
+{
+    const Table *table = range->table;
+    const IndexSpec *spec = &table->indexes[range->index];
+    Oid index = table_index(table, range->index);
+    int count = range->equal + (range->at_least > 0);
     ScanKeyData keys[MAX_INDEX_COLUMNS];
 
-    scan->relation = store_open(call, spec->table, AccessShareLock);
-    scan->table = spec->table;
+    wait_for_relation(call, index, AccessShareLock);
+    scan->index = index_open(index, NoLock);
     scan->direction = range->backwards ? BackwardScanDirection : ForwardScanDirection;
     /* The scan keeps its snapshot when the call moves on to a later one. */
     scan->registered = range->snapshot ? NULL : RegisterSnapshot(current_snapshot(call));
 
     /* ScanKeyInit compares text in the collation "C", which is that of every indexed column. */
     for (int i = 0; i < count; i++)
-        ScanKeyInit(&keys[i], (AttrNumber) (spec->columns[i] + 1),
+        ScanKeyInit(&keys[i], table->layout.attnums[spec->columns[i]],
                     i < range->equal ? BTEqualStrategyNumber : BTGreaterEqualStrategyNumber,
-                    comparison(table_specs[spec->table].types[spec->columns[i]], i < range->equal),
-                    range->values[i]);
-    scan->descriptor =
-        systable_beginscan_ordered(scan->relation, find_index(&call->tables[spec->table], spec),
-                                   range->snapshot ? range->snapshot : scan->registered, count, keys);
+                    comparison(table->columns[spec->columns[i]].type, i < range->equal), range->values[i]);
+    if (range->at_least > 1)
+        set_row_bound(scan, range, &keys[range->equal]);
+    scan->descriptor = systable_beginscan_ordered(
+        scan->open->relation, scan->index, range->snapshot ? range->snapshot : scan->registered, count, keys);
+    scan->open->scans++;
 }
 
-static void
-read_tuple(Relation relation, TableId table, HeapTuple tuple, Row *row)
+/*
+ * A scan may fetch large values while it holds its index. From version 17 on, REINDEX takes the TOAST table's
+ * index first, so the scan must too. A table that is locked for writing keeps REINDEX out altogether.
+ */
+static Oid
+lock_toast_index(const Call *call, const OpenTable *open)
 {
-    row->table = table;
-    row->tid = tuple->t_self;
-    row->xmin = HeapTupleHeaderGetXmin(tuple->t_data);
-    heap_deform_tuple(tuple, RelationGetDescr(relation), row->values, row->nulls);
+    Oid toast_oid = open->relation->rd_rel->reltoastrelid;
+    Relation toast;
+    Oid index;
+
+    if (PG_VERSION_NUM < 170000 || open->lock > AccessShareLock || !OidIsValid(toast_oid))
+        return InvalidOid;
+    wait_for_relation(call, toast_oid, AccessShareLock);
+    toast = table_open(toast_oid, NoLock);
+    index = linitial_oid(RelationGetIndexList(toast));
+    table_close(toast, NoLock);
+    wait_for_relation(call, index, AccessShareLock);
+    return index;
+}
+
+void
+scan_begin(Call *call, RowScan *scan, const Range *range)
+{
+    scan->open = store_open(call, range->table, AccessShareLock);
+    scan->toast_index = lock_toast_index(call, scan->open);
+    begin_index_scan(call, scan, range);
 }
 
 bool
@@ -209,7 +128,7 @@ scan_next(RowScan *scan, Row *row)
     CHECK_FOR_INTERRUPTS();
     tuple = systable_getnext_ordered(scan->descriptor, scan->direction);
     if (tuple != NULL)
-        read_tuple(scan->relation, scan->table, tuple, row);
+        row_read(row, scan->open->table, RelationGetDescr(scan->open->relation), tuple);
     return tuple != NULL;
 }
 
@@ -218,6 +137,12 @@ scan_end(RowScan *scan)
 {
     systable_endscan_ordered(scan->descriptor);
     UnregisterSnapshot(scan->registered);
+    scan->open->scans--;
+
+    /* A reader that kept the index would deadlock with a REINDEX as soon as it waited for a key, or wrote. */
+    index_close(scan->index, scan->open->lock == AccessShareLock ? AccessShareLock : NoLock);
+    if (OidIsValid(scan->toast_index))
+        UnlockRelationOid(scan->toast_index, AccessShareLock);
 }
 
 /*
@@ -230,7 +155,8 @@ pin_without_cleaning(const RowScan *scan, ItemPointer tid)
 {
     IndexFetchHeapData *fetch = (IndexFetchHeapData *) scan->descriptor->iscan->xs_heapfetch;
 
-    fetch->xs_cbuf = ReleaseAndReadBuffer(fetch->xs_cbuf, scan->relation, ItemPointerGetBlockNumber(tid));
+    fetch->xs_cbuf =
+        ReleaseAndReadBuffer(fetch->xs_cbuf, scan->open->relation, ItemPointerGetBlockNumber(tid));
     return fetch->xs_cbuf;
 }
 
@@ -250,7 +176,12 @@ store_find(Call *call, const Range *range, Row *row)
     ItemPointer tid;
 
     CHECK_FOR_INTERRUPTS();
-    scan_begin(call, &scan, range);
+    if (range->snapshot == NULL && store_find_own(call, range, row))
+        return true;
+
+    scan.open = store_open(call, range->table, AccessShareLock);
+    scan.toast_index = InvalidOid;
+    begin_index_scan(call, &scan, range);
     while (tuple == NULL && (tid = index_getnext_tid(scan.descriptor->iscan, scan.direction)) != NULL)
     {
         TupleTableSlot *slot = scan.descriptor->slot;
@@ -262,10 +193,10 @@ store_find(Call *call, const Range *range, Row *row)
 
         /* Cleaning needs the only pin on the page. */
         ExecClearTuple(slot);
-        clean_if_nearly_full(scan.relation, buffer, tuple ? tuple->t_len : 0);
+        clean_if_nearly_full(scan.open->relation, buffer, tuple ? tuple->t_len : 0);
     }
     if (tuple != NULL)
-        read_tuple(scan.relation, scan.table, tuple, row);
+        row_read(row, range->table, RelationGetDescr(scan.open->relation), tuple);
     scan_end(&scan);
     return tuple != NULL;
 }
@@ -280,54 +211,31 @@ has_block(Relation relation, BlockNumber block)
            block < RelationGetNumberOfBlocks(relation);
 }
 
-bool
-store_fetch(Call *call, TableId table, ItemPointerData tid, Row *row)
+static bool
+is_in_range(const Row *row, const Range *range, TupleDesc columns)
 {
-    Relation relation = store_open(call, table, AccessShareLock);
+    for (int i = 0; i < range->equal; i++)
+    {
+        int column = range->table->indexes[range->index].columns[i];
+        Form_pg_attribute type = TupleDescAttr(columns, range->table->layout.attnums[column] - 1);
+
+        if (!datum_image_eq(row_get(row, column), range->values[i], type->attbyval, type->attlen))
+            return false;
+    }
+    return true;
+}
+
+bool
+store_find_at(Call *call, const Range *range, ItemPointerData tid, Row *row)
+{
+    Relation relation = store_open(call, range->table, AccessShareLock)->relation;
     HeapTupleData tuple = {.t_self = tid};
     Buffer buffer;
 
     if (!ItemPointerIsValid(&tid) || !has_block(relation, ItemPointerGetBlockNumber(&tid)) ||
         !heap_fetch(relation, SnapshotSelf, &tuple, &buffer, false))
         return false;
-    read_tuple(relation, table, heap_copytuple(&tuple), row);
+    row_read(row, range->table, RelationGetDescr(relation), heap_copytuple(&tuple));
     ReleaseBuffer(buffer);
-    return true;
-}
-
-void
-row_raise_damaged(const Row *row, int column)
-{
-    ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-            errmsg("ckpt's private table \"%s\" has an impossible value in column %d",
-                   table_specs[row->table].name, column + 1),
-            errhint("The table was changed by hand, or restored in part. Run ckpt.doctor()."));
-}
-
-Datum
-row_get(const Row *row, int column)
-{
-    if (row->nulls[column])
-        row_raise_damaged(row, column);
-    return row->values[column];
-}
-
-uint64
-row_u64(const Row *row, int column)
-{
-    uint64 value;
-
-    if (!numeric_to_u64(raw_of_numeric(row_get(row, column)), &value))
-        row_raise_damaged(row, column);
-    return value;
-}
-
-const uint8 *
-row_sha256(const Row *row, int column)
-{
-    Span hash = row_span(row, column);
-
-    if (hash.len != SHA256_BYTES)
-        row_raise_damaged(row, column);
-    return (const uint8 *) hash.data;
+    return is_in_range(row, range, RelationGetDescr(relation));
 }

@@ -1,9 +1,9 @@
 /*
- * Reads and writes the private tables through the heap and its indexes, as PostgreSQL does with its own
- * catalogs.
+ * Reads and writes the private tables through the heap and its indexes. The README in this folder explains
+ * the locks and the snapshots.
  *
- * No SQL runs, so the caller needs no rights on the tables, nothing runs as their owner, and no search_path,
- * rule or trigger has a say. Reads see the latest commit at every isolation level.
+ * No SQL runs, so the caller needs no rights on the tables, and nothing runs as their owner. Reads see the
+ * latest commit at every isolation level.
  */
 #ifndef CKPT_STORE_STORE_H
 #define CKPT_STORE_STORE_H
@@ -11,85 +11,53 @@
 #include "access/genam.h"
 
 #include "store/call.h"
+#include "store/row.h"
 
-typedef struct Row
-{
-    TableId table;
-    ItemPointerData tid;
-    TransactionId xmin;
-    Datum values[MAX_COLUMNS];
-    bool nulls[MAX_COLUMNS];
-} Row;
-
-/* A new row from its first columns. The others are NULL. */
-void row_build(Row *row, TableId table, const NullableDatum *columns, int count);
-
-#define ROW_BUILD(row, table, ...)                                                                           \
-    row_build(row, table, (NullableDatum[]){__VA_ARGS__},                                                    \
-              sizeof((NullableDatum[]){__VA_ARGS__}) / sizeof(NullableDatum))
-
-static inline void
-row_set(Row *row, int column, NullableDatum value)
-{
-    row->values[column] = value.value;
-    row->nulls[column] = value.isnull;
-}
-
-static inline NullableDatum
-row_nullable(const Row *row, int column)
-{
-    return (NullableDatum){row->values[column], row->nulls[column]};
-}
-
-static inline bool
-row_has(const Row *row, int column)
-{
-    return !row->nulls[column];
-}
-
-/* Rows may have come from a damaged dump, so these raise for NULL, and for a value that ckpt never writes. */
-Datum row_get(const Row *row, int column);
-uint64 row_u64(const Row *row, int column);
-const uint8 *row_sha256(const Row *row, int column);
-void row_raise_damaged(const Row *row, int column) __attribute__((noreturn));
-
-static inline Span
-row_span(const Row *row, int column)
-{
-    return span_of_datum(row_get(row, column));
-}
-
-static inline int64
-row_i64(const Row *row, int column)
-{
-    return DatumGetInt64(row_get(row, column));
-}
-
-/* The rows whose first index columns equal "values", and optionally whose next column is at least the next
- * value. */
+/*
+ * The rows whose first "equal" index columns have these values, and whose next "at_least" columns, taken
+ * together, are not below the values that follow.
+ */
 typedef struct Range
 {
-    const IndexSpec *index;
+    Table *table;
     int equal;
     Datum values[MAX_INDEX_COLUMNS];
-    bool has_lower_bound;
+    int at_least;
+    int index; /* one of the table's; the primary key by default */
     bool backwards;
     Snapshot snapshot; /* NULL for the call's own */
 } Range;
 
+/* The range of the row with this one's primary key. */
+static inline Range
+range_of_row(const Row *row)
+{
+    const IndexSpec *primary_key = &row->table->indexes[PRIMARY_KEY];
+    Range range = {row->table, primary_key->count};
+
+    for (int i = 0; i < primary_key->count; i++)
+        range.values[i] = row->values[primary_key->columns[i]];
+    return range;
+}
+
 typedef struct RowScan
 {
     SysScanDesc descriptor;
-    Relation relation;
+    OpenTable *open;
+    Relation index;
+    Oid toast_index; /* locked for the scan, or InvalidOid */
     Snapshot registered;
     ScanDirection direction;
-    TableId table;
+    ScanKeyData bound[MAX_INDEX_COLUMNS];
 } RowScan;
 
-/* Locks the table in this mode, until the transaction ends. Reads and writes do so themselves. */
-Relation store_open(Call *call, TableId table, LOCKMODE mode);
+/*
+ * Locks the table in this mode, until the transaction ends. Reads and writes do so themselves. Call it to
+ * write a table during a scan of it, and for each table of reads that must share a snapshot.
+ */
+OpenTable *store_open(Call *call, Table *table, LOCKMODE mode);
 
-/* Reads share one snapshot until the call writes, or calls this. */
+/* Reads share one snapshot until the call writes, opens another table, or calls this. */
 void store_refresh(Call *call);
 
 /* The row that scan_next gives points into a buffer, and lasts until the next step. */
@@ -100,11 +68,13 @@ void scan_end(RowScan *scan);
 /* A copy of the first row of the range. */
 bool store_find(Call *call, const Range *range, Row *row);
 
+/* The same without the index, but it finds only a row that this transaction has written more than once. */
+bool store_find_own(Call *call, const Range *range, Row *row);
+
 /*
- * A copy of the row at tid, if there is one that is live now. tid may be any value: it is up to the caller to
- * check that this is the row it wants.
+ * The same without the index, if the row is at tid and is live now. tid is only a hint, and may be any value.
  */
-bool store_fetch(Call *call, TableId table, ItemPointerData tid, Row *row);
+bool store_find_at(Call *call, const Range *range, ItemPointerData tid, Row *row);
 
 void store_insert(Call *call, Row *row);
 
@@ -114,13 +84,13 @@ void store_insert(Call *call, Row *row);
 typedef struct BulkInsert
 {
     Call *call;
-    TableId table;
+    Table *table;
     int count;
     size_t bytes;
     TupleTableSlot *slots[BULK_ROWS];
 } BulkInsert;
 
-void bulk_add(BulkInsert *bulk, const Row *row);
+void bulk_add(BulkInsert *bulk, Row *row);
 void bulk_end(BulkInsert *bulk);
 
 typedef enum Patience
@@ -140,6 +110,6 @@ bool store_delete(Call *call, const Row *row, Patience patience);
 void store_update(Call *call, Row *row);
 
 /* Inserts the row, or replaces the one with its primary key. The caller's locks keep other writers out. */
-void store_put(Call *call, const IndexSpec *primary_key, Row *row);
+void store_put(Call *call, Row *row);
 
 #endif

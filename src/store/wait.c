@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "access/subtrans.h"
+#include "access/xact.h"
 #include "access/xlog.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
@@ -9,6 +10,8 @@
 #include "storage/lmgr.h"
 #include "storage/proc.h"
 #include "storage/procarray.h"
+#include "utils/inval.h"
+#include "utils/resowner.h"
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
@@ -21,7 +24,6 @@ typedef struct Wait
     LOCKTAG tag;
     LOCKMODE mode;
     TransactionId writer;
-    Span key; /* its data is NULL in a wait for a table */
 } Wait;
 
 /* The process that holds the lock against mode: 0 for a prepared transaction, -1 for none. */
@@ -82,65 +84,75 @@ describe_blocker(const Wait *wait)
 }
 
 static void
-raise_timeout(const Call *call, const Wait *wait)
+raise_timeout(const Call *call, const char *blocker, bool for_key)
 {
-    const char *blocker = describe_blocker(wait);
-
-    ereport(ERROR, errcode(ERRCODE_TIMED_OUT),
+    ereport(ERROR, errcode(ERRCODE_TIMED_OUT), errkey(call->key),
             errmsg("the timeout of ckpt.%s ran out while %s held %s", call->name, blocker,
-                   wait->key.data ? psprintf("key %s", text_quoted(wait->key)) : "a lock on the catalog"),
+                   for_key && call->key.data ? psprintf("key %s", text_quoted(call->key))
+                                             : "a lock on the catalog"),
             errhint("Nothing changed. Retry, or end that transaction if it is stalled."));
 }
 
-static void
-block(const Wait *wait)
+/* The lock_timeout that ends at the call's deadline. 0 if it has none, or if the user's own ends sooner. */
+static int
+milliseconds_left(const Call *call)
 {
-    if (wait->tag.locktag_type == LOCKTAG_RELATION)
-        LockRelationOid(wait->tag.locktag_field2, wait->mode);
-    else
-        LockAcquire(&wait->tag, wait->mode, false, false);
+    long left;
+
+    if (call->deadline == 0)
+        return 0;
+    left = Max(TimestampDifferenceMilliseconds(GetCurrentTimestamp(), call->deadline), 1);
+    return LockTimeout == 0 || LockTimeout >= left ? (int) left : 0;
 }
 
-/* Returns false if the time ran out. The server's own timer keeps the wait fair and open to deadlock
- * detection. */
+/*
+ * Returns false if the time ran out. The server's own timer keeps the wait fair and open to deadlock
+ * detection, but it reports by an error. Finding out who was in the way reads tables, which is safe only once
+ * a subtransaction has cleaned up after that error. The lock itself belongs to the caller, and so outlives
+ * it.
+ */
 static bool
 block_for(const Wait *wait, int milliseconds)
 {
     MemoryContext memory = CurrentMemoryContext;
+    ResourceOwner caller = CurrentResourceOwner;
     int users_timeout = LockTimeout;
-    volatile bool granted = true;
+    ErrorData *volatile error = NULL;
 
+    BeginInternalSubTransaction(NULL);
+    CurrentResourceOwner = caller;
     LockTimeout = milliseconds;
     PG_TRY();
     {
-        block(wait);
+        LockAcquire(&wait->tag, wait->mode, false, false);
         /* The timer may have fired just as the lock was granted. */
         CHECK_FOR_INTERRUPTS();
     }
     PG_CATCH();
     {
-        LockTimeout = users_timeout;
-        if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE)
-            PG_RE_THROW();
-        /* The server has already left the lock's queue, and the caller raises another error at once. */
         MemoryContextSwitchTo(memory);
+        error = CopyErrorData();
         FlushErrorState();
-        granted = false;
     }
     PG_END_TRY();
     LockTimeout = users_timeout;
-    return granted;
+    RollbackAndReleaseCurrentSubTransaction();
+    MemoryContextSwitchTo(memory);
+    CurrentResourceOwner = caller;
+
+    if (error && error->sqlerrcode != ERRCODE_LOCK_NOT_AVAILABLE)
+        ReThrowError(error);
+    return error == NULL;
 }
 
 static bool
 block_until_deadline(const Call *call, const Wait *wait)
 {
-    long left = call->deadline ? TimestampDifferenceMilliseconds(GetCurrentTimestamp(), call->deadline) : 0;
+    int left = milliseconds_left(call);
 
-    if (call->deadline != 0 && (LockTimeout == 0 || LockTimeout >= left))
-        return block_for(wait, (int) Max(left, 1));
-    block(wait);
-    return true;
+    /* With no time limit of ours this waits. With one it only tries. */
+    return LockAcquire(&wait->tag, wait->mode, false, left > 0) != LOCKACQUIRE_NOT_AVAIL ||
+           block_for(wait, left);
 }
 
 void
@@ -148,9 +160,15 @@ wait_for_relation(const Call *call, Oid relation, LOCKMODE mode)
 {
     Wait wait = {.mode = mode};
 
+    if (call->deadline == 0)
+    {
+        LockRelationOid(relation, mode);
+        return;
+    }
     SET_LOCKTAG_RELATION(wait.tag, MyDatabaseId, relation);
     if (!block_until_deadline(call, &wait))
-        raise_timeout(call, &wait);
+        raise_timeout(call, describe_blocker(&wait), false);
+    AcceptInvalidationMessages();
 }
 
 bool
@@ -160,21 +178,21 @@ wait_in_queue(const Call *call, const LOCKTAG *queue)
 }
 
 void
-raise_queue_timeout(const Call *call, Span key, const LOCKTAG *queue, TransactionId writer)
+raise_queue_timeout(const Call *call, const LOCKTAG *queue, TransactionId writer)
 {
-    raise_timeout(call, &(Wait){*queue, ExclusiveLock, writer, key});
+    raise_timeout(call, describe_blocker(&(Wait){*queue, ExclusiveLock, writer}), true);
 }
 
 void
-wait_for_writer(const Call *call, Span key, TransactionId writer)
+wait_for_writer(const Call *call, TransactionId writer)
 {
-    Wait wait = {.mode = ShareLock, .writer = writer, .key = key};
+    Wait wait = {.mode = ShareLock, .writer = writer};
 
     /* A standby has no lock to wait on for the primary's transactions. */
     while (RecoveryInProgress() && TransactionIdIsInProgress(writer))
     {
         if (call->deadline != 0 && GetCurrentTimestamp() >= call->deadline)
-            raise_timeout(call, &wait);
+            raise_timeout(call, describe_blocker(&wait), true);
         (void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, STANDBY_POLL_MS,
                          PG_WAIT_EXTENSION);
         ResetLatch(MyLatch);
@@ -191,7 +209,50 @@ wait_for_writer(const Call *call, Span key, TransactionId writer)
     {
         SET_LOCKTAG_TRANSACTION(wait.tag, xid);
         if (!block_until_deadline(call, &wait))
-            raise_timeout(call, &wait);
+            raise_timeout(call, describe_blocker(&wait), true);
         LockRelease(&wait.tag, wait.mode, false);
     }
+}
+
+void
+wait_within(const Call *call, void (*work)(void *), void *argument, TransactionId holder)
+{
+    int left = milliseconds_left(call);
+    int users_timeout = LockTimeout;
+    MemoryContext memory = CurrentMemoryContext;
+    const char *volatile blocker = "another transaction";
+
+    if (left == 0)
+    {
+        work(argument);
+        return;
+    }
+    /* Asked beforehand: the work writes, so it has no subtransaction, and nothing may be read after its
+     * error. */
+    if (TransactionIdIsValid(holder))
+    {
+        Wait wait = {.mode = ShareLock, .writer = holder};
+
+        SET_LOCKTAG_TRANSACTION(wait.tag, holder);
+        blocker = describe_blocker(&wait);
+    }
+
+    LockTimeout = left;
+    PG_TRY();
+    {
+        work(argument);
+        CHECK_FOR_INTERRUPTS();
+    }
+    PG_CATCH();
+    {
+        LockTimeout = users_timeout;
+        /* A trigger's own NOWAIT has the same code. */
+        if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE || GetCurrentTimestamp() < call->deadline)
+            PG_RE_THROW();
+        MemoryContextSwitchTo(memory);
+        FlushErrorState();
+        raise_timeout(call, blocker, TransactionIdIsValid(holder));
+    }
+    PG_END_TRY();
+    LockTimeout = users_timeout;
 }

@@ -12,9 +12,12 @@ void wait_for_relation(const Call *call, Oid relation, LOCKMODE mode);
 bool wait_in_queue(const Call *call, const LOCKTAG *queue);
 
 /* writer, if valid, is the transaction that the head of the queue is waiting for. */
-void raise_queue_timeout(const Call *call, Span key, const LOCKTAG *queue, TransactionId writer);
+void raise_queue_timeout(const Call *call, const LOCKTAG *queue, TransactionId writer);
 
 /* Until the transaction, or subtransaction, has ended. */
-void wait_for_writer(const Call *call, Span key, TransactionId writer);
+void wait_for_writer(const Call *call, TransactionId writer);
+
+/* Runs work that waits inside the server's own code. holder, if valid, is who it is about to wait for. */
+void wait_within(const Call *call, void (*work)(void *), void *argument, TransactionId holder);
 
 #endif

@@ -1,98 +1,103 @@
-/* Writing rows of the private tables. */
+/* Writing rows of the private tables. A table that needs more than its heap and B-trees goes to executor.c.
+ */
 #include "postgres.h"
 
 #include "access/heapam.h"
 #include "access/xact.h"
 #include "executor/tuptable.h"
 #include "miscadmin.h"
-#include "storage/bufmgr.h"
 #include "utils/rel.h"
 
-#include "store/store.h"
+#include "store/executor.h"
+#include "store/indexes.h"
+#include "store/own_rows.h"
+#include "store/row_lock.h"
 
 /* A bulk insert holds a copy of its rows until it writes them. */
 #define BULK_BYTES ((size_t) 256 << 10)
 
-void
-row_build(Row *row, TableId table, const NullableDatum *columns, int count)
+static OpenTable *
+open_for_writing(Call *call, Table *table)
 {
-    row->table = table;
-    ItemPointerSetInvalid(&row->tid);
-    row->xmin = InvalidTransactionId;
-    for (int i = 0; i < MAX_COLUMNS; i++)
-        row_set(row, i, i < count ? columns[i] : NONE);
-}
-
-static Relation
-open_for_writing(Call *call, TableId table)
-{
-    Relation relation = store_open(call, table, RowExclusiveLock);
+    OpenTable *open = store_open(call, table, RowExclusiveLock);
 
     call->has_unseen_writes = true;
-    return relation;
+    return open;
 }
 
-static HeapTuple
+/* The executor also reports a NULL in a column that someone has made NOT NULL. */
+static bool
+needs_executor(const OpenTable *open, const Row *row)
+{
+    for (uint32 columns = row->table->layout.not_null; columns != 0; columns &= columns - 1)
+        if (row->nulls[__builtin_ctz(columns)])
+            return true;
+    return !open->plain;
+}
+
+typedef struct Formed
+{
+    HeapTuple tuple;
+    Datum *values;
+    bool *nulls;
+} Formed;
+
+static Formed
 form_tuple(Relation relation, const Row *row)
 {
-    return heap_form_tuple(RelationGetDescr(relation), unconstify(Datum *, &row->values[0]),
-                           unconstify(bool *, &row->nulls[0]));
+    TupleDesc columns = RelationGetDescr(relation);
+    Formed formed = {NULL, unconstify(Datum *, &row->values[0]), unconstify(bool *, &row->nulls[0])};
+
+    if (!row->table->layout.in_order)
+    {
+        formed.values = palloc0(columns->natts * sizeof(Datum));
+        formed.nulls = memset(palloc(columns->natts), true, columns->natts);
+        row_spread(row, formed.values, formed.nulls);
+    }
+    formed.tuple = heap_form_tuple(columns, formed.values, formed.nulls);
+    return formed;
 }
 
-/*
- * A new version of a row keeps its primary key, so it skips the uniqueness check. That check visits every
- * earlier version, which would make many writes to one key in one transaction quadratic.
- */
 static void
-index_row(const OpenTable *open, const Datum *values, const bool *nulls, ItemPointer tid, bool is_new_row)
+index_row(Call *call, OpenTable *open, const Datum *values, const bool *nulls, ItemPointer tid,
+          bool is_new_row)
 {
-    ListCell *cell;
+    const List *indexes = indexes_open(call, open);
 
-    foreach (cell, open->indexes)
-    {
-        Relation index = lfirst(cell);
-        Form_pg_index definition = index->rd_index;
-        Datum index_values[INDEX_MAX_KEYS];
-        bool index_nulls[INDEX_MAX_KEYS];
-
-        if (!definition->indisready)
-            continue;
-        for (int i = 0; i < definition->indnatts; i++)
-        {
-            index_values[i] = values[definition->indkey.values[i] - 1];
-            index_nulls[i] = nulls[definition->indkey.values[i] - 1];
-        }
-        /* A B-tree makes no use of the IndexInfo. */
-        index_insert(index, index_values, index_nulls, tid, open->relation,
-                     definition->indisunique && is_new_row ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO,
-                     definition->indisunique && !is_new_row, NULL);
-    }
+    for (int i = 0; i < list_length(indexes); i++)
+        index_add(list_nth(indexes, i), open->relation, values, nulls, tid, is_new_row);
 }
 
 void
 store_insert(Call *call, Row *row)
 {
-    Relation relation = open_for_writing(call, row->table);
-    HeapTuple tuple = form_tuple(relation, row);
+    OpenTable *open = open_for_writing(call, row->table);
+    Formed formed;
 
-    simple_heap_insert(relation, tuple);
-    row->tid = tuple->t_self;
-    index_row(&call->tables[row->table], row->values, row->nulls, &row->tid, true);
-    heap_freetuple(tuple);
+    if (needs_executor(open, row))
+    {
+        row->tid = executor_write(call, open, CMD_INSERT, row);
+        return;
+    }
+    formed = form_tuple(open->relation, row);
+    simple_heap_insert(open->relation, formed.tuple);
+    row->tid = formed.tuple->t_self;
+    index_row(call, open, formed.values, formed.nulls, &row->tid, true);
+    heap_freetuple(formed.tuple);
 }
 
 static void
 bulk_flush(BulkInsert *bulk)
 {
-    Relation relation = open_for_writing(bulk->call, bulk->table);
+    OpenTable *open = open_for_writing(bulk->call, bulk->table);
 
-    heap_multi_insert(relation, bulk->slots, bulk->count, GetCurrentCommandId(true), 0, NULL);
+    heap_multi_insert(open->relation, bulk->slots, bulk->count, GetCurrentCommandId(true), 0, NULL);
     for (int i = 0; i < bulk->count; i++)
     {
         TupleTableSlot *slot = bulk->slots[i];
 
         slot_getallattrs(slot);
-        index_row(&bulk->call->tables[bulk->table], slot->tts_values, slot->tts_isnull, &slot->tts_tid, true);
+        index_row(bulk->call, open, slot->tts_values, slot->tts_isnull, &slot->tts_tid, true);
         ExecClearTuple(slot);
     }
     bulk->count = 0;
@@ -100,14 +105,21 @@ bulk_flush(BulkInsert *bulk)
 }
 
 void
-bulk_add(BulkInsert *bulk, const Row *row)
+bulk_add(BulkInsert *bulk, Row *row)
 {
-    Relation relation = store_open(bulk->call, bulk->table, RowExclusiveLock);
-    HeapTuple tuple = form_tuple(relation, row);
+    const OpenTable *open = store_open(bulk->call, bulk->table, RowExclusiveLock);
+    HeapTuple tuple;
 
     CHECK_FOR_INTERRUPTS();
+    if (needs_executor(open, row))
+    {
+        store_insert(bulk->call, row);
+        return;
+    }
+    tuple = form_tuple(open->relation, row).tuple;
     if (bulk->slots[bulk->count] == NULL)
-        bulk->slots[bulk->count] = MakeSingleTupleTableSlot(RelationGetDescr(relation), &TTSOpsHeapTuple);
+        bulk->slots[bulk->count] =
+            MakeSingleTupleTableSlot(RelationGetDescr(open->relation), &TTSOpsHeapTuple);
     ExecStoreHeapTuple(tuple, bulk->slots[bulk->count++], true);
     bulk->bytes += tuple->t_len;
     if (bulk->count == BULK_ROWS || bulk->bytes >= BULK_BYTES)
@@ -121,20 +133,6 @@ bulk_end(BulkInsert *bulk)
         bulk_flush(bulk);
     for (int i = 0; i < BULK_ROWS && bulk->slots[i] != NULL; i++)
         ExecDropSingleTupleTableSlot(bulk->slots[i]);
-}
-
-/* heap_update has an argument for not waiting, but does not support it. */
-static bool
-lock_if_free(Relation relation, const Row *row)
-{
-    HeapTupleData tuple = {.t_self = row->tid};
-    Buffer buffer;
-    TM_FailureData failure;
-    TM_Result result = heap_lock_tuple(relation, &tuple, GetCurrentCommandId(true), LockTupleNoKeyExclusive,
-                                       LockWaitSkip, false, &buffer, &failure);
-
-    ReleaseBuffer(buffer);
-    return result == TM_Ok;
 }
 
 static TM_Result
@@ -153,25 +151,42 @@ update_tuple(Relation relation, ItemPointer old, HeapTuple new)
 #endif
 }
 
+static bool
+update_directly(Call *call, OpenTable *open, Row *row)
+{
+    Formed formed = form_tuple(open->relation, row);
+    bool updated = update_tuple(open->relation, &row->tid, formed.tuple) == TM_Ok;
+
+    if (updated)
+    {
+        row->tid = formed.tuple->t_self;
+        if (!HeapTupleIsHeapOnly(formed.tuple))
+            index_row(call, open, formed.values, formed.nulls, &row->tid, false);
+    }
+    heap_freetuple(formed.tuple);
+    return updated;
+}
+
 bool
 store_try_update(Call *call, Row *row, Patience patience)
 {
-    Relation relation = open_for_writing(call, row->table);
-    HeapTuple tuple;
-    TM_Result result;
+    OpenTable *open = open_for_writing(call, row->table);
+    bool by_executor = needs_executor(open, row);
+    ItemPointerData replaced = row->tid;
 
-    if (patience == SKIP_IF_BUSY && !lock_if_free(relation, row))
+    /* heap_update would wait for as long as it takes, and triggers must see the row that is replaced. */
+    if ((by_executor || patience == SKIP_IF_BUSY || call->deadline != 0) &&
+        !row_lock(call, open, row->tid, LockTupleNoKeyExclusive, patience))
         return false;
-    tuple = form_tuple(relation, row);
-    result = update_tuple(relation, &row->tid, tuple);
-    if (result == TM_Ok)
-    {
-        row->tid = tuple->t_self;
-        if (!HeapTupleIsHeapOnly(tuple))
-            index_row(&call->tables[row->table], row->values, row->nulls, &row->tid, false);
-    }
-    heap_freetuple(tuple);
-    return result == TM_Ok;
+
+    if (by_executor)
+        row->tid = executor_write(call, open, CMD_UPDATE, row);
+    else if (!update_directly(call, open, row))
+        return false;
+
+    if (TransactionIdIsCurrentTransactionId(row->xmin))
+        own_rows_remember(row, replaced);
+    return true;
 }
 
 void
@@ -179,32 +194,38 @@ store_update(Call *call, Row *row)
 {
     if (!store_try_update(call, row, WAIT_IF_BUSY))
         ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-                errmsg("ckpt's private table \"%s\" was changed by hand during ckpt.%s",
-                       table_specs[row->table].name, call->name),
+                errmsg("ckpt's private table \"%s\" was changed by hand during ckpt.%s", row->table->name,
+                       call->name),
                 errhint("Retry the transaction."));
 }
 
 bool
 store_delete(Call *call, const Row *row, Patience patience)
 {
+    OpenTable *open = open_for_writing(call, row->table);
+    bool by_executor = !open->plain;
     ItemPointerData tid = row->tid;
     TM_FailureData failure;
 
-    return heap_delete(open_for_writing(call, row->table), &tid, GetCurrentCommandId(true), InvalidSnapshot,
-                       patience == WAIT_IF_BUSY, &failure, false) == TM_Ok;
+    if ((by_executor || call->deadline != 0) && !row_lock(call, open, tid, LockTupleExclusive, patience))
+        return false;
+    if (!by_executor)
+        return heap_delete(open->relation, &tid, GetCurrentCommandId(true), InvalidSnapshot,
+                           patience == WAIT_IF_BUSY, &failure, false) == TM_Ok;
+    executor_write(call, open, CMD_DELETE, row);
+    return true;
 }
 
 void
-store_put(Call *call, const IndexSpec *primary_key, Row *row)
+store_put(Call *call, Row *row)
 {
-    Range range = {primary_key, primary_key->count};
+    Range range = range_of_row(row);
     Row old;
 
-    for (int i = 0; i < primary_key->count; i++)
-        range.values[i] = row->values[primary_key->columns[i]];
     if (store_find(call, &range, &old))
     {
         row->tid = old.tid;
+        row->xmin = old.xmin;
         store_update(call, row);
     }
     else

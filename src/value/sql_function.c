@@ -6,12 +6,30 @@
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/regproc.h"
 #include "utils/rel.h"
 
 #include "codec/sha256.h"
 #include "value/sql_function.h"
 
-#define MAX_RESULT_COLUMNS 5
+#define MAX_RESULT_COLUMNS 16
+
+int
+errkey(Span key)
+{
+    return key.data ? err_generic_string(PG_DIAG_CONSTRAINT_NAME, pnstrdup(key.data, key.len)) : 0;
+}
+
+void
+raise_outdated_declaration(FunctionCallInfo fcinfo)
+{
+    ereport(
+        ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+        errmsg("the declaration of %s does not match ckpt's library",
+               format_procedure(fcinfo->flinfo->fn_oid)),
+        errhint(
+            "Run ALTER EXTENSION ckpt UPDATE, or install the files of the version that the database has."));
+}
 
 bool
 numeric_to_u64(RawValue number, uint64 *out)
@@ -76,13 +94,15 @@ result_begin(FunctionCallInfo fcinfo)
 }
 
 void
-result_add(FunctionCallInfo fcinfo, const NullableDatum *columns)
+result_add(FunctionCallInfo fcinfo, const NullableDatum *columns, int count)
 {
     ReturnSetInfo *result = (ReturnSetInfo *) fcinfo->resultinfo;
     Datum values[MAX_RESULT_COLUMNS];
     bool nulls[MAX_RESULT_COLUMNS];
 
     CHECK_FOR_INTERRUPTS();
+    if (result->setDesc->natts > Min(count, MAX_RESULT_COLUMNS))
+        raise_outdated_declaration(fcinfo);
     for (int i = 0; i < result->setDesc->natts; i++)
     {
         values[i] = columns[i].value;

@@ -59,7 +59,8 @@ SELECT substring(statement FROM 'ckpt\.(\w+)'), needs, writes, statement FROM (V
 ) AS calls (needs, writes, statement);
 
 -- The SQLSTATE of a statement run by a role. It is always rolled back.
-CREATE FUNCTION public.attempt(statement text, role_name text DEFAULT 'none') RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION public.attempt(statement text, role_name text DEFAULT 'none') RETURNS text
+    LANGUAGE plpgsql SET client_min_messages = error AS $$
 BEGIN
     PERFORM set_config('role', role_name, true);
     EXECUTE statement;

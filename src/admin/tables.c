@@ -1,0 +1,19 @@
+#include "postgres.h"
+
+#include "admin/tables.h"
+#include "gate/access.h"
+#include "gate/lease.h"
+#include "state/bookmark.h"
+#include "state/chain.h"
+#include "state/cut.h"
+#include "state/entries.h"
+#include "state/ledger.h"
+#include "state/set.h"
+#include "state/step.h"
+
+Table *const private_tables[] = {
+    &grant_table,    &key_table,       &lease_table, &commit_table, &entry_table,  &abort_table,
+    &bookmark_table, &migration_table, &chain_table, &set_table,    &member_table, &cut_table,
+};
+
+const int private_table_count = lengthof(private_tables);

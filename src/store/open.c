@@ -1,0 +1,63 @@
+/* Locking the private tables, and the snapshot that they are read with. */
+#include "postgres.h"
+
+#include "access/table.h"
+#include "access/xact.h"
+#include "utils/snapmgr.h"
+
+#include "store/store.h"
+#include "store/wait.h"
+
+static OpenTable *
+entry_of(Call *call, Table *table)
+{
+    for (int i = 0; i < call->table_count; i++)
+        if (call->tables[i].table == table)
+            return &call->tables[i];
+    if (call->table_count == lengthof(call->tables))
+        elog(ERROR, "ckpt.%s opens too many tables", call->name);
+    call->tables[call->table_count] = (OpenTable){table};
+    return &call->tables[call->table_count++];
+}
+
+OpenTable *
+store_open(Call *call, Table *table, LOCKMODE mode)
+{
+    OpenTable *open = entry_of(call, table);
+    Oid oid;
+
+    if (mode <= open->lock)
+        return open;
+    /* A REINDEX that got in between would wait for the scan's lock on the index, and we for the REINDEX. */
+    if (open->scans > 0)
+        elog(ERROR, "ckpt.%s must lock \"%s\" for writing before it scans it", call->name, table->name);
+
+    do
+    {
+        oid = table_oid(table);
+        wait_for_relation(call, oid, mode);
+    } while (oid != table_oid(table));
+
+    if (open->relation == NULL)
+    {
+        open->relation = table_open(oid, NoLock);
+        /* To a snapshot from before the lock, a table that pg_repack or ALTER TABLE has rewritten looks
+         * empty. */
+        if (call->snapshot)
+            store_refresh(call);
+    }
+    table_refresh_layout(table, open->relation);
+    open->plain = table->layout.plain && !has_row_triggers(open->relation);
+    open->lock = mode;
+    return open;
+}
+
+void
+store_refresh(Call *call)
+{
+    if (call->has_unseen_writes)
+        CommandCounterIncrement();
+    call->has_unseen_writes = false;
+    UnregisterSnapshot(call->snapshot);
+    call->snapshot = NULL;
+}

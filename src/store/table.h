@@ -1,0 +1,93 @@
+/*
+ * A private table as C sees it. Each is declared once, in the file of its feature, and listed in
+ * admin/tables.c.
+ */
+#ifndef CKPT_STORE_TABLE_H
+#define CKPT_STORE_TABLE_H
+
+#include "catalog/pg_type_d.h"
+#include "utils/relcache.h"
+
+#define MAX_COLUMNS 17
+#define MAX_INDEXES 3
+#define MAX_INDEX_COLUMNS 4
+
+typedef struct ColumnSpec
+{
+    const char *name;
+    Oid type;
+} ColumnSpec;
+
+/* An index is known by its columns, so that it may be rebuilt or renamed. */
+typedef struct IndexSpec
+{
+    int count;
+    int columns[MAX_INDEX_COLUMNS];
+} IndexSpec;
+
+#define PRIMARY_KEY 0
+
+/* Where the declared columns and indexes are in this database. It holds while the table is locked. */
+typedef struct Layout
+{
+    int column_count;
+    AttrNumber attnums[MAX_COLUMNS];
+    Oid indexes[MAX_INDEXES]; /* InvalidOid for one that is missing */
+    uint32 not_null;          /* a bit for each column */
+    bool in_order;            /* the table has exactly the declared columns, in their order */
+    bool plain;               /* it has no added column, constraint or index that needs the executor */
+} Layout;
+
+struct Pruning;
+
+typedef struct Table
+{
+    const char *name;
+    ColumnSpec columns[MAX_COLUMNS];
+    IndexSpec indexes[MAX_INDEXES]; /* the first is the primary key */
+
+    /* Removes the rows that are no longer worth keeping. NULL for a table whose rows stay. */
+    void (*prune)(struct Pruning *pruning);
+
+    /* How many of the primary key's columns store_find_own is given, if not all of them. */
+    int own_row_columns;
+
+    /* What this connection has found out. */
+    Oid oid;
+    bool has_layout;
+    Layout layout;
+} Table;
+
+/* Whether this column of the primary key is held in a Datum itself. The others have a length word. */
+static inline bool
+table_key_is_by_value(const Table *table, int place)
+{
+    Oid type = table->columns[table->indexes[PRIMARY_KEY].columns[place]].type;
+
+    return type != TEXTOID && type != BYTEAOID && type != NUMERICOID;
+}
+
+/* Registers the callback that keeps table_oid and the layouts current. */
+void tables_init(void);
+
+/* May go stale until the table is locked: ask again then. */
+Oid table_oid(Table *table);
+
+/* For a table that has just been locked. Raises 55000 if a declared column cannot be used. */
+void table_refresh_layout(Table *table, Relation relation);
+
+/* What would stop a call on this table, to follow its name in a message. NULL if nothing would. */
+const char *table_fault(const Table *table, Relation relation);
+
+/* Raises 55000 if the index is missing. */
+Oid table_index(const Table *table, int index);
+
+/* Whether this is a B-tree over exactly the primary key's columns, which no update changes. */
+bool table_is_keyed_by(const Table *table, Oid index);
+
+/* Whether a write by this connection would fire any. */
+bool has_row_triggers(Relation relation);
+
+void table_raise_altered(const Table *table, const char *fault) __attribute__((noreturn));
+
+#endif
