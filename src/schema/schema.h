@@ -24,7 +24,7 @@ typedef struct SchemaProgram SchemaProgram;
  */
 SchemaProgram *schema_compile(const SchemaSource *source);
 
-/* The memory that the program holds outside its context. */
+/* The memory that the program holds outside its context, and what it may still add to that context. */
 size_t schema_outside_bytes(const SchemaProgram *program);
 
 /* Leaves nothing allocated. Raises 54000 for work that would run away. */

@@ -78,6 +78,14 @@ raw_load16(const char *data)
     return word;
 }
 
+/* Adds a word to a hash. */
+static inline uint64
+raw_mix(uint64 hash, uint64 word)
+{
+    hash = (hash ^ word) * UINT64CONST(0x9E3779B97F4A7C15);
+    return hash ^ hash >> 32;
+}
+
 static inline Span
 raw_text(RawValue string)
 {
@@ -259,6 +267,13 @@ RawValue raw_of_numeric(Datum numeric);
 /* The values of an object, in the order of its keys. */
 RawCursor raw_values(RawValue object);
 
+/* The index must be below the array's count. */
+RawValue raw_item(RawValue array, uint32 index);
+
+/* The key's place among the keys, or RAW_NO_KEY if the value is no object, or lacks the key. */
+#define RAW_NO_KEY PG_UINT32_MAX
+uint32 raw_key_index(RawValue object, Span key);
+
 /* RAW_ABSENT if the value is no object, or lacks the key. */
 RawValue raw_member(RawValue object, Span key);
 
@@ -270,6 +285,17 @@ raw_field(RawValue object, const char *name)
 
 /* True for an integer from 0 to 2^64-1 that is written without a decimal point. */
 bool raw_u64(RawValue value, uint64 *out);
+
+/* With point_allowed, 1.0 is whole too. */
+bool raw_number_is_whole(RawValue number, bool point_allowed);
+
+/* Below, at or above zero. Numbers that compare equal, as 1 and 1.0 do, have the same hash. */
+int raw_number_compare(RawValue left, RawValue right);
+uint64 raw_number_hash(RawValue number, uint64 seed);
+
+/* Whether the number is a whole multiple. Returns false, and no answer, if the divisor has too many digits.
+ */
+bool raw_number_divides(RawValue divisor, RawValue number, bool *divides);
 
 /* How many characters numeric_out would write. */
 size_t raw_number_width(RawValue number);

@@ -1,0 +1,39 @@
+/* The check of an object's members: merge_objects.c builds it, and check_object.c runs it. */
+#ifndef CKPT_SCHEMA_CHECK_OBJECT_H
+#define CKPT_SCHEMA_CHECK_OBJECT_H
+
+#include "schema/plan.h"
+
+#define SHAPE_SLOT_BITS 4
+
+typedef struct Shape Shape;
+
+typedef struct Member
+{
+    const SchemaPlan *plan; /* NULL if it is only required */
+    bool required;
+} Member;
+
+typedef struct PatternPlan
+{
+    Pattern *pattern;
+    const SchemaPlan *plan;
+} PatternPlan;
+
+typedef struct ObjectCheck
+{
+    Check base;
+    Shape *shapes[1 << SHAPE_SLOT_BITS];
+    Range size;
+    NameTable names;
+    Member *members; /* by the names' ids */
+    uint32 required_count;
+    uint32 pattern_count;
+    PatternPlan *patterns;
+    const SchemaPlan *rest;     /* for values that no name and no pattern has a plan for */
+    const SchemaPlan *key_plan; /* NULL if any key will do */
+} ObjectCheck;
+
+CheckFunction object_check_function(const ObjectCheck *check);
+
+#endif

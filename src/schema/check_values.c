@@ -1,0 +1,52 @@
+/* enum and const. */
+#include "postgres.h"
+
+#include "schema/plan.h"
+
+typedef struct ValuesCheck
+{
+    Check base;
+    const ValueSet *set;
+    Tag tag;
+} ValuesCheck;
+
+typedef struct WordsCheck
+{
+    Check base;
+    NameTable words;
+} WordsCheck;
+
+static bool
+run_values(const Check *check, const char *data, uint32 len, Run *run)
+{
+    const ValuesCheck *values = (const ValuesCheck *) check;
+
+    run_spend(run, len / 8);
+    return value_set_find_other(values->set, raw_of_tag(values->tag, data, len)) >= 0;
+}
+
+static bool
+run_words(const Check *check, const char *data, uint32 len, Run *run)
+{
+    return names_find(&((const WordsCheck *) check)->words, span_of(data, len)) != NULL;
+}
+
+const Check *
+check_values(Planner *planner, const ValueSet *set, Tag tag)
+{
+    ValuesCheck *values;
+
+    if (tag == TAG_STRING)
+    {
+        WordsCheck *words = CHECK_NEW(planner, WordsCheck, run_words);
+
+        words->words = set->strings;
+        return &words->base;
+    }
+    if (tag == TAG_FALSE || tag == TAG_TRUE || tag == TAG_NULL)
+        return NULL;
+    values = CHECK_NEW(planner, ValuesCheck, run_values);
+    values->set = set;
+    values->tag = tag;
+    return &values->base;
+}

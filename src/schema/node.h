@@ -1,0 +1,195 @@
+/* A subschema with its keywords read, in one form for all drafts. References have become pointers. */
+#ifndef CKPT_SCHEMA_NODE_H
+#define CKPT_SCHEMA_NODE_H
+
+#include "schema/format.h"
+#include "schema/keyword.h"
+#include "schema/pattern.h"
+#include "schema/uri.h"
+#include "schema/values.h"
+
+typedef struct Rule Rule;
+typedef struct NodeWork NodeWork;
+
+typedef struct NodeList
+{
+    SchemaNode **nodes;
+    uint32 count;
+} NodeList;
+
+/* Nothing in a jsonb value is counted in billions, so a larger limit is NO_LIMIT. */
+#define NO_LIMIT PG_UINT32_MAX
+
+typedef struct Range
+{
+    uint32 min;
+    uint32 max;
+} Range;
+
+static inline bool
+range_has(Range range, uint32 count)
+{
+    return count >= range.min && count <= range.max;
+}
+
+static inline bool
+range_limits(Range range)
+{
+    return range.min > 0 || range.max < NO_LIMIT;
+}
+
+static inline Range
+range_within(Range a, Range b)
+{
+    return (Range){Max(a.min, b.min), Min(a.max, b.max)};
+}
+
+/* Stricter ones come later. */
+typedef enum Wholeness
+{
+    ANY_NUMBER,
+    WHOLE_VALUE,  /* 1.0 is an integer */
+    WHOLE_WRITTEN /* in draft-04 it is not */
+} Wholeness;
+
+typedef struct Bound
+{
+    RawValue limit;
+    bool upper;
+    bool exclusive;
+    Keyword keyword;
+} Bound;
+
+typedef struct NumberKeywords
+{
+    Bound bounds[4];
+    int bound_count;
+    RawValue multiple_of;
+} NumberKeywords;
+
+typedef struct StringKeywords
+{
+    Range length;
+    Pattern *pattern;
+    Span pattern_text;
+    FormatCheck format;
+    Span format_name;
+} StringKeywords;
+
+typedef struct ArrayKeywords
+{
+    Range size;
+    NodeList prefix;
+    SchemaNode *rest;
+    Keyword prefix_keyword;
+    Keyword rest_keyword;
+    SchemaNode *contains;
+    Range contained;
+    bool has_min_contains;
+    bool contains_evaluates;
+    bool unique;
+    JsonPointer *unique_at;
+    uint32 unique_at_count;
+    SchemaNode *unevaluated;
+} ArrayKeywords;
+
+/* A name's id is its place in nodes. */
+typedef struct NamedNodes
+{
+    NameTable names;
+    SchemaNode **nodes;
+} NamedNodes;
+
+typedef struct PatternNode
+{
+    Pattern *pattern;
+    SchemaNode *node;
+} PatternNode;
+
+/* Schemas that apply to an object if it has their name. A list of names has become a schema that requires
+ * them. */
+typedef struct Dependents
+{
+    Keyword keyword;
+    NamedNodes named;
+    struct Dependents *next;
+} Dependents;
+
+typedef struct ObjectKeywords
+{
+    Range size;
+    NamedNodes properties;
+    NameTable required;
+    Span required_by; /* in a schema that stands for a list of dependent names */
+    PatternNode *patterns;
+    uint32 pattern_count;
+    SchemaNode *additional;
+    SchemaNode *property_names;
+    Dependents *dependents;
+    SchemaNode *unevaluated;
+} ObjectKeywords;
+
+typedef struct Union
+{
+    NodeList branches;
+    const Check *on_objects; /* if it has to choose among several branches for an object */
+} Union;
+
+typedef struct LogicKeywords
+{
+    Union any_of;
+    Union one_of;
+    SchemaNode *negated;
+    SchemaNode *condition; /* with it, then and otherwise are set too */
+    SchemaNode *then;
+    SchemaNode *otherwise;
+} LogicKeywords;
+
+struct SchemaNode
+{
+    TagSet types;
+    Wholeness wholeness;
+    ValueSet *constant;
+    ValueSet *choices;
+    NumberKeywords *number;
+    StringKeywords *string;
+    ArrayKeywords *array;
+    ObjectKeywords *object;
+    LogicKeywords *logic;
+    NodeList all; /* what references lead to, and allOf */
+    uint32 reference_count;
+    Rule *rules;
+
+    /* What analysis.c concludes. */
+    TagSet may;       /* values of other types fail */
+    TagSet sure;      /* values of these types pass */
+    TagSet evaluates; /* whether it can evaluate properties or items, as unevaluated* means that */
+    Wholeness implied_wholeness;
+    const ValueSet *pin; /* values outside it fail */
+    SchemaNode *same;    /* itself, or the schema to which it only refers */
+
+    const SchemaPlan *plan; /* unless only allOf and references use it */
+    uint32 id;
+    uint64 listed; /* stamps against visiting a node twice */
+    uint64 marked;
+    NodeWork *work; /* only while compiling */
+};
+
+static inline bool
+node_admits_all(const SchemaNode *node)
+{
+    return node == NULL || node->sure == ALL_TAGS;
+}
+
+static inline SchemaNode *
+named_node(const NamedNodes *named, Span name)
+{
+    const HashedName *found = names_find(&named->names, name);
+
+    return found ? named->nodes[found->id] : NULL;
+}
+
+/* The node and all that allOf and references make apply with it, each once. */
+List *node_conjuncts(SchemaProgram *program, SchemaNode *node);
+
+#endif

@@ -1,0 +1,40 @@
+/* What a compiled schema consists of. docs/schema-engine.md describes the parts. */
+#ifndef CKPT_SCHEMA_PROGRAM_H
+#define CKPT_SCHEMA_PROGRAM_H
+
+#include "schema/schema.h"
+#include "value/raw_scan.h"
+
+typedef struct SchemaNode SchemaNode;
+typedef struct SchemaPlan SchemaPlan;
+typedef struct Check Check;
+typedef struct Run Run;
+
+/* Running changes the last three fields, the shapes of objects and the stamps of nodes. No verdict depends on
+ * them. */
+struct SchemaProgram
+{
+    const SchemaPlan *plan;
+    SchemaNode *root;
+    MemoryContext context;
+    bool text_is_utf8; /* an SQL_ASCII database is taken to hold UTF-8, as JSON does */
+
+    size_t outside_bytes;
+    size_t room_for_shapes;
+    uint64 last_stamp;
+};
+
+/* Zeroed memory that lasts as long as the program. */
+static inline void *
+program_alloc(SchemaProgram *program, size_t size)
+{
+    return MemoryContextAllocExtended(program->context, size, MCXT_ALLOC_ZERO | MCXT_ALLOC_HUGE);
+}
+
+#define PROGRAM_NEW(program, Type) ((Type *) program_alloc(program, sizeof(Type)))
+#define PROGRAM_ARRAY(program, Type, count) ((Type *) program_alloc(program, sizeof(Type) * (count)))
+
+/* As check_stack_depth, but with SQLSTATE 54000. It also serves a cancel. */
+void schema_check_depth(void);
+
+#endif

@@ -1,0 +1,89 @@
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+#include "utils/memutils.h"
+
+#include "schema/plan.h"
+#include "schema/report.h"
+#include "value/text.h"
+
+/* For merging, in nodes and names handled. */
+#define PLANNING_EFFORT(source_bytes) (200000 + (int64) (source_bytes) / 8)
+
+#define ROOM_FOR_SHAPES(program_bytes) (4096 + (program_bytes) / 2)
+
+/* Nodes point into the source for names, limits and enums. */
+static RawValue
+kept_copy(SchemaProgram *program, RawValue value)
+{
+    if (value.type >= RAW_ARRAY)
+        value.data = memcpy(program_alloc(program, value.len), value.data, value.len);
+    return value;
+}
+
+SchemaProgram *
+schema_compile(const SchemaSource *source)
+{
+    SchemaProgram *program = palloc0(sizeof *program);
+    size_t bytes = (size_t) source->schema.len + source->refs.len;
+    SchemaSource kept = *source;
+    MemoryContext scratch;
+    Parser parser;
+    ListCell *cell;
+
+    if (source->refs.type != RAW_OBJECT && source->refs.type != RAW_ABSENT)
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("refs must be an object from URIs to schemas, not %s", describe_type(source->refs.type)));
+    if (bytes > SCHEMA_MAX_BYTES)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("the schema with its refs has %zu bytes, and may have at most %d", bytes,
+                       SCHEMA_MAX_BYTES));
+
+    program->context = CurrentMemoryContext;
+    program->text_is_utf8 = GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
+    kept.schema = kept_copy(program, source->schema);
+    kept.refs = kept_copy(program, source->refs);
+
+    scratch = AllocSetContextCreate(program->context, "ckpt schema compiler", ALLOCSET_DEFAULT_SIZES);
+    MemoryContextSwitchTo(scratch);
+    program->root = schema_parse(&parser, program, &kept);
+    schema_analyse(&parser);
+    schema_plan(&parser, PLANNING_EFFORT(bytes));
+    foreach (cell, parser.nodes)
+        ((SchemaNode *) lfirst(cell))->work = NULL;
+    MemoryContextSwitchTo(program->context);
+    MemoryContextDelete(scratch);
+
+    /* Counted now, so that a cache which measures the program once has room for what it learns. */
+    program->room_for_shapes = ROOM_FOR_SHAPES(MemoryContextMemAllocated(program->context, false));
+    program->outside_bytes += program->room_for_shapes;
+    return program;
+}
+
+size_t
+schema_outside_bytes(const SchemaProgram *program)
+{
+    return program->outside_bytes;
+}
+
+bool
+schema_matches(const SchemaProgram *program, RawValue document)
+{
+    Run run = run_begin(program, document);
+    bool matches = plan_admits(program->plan, document, &run);
+
+    run_end(&run);
+    return matches;
+}
+
+void
+schema_report(const SchemaProgram *program, RawValue document, DocReading *reading)
+{
+    if (schema_matches(program, document))
+        return;
+    if (reading->verdict_only)
+        reading->invalid = reading->done = true;
+    else
+        report_violations(program, document, reading);
+}

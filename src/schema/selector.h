@@ -1,0 +1,44 @@
+/* Narrows the branches of a union by one look-up, where const or enum pins the value or one of its members.
+ */
+#ifndef CKPT_SCHEMA_SELECTOR_H
+#define CKPT_SCHEMA_SELECTOR_H
+
+#include "schema/plan.h"
+
+/* Places in the list of branches. */
+typedef struct Picks
+{
+    uint32 *places;
+    uint32 count;
+} Picks;
+
+typedef struct Selector
+{
+    HashedName member; /* its data is NULL where the value itself is looked up */
+    ValueSet *values;  /* NULL if nothing tells the branches apart */
+    Picks *pinned;     /* for each of the values, the branches that have it */
+    Picks unpinned;
+    Picks all;
+} Selector;
+
+void selector_build(Planner *planner, Selector *selector, const List *branches, Tag tag);
+
+/* Branches that are in neither list fail on the value. */
+static pg_attribute_always_inline void
+selector_pick(const Selector *selector, RawValue value, Picks picks[2], Run *run)
+{
+    int found;
+
+    picks[0] = selector->all;
+    picks[1] = (Picks){NULL, 0};
+    if (selector->values == NULL ||
+        (selector->member.data && (value = name_member(value, &selector->member)).type == RAW_ABSENT))
+        return;
+    if (value.type != RAW_STRING)
+        run_spend(run, value.len / 8);
+    found = value_set_find(selector->values, value);
+    picks[0] = found < 0 ? picks[1] : selector->pinned[found];
+    picks[1] = selector->unpinned;
+}
+
+#endif

@@ -1,0 +1,221 @@
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+
+#include "codec/utf8.h"
+#include "schema/uri.h"
+#include "value/text.h"
+
+/* Each part has its delimiter, so that it is empty only where it is absent. */
+typedef struct UriParts
+{
+    Span scheme;
+    Span authority;
+    Span path;
+    Span query;
+} UriParts;
+
+/* The index of the first of these characters at or after from, or the length. */
+static size_t
+find_any(Span text, size_t from, const char *characters)
+{
+    while (from < text.len && strchr(characters, text.data[from]) == NULL)
+        from++;
+    return from;
+}
+
+static Span
+take(Span *text, size_t len)
+{
+    Span taken = span_of(text->data, len);
+
+    *text = span_of(text->data + len, text->len - len);
+    return taken;
+}
+
+Span
+uri_split(Span reference, Span *fragment)
+{
+    Span before = take(&reference, find_any(reference, 0, "#"));
+
+    take(&reference, Min(reference.len, 1));
+    *fragment = reference;
+    return before;
+}
+
+static UriParts
+parts_of(Span uri)
+{
+    size_t colon = find_any(uri, 0, ":/?");
+    UriParts parts;
+
+    parts.scheme = take(&uri, colon > 0 && colon < uri.len && uri.data[colon] == ':' ? colon + 1 : 0);
+    parts.authority = take(&uri, span_starts_with(uri, span_of_cstring("//")) ? find_any(uri, 2, "/?") : 0);
+    parts.path = take(&uri, find_any(uri, 0, "?"));
+    parts.query = uri;
+    return parts;
+}
+
+static void
+append_span(StringInfo out, Span text)
+{
+    appendBinaryStringInfo(out, text.data, (int) text.len);
+}
+
+/* Appends the segments of a path, but for "." and "..". The latter removes nothing before floor. */
+static void
+append_segments(StringInfo out, int floor, Span path)
+{
+    while (path.len > 0)
+    {
+        Span segment = take(&path, find_any(path, 0, "/"));
+        Span slash = take(&path, Min(path.len, 1));
+
+        if (span_is(segment, ".."))
+        {
+            out->len -= out->len > floor;
+            while (out->len > floor && out->data[out->len - 1] != '/')
+                out->len--;
+        }
+        else if (!span_is(segment, "."))
+            append_span(out, span_of(segment.data, segment.len + slash.len));
+    }
+}
+
+Span
+uri_resolve(Span base_text, Span reference)
+{
+    UriParts base = parts_of(base_text);
+    UriParts target = parts_of(reference);
+    Span folder = span_of("", 0);
+    StringInfoData out;
+    Span resolved;
+    Span *first;
+    int floor;
+
+    if (target.scheme.len == 0 && target.authority.len == 0)
+    {
+        target.authority = base.authority;
+        if (target.path.len == 0)
+        {
+            target.path = base.path;
+            target.query = target.query.len > 0 ? target.query : base.query;
+        }
+        else if (target.path.data[0] != '/')
+        {
+            folder = base.authority.len > 0 && base.path.len == 0 ? span_of_cstring("/") : base.path;
+            while (folder.len > 0 && folder.data[folder.len - 1] != '/')
+                folder.len--;
+        }
+    }
+
+    initStringInfo(&out);
+    append_span(&out, target.scheme.len > 0 ? target.scheme : base.scheme);
+    append_span(&out, target.authority);
+    for (int i = 0; i < out.len; i++)
+        out.data[i] = (char) pg_ascii_tolower((unsigned char) out.data[i]);
+
+    first = folder.len > 0 ? &folder : &target.path;
+    append_span(&out, take(first, first->len > 0 && first->data[0] == '/'));
+    floor = out.len;
+    append_segments(&out, floor, folder);
+    append_segments(&out, floor, target.path);
+    append_span(&out, target.query);
+
+    resolved = span_of(pnstrdup(out.data, out.len), out.len);
+    pfree(out.data);
+    return resolved;
+}
+
+bool
+uri_decode(Span encoded, Span *decoded)
+{
+    bool converted = GetDatabaseEncoding() != PG_UTF8 && GetDatabaseEncoding() != PG_SQL_ASCII;
+    size_t len = 0;
+    char *out;
+
+    *decoded = encoded;
+    if (memchr(encoded.data, '%', encoded.len) == NULL)
+        return true;
+
+    /* The escapes stand for bytes of UTF-8, whatever the database's encoding. */
+    if (converted)
+        encoded = text_to_utf8(encoded);
+    out = palloc(encoded.len);
+    for (size_t i = 0; i < encoded.len; i++)
+    {
+        const unsigned char *at = (const unsigned char *) encoded.data + i;
+
+        if (at[0] == '%' && i + 2 < encoded.len && isxdigit(at[1]) && isxdigit(at[2]))
+        {
+            out[len++] = (char) strtol((char[]){(char) at[1], (char) at[2], '\0'}, NULL, 16);
+            i += 2;
+        }
+        else
+            out[len++] = (char) at[0];
+    }
+    *decoded = span_of(out, len);
+    if (utf8_valid_length(*decoded) < len)
+        return false;
+    if (converted)
+        *decoded = text_from_utf8(*decoded);
+    return true;
+}
+
+bool
+pointer_parse(Span text, JsonPointer *pointer)
+{
+    /* name_of reads up to eight bytes before a token. */
+    char *out = (char *) palloc0(8 + text.len) + 8;
+    size_t slashes = 0;
+
+    for (size_t i = 0; i < text.len; i++)
+        slashes += text.data[i] == '/';
+    *pointer = (JsonPointer){0, palloc(slashes * sizeof(HashedName))};
+    if (text.len > 0 && text.data[0] != '/')
+        return false;
+
+    for (size_t i = 0; i < text.len;)
+    {
+        const char *start = out;
+
+        for (i++; i < text.len && text.data[i] != '/'; i++)
+        {
+            if (text.data[i] != '~')
+                *out++ = text.data[i];
+            else if (++i < text.len && (text.data[i] == '0' || text.data[i] == '1'))
+                *out++ = text.data[i] == '0' ? '~' : '/';
+            else
+                return false;
+        }
+        pointer->tokens[pointer->count++] = name_of(span_of(start, out - start));
+    }
+    return true;
+}
+
+uint32
+pointer_index(const HashedName *token)
+{
+    uint32 index = 0;
+
+    if (token->len == 0 || token->len > 9 || (token->len > 1 && token->data[0] == '0'))
+        return PG_UINT32_MAX;
+    for (uint32 i = 0; i < token->len; i++)
+    {
+        if (token->data[i] < '0' || token->data[i] > '9')
+            return PG_UINT32_MAX;
+        index = index * 10 + (token->data[i] - '0');
+    }
+    return index;
+}
+
+RawValue
+pointer_step(RawValue value, const HashedName *token)
+{
+    if (value.type == RAW_OBJECT)
+        return name_member(value, token);
+    if (value.type == RAW_ARRAY && pointer_index(token) < raw_count(value))
+        return raw_item(value, pointer_index(token));
+    return (RawValue){NULL, 0, RAW_ABSENT};
+}
