@@ -1,11 +1,15 @@
 #include "postgres.h"
 
+#include "utils/fmgrprotos.h"
+
+#include "check/export.h"
 #include "format/krabka/chain.h"
 #include "format/krabka/cut.h"
 #include "format/laminar/batch.h"
 #include "format/rocketmq/capabilities.h"
 #include "format/rocketmq/checkpoint.h"
 #include "kind/kinds.h"
+#include "kind/user_kinds.h"
 #include "value/text.h"
 
 /* Room for the struct of any kind. */
@@ -43,16 +47,53 @@ kinds_prepare(void)
             elog(ERROR, "kind \"%s\" has too many fields", kind->name);
         doc_prepare(kind->type);
     }
+    user_kinds_prepare();
+}
+
+/* NULL for a name with a dot, which is that of a user's kind. */
+static const Kind *
+built_in(Span name)
+{
+    for (const Kind *kind = kinds; kind->name != NULL; kind++)
+        if (span_is(name, kind->name))
+            return kind;
+    if (memchr(name.data, '.', name.len) != NULL)
+        return NULL;
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown kind %s", text_quoted(name)),
+            errhint("The view ckpt.kinds lists the built-in ones. A kind of your own is named schema.name."));
 }
 
 const Kind *
 kind_named(Span name)
 {
-    for (const Kind *kind = kinds; kind->name != NULL; kind++)
-        if (span_is(name, kind->name))
-            return kind;
-    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown kind %s", text_quoted(name)),
-            errhint("The view ckpt.kinds lists them."));
+    const Kind *kind = built_in(name);
+    Kind *copy;
+
+    if (kind != NULL)
+        return kind;
+    copy = palloc(sizeof *copy);
+    *copy = *user_kind_named(name);
+    copy->name = pstrdup(copy->name);
+    return copy;
+}
+
+const Kind *
+kind_of_call(FunctionCallInfo fcinfo, Span name)
+{
+    /* Only a call that has met a user's kind has fn_extra, and it will most likely meet one again. */
+    bool is_users = fcinfo->flinfo->fn_extra != NULL && memchr(name.data, '.', name.len) != NULL;
+    const Kind *kind = is_users ? NULL : built_in(name);
+
+    return kind != NULL ? kind : user_kind_of_call(fcinfo->flinfo, name);
+}
+
+/* The program of a kind from kind_named may have been evicted since. */
+static const CachedProgram *
+program_of(const Kind *kind)
+{
+    if (unlikely(!program_is_cached(kind->program)))
+        kind = user_kind_named(span_of_cstring(kind->name));
+    return kind->program.cached;
 }
 
 void
@@ -61,7 +102,19 @@ kind_check(const Kind *kind, RawValue document, DocReading *reading)
     DocValue values[DOCUMENT_VALUES];
 
     raw_prefetch(document);
-    doc_walk(reading, NULL, kind->type, document, values);
+    if (kind->type != NULL)
+        doc_walk(reading, NULL, kind->type, document, values);
+    else
+        schema_report(program_of(kind)->program, document, reading);
+}
+
+Datum
+kind_json_schema(const Kind *kind)
+{
+    if (kind->type == NULL)
+        return PointerGetDatum(PG_DETOAST_DATUM_COPY(program_of(kind)->spec.schema));
+    return DirectFunctionCall1(jsonb_in,
+                               CStringGetDatum(doc_json_schema(kind->type, kind->name, kind->description)));
 }
 
 void

@@ -1,20 +1,21 @@
-/* The SQL functions that validate a document of any kind. */
+/* The SQL functions that validate a document of any kind, or against a schema that the call gives. */
 #include "postgres.h"
 
 #include "access/htup_details.h"
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
-#include "check/export.h"
 #include "format/rocketmq/capabilities.h"
+#include "kind/domain.h"
 #include "kind/kinds.h"
+#include "kind/schema_call.h"
 #include "value/json.h"
 #include "value/sql_function.h"
 
 static const Kind *
 kind_argument(FunctionCallInfo fcinfo)
 {
-    return kind_named(span_of_datum(PG_GETARG_DATUM(0)));
+    return kind_of_call(fcinfo, span_of_datum(PG_GETARG_DATUM(0)));
 }
 
 static Datum
@@ -58,7 +59,7 @@ SQL_FUNCTION(ckpt_reject_invalid)
 {
     AttrNumber column = trigger_jsonb_column(fcinfo, "reject_invalid", 2, "'column', 'kind'");
     const TriggerData *trigger = (TriggerData *) fcinfo->context;
-    const Kind *kind = kind_named(span_of_cstring(trigger->tg_trigger->tgargs[1]));
+    const Kind *kind = kind_of_call(fcinfo, span_of_cstring(trigger->tg_trigger->tgargs[1]));
     bool is_null;
     Datum document =
         heap_getattr(trigger_row(trigger), column, RelationGetDescr(trigger->tg_relation), &is_null);
@@ -90,10 +91,7 @@ SQL_FUNCTION(ckpt_policy_violations)
 
 SQL_FUNCTION(ckpt_json_schema)
 {
-    const Kind *kind = kind_argument(fcinfo);
-
-    return DirectFunctionCall1(jsonb_in,
-                               CStringGetDatum(doc_json_schema(kind->type, kind->name, kind->description)));
+    return kind_json_schema(kind_argument(fcinfo));
 }
 
 SQL_FUNCTION(ckpt_kind_list)
@@ -102,4 +100,61 @@ SQL_FUNCTION(ckpt_kind_list)
     for (const Kind *kind = kinds; kind->name != NULL; kind++)
         RESULT_ADD(some_text(kind->name), some_text(kind->description));
     PG_RETURN_VOID();
+}
+
+static RawValue
+document_argument(FunctionCallInfo fcinfo)
+{
+    RawValue document = raw_of_jsonb(PG_GETARG_DATUM(DOC_ARG));
+
+    raw_prefetch(document);
+    return document;
+}
+
+SQL_FUNCTION(ckpt_matches_schema)
+{
+    RawValue document = document_argument(fcinfo);
+
+    PG_RETURN_BOOL(schema_matches(schema_call_program(fcinfo)->program, document));
+}
+
+SQL_FUNCTION(ckpt_schema_violations)
+{
+    RawValue document = document_argument(fcinfo);
+    DocReading reading = {0};
+
+    schema_report(schema_call_program(fcinfo)->program, document, &reading);
+    return return_violations(fcinfo, &reading);
+}
+
+SQL_FUNCTION(ckpt_assert_schema)
+{
+    RawValue document = document_argument(fcinfo);
+    DocReading reading = {0};
+
+    schema_report(schema_call_program(fcinfo)->program, document, &reading);
+    doc_require_valid(&reading, "document");
+    PG_RETURN_BOOL(true);
+}
+
+/* The name only words the error. The verdict rests on the schema alone. */
+SQL_FUNCTION(ckpt_assert_kind)
+{
+    RawValue document = document_argument(fcinfo);
+    const CachedProgram *cached = schema_call_program(fcinfo);
+    DocReading reading = {0};
+
+    schema_report(cached->program, document, &reading);
+    if (reading.invalid)
+    {
+        const char *created_as = TextDatumGetCString(PG_GETARG_DATUM(KIND_ARG));
+        const char *name = created_as;
+        Oid type;
+        bool is_found = domain_created_as(created_as, cached, &type, &name);
+
+        ereport(ERROR, errcode(ERRCODE_CHECK_VIOLATION),
+                errmsg("invalid %s: %s", name, doc_violation_count(&reading)), errdetail_violations(&reading),
+                is_found ? errdomainconstraint(type, domain_constraint_name(created_as)) : 0);
+    }
+    PG_RETURN_BOOL(true);
 }

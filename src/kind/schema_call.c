@@ -1,0 +1,181 @@
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "nodes/primnodes.h"
+#include "utils/hsearch.h"
+#include "utils/memutils.h"
+
+#include "kind/schema_call.h"
+#include "value/text.h"
+
+/* What one call knows about its schema argument, or its refs. */
+typedef struct SeenJsonb
+{
+    bool is_literal;
+    Span packed; /* the last value as a table stored it: compressed, or a TOAST pointer */
+} SeenJsonb;
+
+typedef struct SchemaCall
+{
+    ProgramUse use;
+    bool all_literal;
+    SeenJsonb schema;
+    SeenJsonb refs;
+} SchemaCall;
+
+/*
+ * The type cache parses a domain's CHECK once, and every statement then runs that very expression. Its
+ * address therefore stands for its literals, until the type cache deletes the context that holds it.
+ */
+typedef struct DomainCheck
+{
+    const Node *expression; /* the hash key */
+    ProgramRef ref;
+    MemoryContextCallback on_delete;
+} DomainCheck;
+
+static HTAB *domain_checks;
+
+/* get_fn_expr_arg_stable will not do: it is true for a PL/pgSQL variable, which changes between calls. */
+static bool
+is_literal(const Node *call, int number)
+{
+    const List *arguments = call != NULL && IsA(call, FuncExpr) ? ((const FuncExpr *) call)->args : NIL;
+
+    return number < list_length(arguments) && IsA(list_nth(arguments, number), Const);
+}
+
+static void
+forget_domain_check(void *check)
+{
+    hash_search(domain_checks, &((DomainCheck *) check)->expression, HASH_REMOVE, NULL);
+}
+
+/* NULL for a call that is no domain's CHECK. */
+static DomainCheck *
+domain_check_of(Node *call)
+{
+    MemoryContext home = GetMemoryChunkContext(call);
+    DomainCheck *check;
+    bool found;
+
+    if (strcmp(home->name, "Domain constraints") != 0)
+        return NULL;
+    if (domain_checks == NULL)
+        domain_checks = hash_create("ckpt domain checks", 16,
+                                    &(HASHCTL){.keysize = sizeof(Node *), .entrysize = sizeof *check},
+                                    HASH_ELEM | HASH_BLOBS);
+    check = hash_search(domain_checks, &call, HASH_ENTER, &found);
+    if (!found)
+    {
+        *check = (DomainCheck){call, .on_delete = {.func = forget_domain_check, .arg = check}};
+        MemoryContextRegisterResetCallback(home, &check->on_delete);
+    }
+    return check;
+}
+
+static SchemaCall *
+begin_call(FmgrInfo *function)
+{
+    SchemaCall *call = MemoryContextAllocZero(function->fn_mcxt, sizeof *call);
+
+    program_use_begin(&call->use, function->fn_mcxt);
+    call->schema.is_literal = is_literal(function->fn_expr, SCHEMA_ARG);
+    call->refs.is_literal = is_literal(function->fn_expr, REFS_ARG);
+    call->all_literal = call->schema.is_literal && call->refs.is_literal &&
+                        is_literal(function->fn_expr, DRAFT_ARG) &&
+                        is_literal(function->fn_expr, FORMATS_ARG);
+    return call;
+}
+
+/* A TOAST pointer names one value for longer than a call's memory lasts, which is a transaction at most. */
+static Span
+packed_bytes(Datum jsonb)
+{
+    const struct varlena *value = (const struct varlena *) DatumGetPointer(jsonb);
+    bool is_packed = VARATT_IS_EXTERNAL_ONDISK(value) || VARATT_IS_COMPRESSED(value);
+
+    return is_packed ? span_of(value, VARSIZE_ANY(value)) : span_of(NULL, 0);
+}
+
+static bool
+is_unchanged(const SeenJsonb *seen, Datum given, Datum compiled)
+{
+    Span packed;
+
+    if (seen->is_literal)
+        return true;
+    packed = packed_bytes(given);
+    return packed.len > 0 ? span_equal(packed, seen->packed)
+                          : span_equal(span_of_datum(given), span_of_datum(compiled));
+}
+
+static void
+forget_packed(SeenJsonb *seen)
+{
+    if (seen->packed.len > 0)
+        pfree(unconstify(char *, seen->packed.data));
+    seen->packed = span_of(NULL, 0);
+}
+
+static void
+keep_packed(SeenJsonb *seen, Datum given, MemoryContext memory)
+{
+    Span packed = packed_bytes(given);
+
+    if (packed.len > 0)
+        seen->packed =
+            span_of(memcpy(MemoryContextAlloc(memory, packed.len), packed.data, packed.len), packed.len);
+}
+
+static SchemaSpec
+spec_of(FunctionCallInfo fcinfo)
+{
+    return (SchemaSpec){PG_GETARG_DATUM(SCHEMA_ARG), PG_GETARG_DATUM(REFS_ARG),
+                        schema_draft_named(span_of_datum(PG_GETARG_DATUM(DRAFT_ARG))),
+                        PG_GETARG_BOOL(FORMATS_ARG)};
+}
+
+static bool
+has_same_schema(const SchemaCall *call, SchemaSpec given)
+{
+    const SchemaSpec *compiled = &call->use.ref.cached->spec;
+
+    return given.draft == compiled->draft && given.formats == compiled->formats &&
+           is_unchanged(&call->schema, given.schema, compiled->schema) &&
+           is_unchanged(&call->refs, given.refs, compiled->refs);
+}
+
+static pg_noinline void
+look_up(SchemaCall *call, FunctionCallInfo fcinfo)
+{
+    DomainCheck *check = call->all_literal ? domain_check_of(fcinfo->flinfo->fn_expr) : NULL;
+    ProgramRef ref = check != NULL ? check->ref : (ProgramRef){0};
+
+    if (!program_is_cached(ref))
+    {
+        elog(DEBUG2, "ckpt looks for a schema by its contents");
+        ref = program_for(spec_of(fcinfo));
+    }
+    if (check != NULL)
+        check->ref = ref;
+
+    /* In this order, an allocation that fails cannot leave the old bytes standing for the new program. */
+    forget_packed(&call->schema);
+    forget_packed(&call->refs);
+    program_use_set(&call->use, ref);
+    keep_packed(&call->schema, PG_GETARG_DATUM(SCHEMA_ARG), fcinfo->flinfo->fn_mcxt);
+    keep_packed(&call->refs, PG_GETARG_DATUM(REFS_ARG), fcinfo->flinfo->fn_mcxt);
+}
+
+const CachedProgram *
+schema_call_program(FunctionCallInfo fcinfo)
+{
+    SchemaCall *call = fcinfo->flinfo->fn_extra;
+
+    if (call == NULL)
+        call = fcinfo->flinfo->fn_extra = begin_call(fcinfo->flinfo);
+    if (!program_is_cached(call->use.ref) || !(call->all_literal || has_same_schema(call, spec_of(fcinfo))))
+        look_up(call, fcinfo);
+    return call->use.ref.cached;
+}
