@@ -61,9 +61,8 @@ def fingerprints(
     )
     if bench.smoke:
         entry_count, payload_bytes = min(entry_count, 50), min(payload_bytes, 100_000)
-    database.run(
-        f"COPY batches (batch, wrapped) FROM '{batch_file(entry_count, payload_bytes, bench.size(batch_count, 2)).name}'"
-    )
+    file = batch_file(entry_count, payload_bytes, bench.size(batch_count, 2))
+    database.run(f"COPY batches (batch, wrapped) FROM '{file.name}'")
     if bench.runs_baselines:
         check_baseline(database)
         database.run("UPDATE batches SET hashed = baseline.hashed_bytes(batch #> '{}')")

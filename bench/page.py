@@ -2,11 +2,10 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import ckpt_test
-from results import Row, markdown_table
 
 PAGE = Path(__file__).parent.parent / "docs/speed.md"
 
@@ -26,7 +25,11 @@ def machine() -> str:
     return f"PostgreSQL {server} on {cores}, with {memory:.0f} GiB of memory."
 
 
-def with_figures(suite: str, rows: Sequence[Row]) -> str:
-    start, end = f"<!-- {suite}: written by the benchmark -->\n", f"<!-- end of {suite} -->\n"
-    before, rest = PAGE.read_text().split(start)
-    return f"{before}{start}{machine()}\n\n{markdown_table(rows)}\n{rest[rest.index(end):]}"
+def with_blocks(blocks: Mapping[str, str]) -> str:
+    """The page, with each of these texts between the marks of its name."""
+    text = PAGE.read_text()
+    for name, block in blocks.items():
+        start, end = f"<!-- {name}: written by the benchmark -->\n", f"<!-- end of {name} -->\n"
+        before, rest = text.split(start)
+        text = f"{before}{start}{block}\n{rest[rest.index(end):]}"
+    return text

@@ -11,13 +11,13 @@ import statistics
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 import psycopg
-from harness import Bench, Contender, Database
+from harness import Bench, Contender, Database, WrongAnswer
 from results import Benchmark, Kind, Row
 
 NO_SLOWER = 1.03
@@ -32,6 +32,10 @@ class SetUp(Exception):
 
     def __init__(self, contenders: dict[str, Contender]) -> None:
         self.contenders = contenders
+
+
+class NotInOther(Exception):
+    """The other build lacks a function that the benchmark calls."""
 
 
 @cache
@@ -82,9 +86,10 @@ class Side(Bench):
         except SetUp as ready:
             return ready.contenders
         except psycopg.errors.UndefinedFunction:
-            if not self.is_other:
-                raise
-        return {}
+            if self.is_other:
+                raise NotInOther from None
+            raise
+        raise WrongAnswer("the benchmark timed nothing")
 
 
 @dataclass(frozen=True)
@@ -99,19 +104,20 @@ def trial(bench: Bench, ours: Contender, theirs: Contender) -> Trial:
     logs = [math.log(a / b) for a, b in zip(times["ours"], times["theirs"])]
     # In two rounds each build goes first once, so that neither gains from the caches that the other left.
     balanced = [(a + b) / 2 for a, b in zip(logs[::2], logs[1::2])]
-    return Trial(*map(statistics.median, (balanced, times["ours"], times["theirs"])))
+    return Trial(
+        statistics.median(balanced), statistics.median(times["ours"]), statistics.median(times["theirs"])
+    )
 
 
 def new_trials(bench: Bench, benchmark: Benchmark, other_first: bool) -> dict[str, Trial]:
     """A backend or a table can be a few percent faster than its twin for life, so each trial has new ones."""
+    sides = {}
     with ExitStack() as cleanup:
-        sides = {
-            is_other: Side(
-                bench.smoke, bench.cpu_clock, bench.patience, cleanup, is_other=is_other
-            ).contenders(benchmark)
-            for is_other in (other_first, not other_first)
-        }
-        return {name: trial(bench, sides[False][name], theirs) for name, theirs in sides[True].items()}
+        for is_other in other_first, not other_first:
+            side = Side(bench.smoke, bench.cpu_clock, bench.patience, cleanup, is_other=is_other)
+            sides[is_other] = side.contenders(benchmark)
+        trials = {name: trial(bench, sides[False][name], theirs) for name, theirs in sides[True].items()}
+    return trials
 
 
 def margin(trials: Sequence[Trial]) -> float:
@@ -127,18 +133,20 @@ def summary(work: str, trials: Sequence[Trial]) -> Row:
     return Row(work, "", Kind.TIME, math.exp(mean), NO_SLOWER, times=times, interval=interval)
 
 
-def beside_other(name: str, benchmark: Benchmark, bench: Bench) -> Iterator[Row]:
+def repeated_trials(bench: Bench, benchmark: Benchmark) -> dict[str, list[Trial]]:
     deadline = time.monotonic() + bench.size(1, 0) * BENCHMARK_SECONDS * bench.patience
     trials: dict[str, list[Trial]] = {}
     for count in itertools.count(2, 2):
         for other_first in True, False:
             for contender, found in new_trials(bench, benchmark, other_first).items():
                 trials.setdefault(contender, []).append(found)
-        if (
-            not trials
-            or count >= 4
-            and (time.monotonic() > deadline or all(margin(each) < CLOSE_ENOUGH for each in trials.values()))
-        ):
+        if count >= 4 and (time.monotonic() > deadline or max(map(margin, trials.values())) < CLOSE_ENOUGH):
             break
-    for contender, each in trials.items():
-        yield summary(name if len(trials) == 1 else f"{name}, {contender}", each)
+    return trials
+
+
+def beside_other(name: str, benchmark: Benchmark, bench: Bench) -> Iterator[Row]:
+    with suppress(NotInOther):
+        trials = repeated_trials(bench, benchmark)
+        for contender, each in trials.items():
+            yield summary(name if len(trials) == 1 else f"{name}, {contender}", each)

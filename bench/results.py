@@ -7,7 +7,22 @@ from enum import Enum
 
 from harness import Bench
 
-HEADINGS = ("Work", "Beside", "ckpt", "Other", "Result", "Middle half", "95% interval", "Target", "")
+HEADINGS = (
+    "Work",
+    "Beside",
+    "ckpt",
+    "Other",
+    "Result",
+    "Middle half",
+    "95% interval",
+    "Worst set",
+    "Target",
+    "",
+)
+
+# The bounds put on "about ten times" and "the same time". Quadratic or linear growth would give 100 or more.
+ABOUT_TEN_TIMES = 15
+THE_SAME_TIME = 1.5
 
 
 class Kind(Enum):
@@ -16,6 +31,15 @@ class Kind(Enum):
     MEBIBYTES = " MiB"
     SECONDS = " s"
     RATE = " calls/s"
+
+
+@dataclass(frozen=True)
+class Part:
+    """Marks a row as one set's share in a mean. The worst set of the family is held to the floor."""
+
+    family: str
+    name: str
+    floor: float | None = None
 
 
 @dataclass(frozen=True)
@@ -28,6 +52,8 @@ class Row:
     quartiles: tuple[float, float] | None = None
     times: tuple[float, float] | None = None
     interval: tuple[float, float] | None = None
+    worst_set: str = ""
+    part: Part | None = None
 
     @property
     def met(self) -> bool | None:
@@ -47,7 +73,18 @@ class Row:
         if self.interval and self.target and self.interval[0] <= self.target < self.interval[1]:
             verdict += ", within the noise"
         interval = " to ".join(f"{bound:.3f}" for bound in self.interval or ())
-        return self.work, self.beside, ours, theirs, self.result, spread, interval, target, verdict
+        return (
+            self.work,
+            self.beside,
+            ours,
+            theirs,
+            self.result,
+            spread,
+            interval,
+            self.worst_set,
+            target,
+            verdict,
+        )
 
 
 Benchmark = Callable[[Bench], Iterator[Row]]
@@ -91,11 +128,11 @@ def used_columns(rows: Sequence[Row]) -> list[tuple[str, ...]]:
     return [column for column in columns if any(column[1:])]
 
 
-def text_table(rows: Sequence[Row]) -> str:
-    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in used_columns(rows)]
+def text_table(columns: Sequence[tuple[str, ...]]) -> str:
+    padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     return "\n".join("  ".join(line).rstrip() for line in zip(*padded))
 
 
-def markdown_table(rows: Sequence[Row]) -> str:
-    ruled = [(column[0], "---", *column[1:]) for column in used_columns(rows)]
+def markdown_table(columns: Sequence[tuple[str, ...]]) -> str:
+    ruled = [(column[0], "---", *column[1:]) for column in columns]
     return "\n".join(f"| {' | '.join(line)} |" for line in zip(*ruled))

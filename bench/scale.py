@@ -13,11 +13,7 @@ import memory
 import validation
 from harness import Bench, Contender, Database, expect
 from pgbench import Pgbench, keys
-from results import Benchmark, Kind, Row, compare, median_row
-
-# The bounds put on "about ten times" and "the same time". Quadratic or linear growth would give 100 or more.
-ABOUT_TEN_TIMES = 15
-THE_SAME_TIME = 1.5
+from results import ABOUT_TEN_TIMES, THE_SAME_TIME, Benchmark, Kind, Row, compare, median_row
 
 
 def large_sets(bench: Bench) -> Iterator[Row]:

@@ -6,23 +6,27 @@ BENCH_RUN = $(SANDBOX) --need 'python postgresql-MAJOR-jsquery' --server $(BENCH
 	$(BENCH_INPUTS) --out build/bench -- bench/run --only '$(ONLY)' $(CLOCK:%=--clock %) $(PATIENCE:%=--patience %)
 BENCH_RECORDS = $(and $(RECORD),$(if $(ONLY)$(CLOCK),$(error RECORD takes a whole run by the wall clock),yes))
 
+LAST_RELEASE = d803af9
+
+# $(call with_peers,REGISTRIES) goes before a run that may need the other JSON Schema validators.
+with_peers = peers=$$(bench/peers/install $(if $(filter s% *%,$(or $(ONLY),*)),$(1))) &&
+bench bench-smoke: BENCH_INPUTS = --env CKPT_PEERS="$$peers" $(if $(SCHEMAS),--in '$(SCHEMAS)/.')
+bench-release: BENCH_INPUTS = --in "$$other"
+
 .PHONY: bench bench-scale bench-release bench-smoke
 
-bench: ## measure speed beside the baselines, about 7 minutes (ONLY='valid*' for some; RECORD=1 updates docs/)
-	@$(BENCH_RUN) speed
+bench: ## measure speed beside the baselines, about 10 minutes (ONLY='valid*' for some; SCHEMAS=FOLDER; RECORD=1 updates docs/)
+	@$(call with_peers,npm cargo) $(BENCH_RUN) speed
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md build/bench/speed.svg docs/,echo 'The chart is build/bench/speed.svg.')
 
 bench-scale: ## measure how times grow with size, and the calls per second of one server (ONLY=, RECORD=1)
 	@$(BENCH_RUN) scale
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/)
 
-LAST_RELEASE = d803af9
-
-bench-release: BENCH_INPUTS = --in "$$other"
 bench-release: ## time the rows of "make bench" beside the last release, about 5 minutes (REV= for another commit; ONLY=)
 	@other=$$(scripts/build-revision '$(or $(REV),$(LAST_RELEASE))') && $(BENCH_RUN) release
 
 bench-smoke: ## run every benchmark on small inputs, only to check that the contenders agree
-	@$(BENCH_RUN) --smoke speed scale
+	@$(call with_peers,npm) $(BENCH_RUN) --smoke speed scale
 
 CI_TARGETS += bench-smoke
