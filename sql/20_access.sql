@@ -1,12 +1,11 @@
 
 -- Access
 --
--- The tables named *_data are private. The C code reads and writes them directly, so their triggers
--- fire for SQL alone, and src/catalog/tables.h must list the same columns in the same order.
+-- The tables named *_data are private. The C code reads and writes them directly, and finds their columns by name.
 
 CREATE TABLE ckpt.grant_data (
     prefix  text COLLATE "C" NOT NULL,
-    grantee regrole NOT NULL,
+    grantee ckpt.grantee NOT NULL,
     level   text NOT NULL,
     PRIMARY KEY (prefix, grantee)
 );

@@ -52,52 +52,11 @@ CREATE VIEW ckpt.doctor_broken_keys (key, fault) AS
     WHERE (s.store_count + 1, s.verified_count, s.restorable) IS DISTINCT FROM (m.n, m.verified, m.verified = m.n);
 COMMENT ON VIEW ckpt.doctor_broken_keys IS 'private: the keys whose rows contradict each other';
 
-CREATE VIEW ckpt.doctor_invariants (check_name, faults, advice, found) AS
-    SELECT 'catalog_invariants',
-           ARRAY(SELECT format('key %s: %s', to_json(key), fault) FROM ckpt.doctor_broken_keys ORDER BY key, fault),
-           'The private tables were edited or partly restored. Stop the writers of these keys, and restore all of '
-           'the tables from one backup.',
-           format('The rows of every key agree with each other (%s in all).', (SELECT count(*) FROM ckpt.key_data))
-    UNION ALL
-    SELECT 'lease_serial',
-           ARRAY(SELECT format('sequence %s is behind the lease token of key %s', s.tableoid::regclass, to_json(key))
-                 FROM ckpt.key_data CROSS JOIN ckpt.lease_serial AS s
-                 WHERE fence_source IN ('l', 'v') AND fence % 281474976710656 > s.last_value - (NOT s.is_called)::integer
-                 ORDER BY key),
-           'It was reset, or left out of a restore, so a token could be issued twice. Stop the writers and call '
-           'leases_revoke, with a greater skip if this check still fails.',
-           'The sequence behind lease tokens is not below any of them.';
-COMMENT ON VIEW ckpt.doctor_invariants IS 'private: doctor''s checks of the catalog''s own invariants';
-
 CREATE VIEW ckpt.doctor_tables AS
     SELECT c.oid::regclass::text AS name, c.oid, c.relkind, c.relowner, c.reloptions
     FROM pg_extension AS e JOIN pg_class AS c ON c.oid = ANY (e.extconfig)
     WHERE e.extname = 'ckpt';
 COMMENT ON VIEW ckpt.doctor_tables IS 'private: the tables and the sequence that hold the catalog';
-
-CREATE VIEW ckpt.doctor_protection (check_name, faults, advice, found) AS
-    SELECT 'guard_triggers',
-           ARRAY(SELECT format('trigger %s on %s is disabled or missing', guard, name)
-                 FROM ckpt.doctor_tables AS t CROSS JOIN (VALUES ('guard_table'), ('pin_restored_step')) AS g (guard)
-                 WHERE relkind = 'r' AND (guard = 'guard_table' OR t.oid = 'ckpt.migration_data'::regclass)
-                   AND NOT EXISTS (SELECT FROM pg_trigger
-                                   WHERE tgrelid = t.oid AND tgname = guard AND tgenabled IN ('O', 'A'))
-                 ORDER BY 1),
-           'SQL can write there without passing a fence. As a superuser, run ALTER TABLE ... ENABLE TRIGGER ALL.',
-           'Every private table refuses writes that bypass the functions.'
-    UNION ALL
-    SELECT 'table_privileges',
-           ARRAY(SELECT DISTINCT format('%s is open to %s', name, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
-                 FROM ckpt.doctor_tables AS t
-                 CROSS JOIN LATERAL (SELECT relacl FROM pg_class WHERE oid = t.oid
-                                     UNION ALL
-                                     SELECT attacl FROM pg_attribute WHERE attrelid = t.oid) AS a (acl)
-                 CROSS JOIN aclexplode(acl)
-                 WHERE grantee NOT IN (t.relowner, to_regrole('pg_database_owner')::oid)
-                 ORDER BY 1),
-           'That shows every key and its token, whatever grant_access says. As a superuser, REVOKE ALL on it.',
-           'The private tables are granted to the database''s owner alone.';
-COMMENT ON VIEW ckpt.doctor_protection IS 'private: doctor''s checks that only the functions reach the tables';
 
 CREATE FUNCTION ckpt.doctor_growth(large_table bigint)
     RETURNS TABLE (check_name text, faults text[], advice text, found text) LANGUAGE sql VOLATILE

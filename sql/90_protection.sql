@@ -1,33 +1,26 @@
 
--- What every private table gets: a place in dumps, and a guard against writes that bypass the functions.
-
-CREATE FUNCTION ckpt.guard_table() RETURNS trigger
-    AS 'MODULE_PATHNAME', 'ckpt_guard_table' LANGUAGE c;
-COMMENT ON FUNCTION ckpt.guard_table IS 'private: refuses SQL writes to the catalog''s tables, but for a restore';
-REVOKE ALL ON FUNCTION ckpt.guard_table FROM PUBLIC;
+-- What every table, sequence and view gets: a place in dumps, and guards against writes that bypass the functions.
+-- Every update script ends with this part, so it finds them itself, and can run any number of times.
 
 DO $$
 DECLARE
-    private regclass;
+    private record;
 BEGIN
-    FOREACH private IN ARRAY ARRAY[
-        'ckpt.grant_data', 'ckpt.key_data', 'ckpt.lease_data', 'ckpt.commit_data', 'ckpt.entry_data',
-        'ckpt.abort_data', 'ckpt.bookmark_data', 'ckpt.migration_data', 'ckpt.chain_data', 'ckpt.set_data',
-        'ckpt.member_data', 'ckpt.cut_data']::regclass[]
+    -- Only the new ones: the privileges on the others are now their users' to set.
+    FOR private IN SELECT relation, relkind FROM ckpt.own_relations, pg_extension
+                   WHERE extname = 'ckpt' AND relkind IN ('r', 'S') AND (relation = ANY (extconfig)) IS NOT TRUE
+                   ORDER BY relation
     LOOP
-        PERFORM pg_extension_config_dump(private, '');
-        EXECUTE format('REVOKE ALL ON %s FROM PUBLIC', private);
-        -- The tables belong to a superuser even after a trusted install. These let the owner dump and restore.
-        EXECUTE format('GRANT SELECT, INSERT ON %s TO pg_database_owner', private);
-        EXECUTE format('CREATE TRIGGER guard_table BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %s '
-                       'FOR EACH STATEMENT EXECUTE FUNCTION ckpt.guard_table()', private);
+        PERFORM pg_extension_config_dump(private.relation, '');
+        EXECUTE format('REVOKE ALL ON %s FROM PUBLIC', private.relation);
+        -- They belong to a superuser even after a trusted install. These let the database's owner dump and restore.
+        EXECUTE format('GRANT SELECT, %s ON %s TO pg_database_owner',
+                       CASE private.relkind WHEN 'r' THEN 'INSERT' ELSE 'UPDATE' END, private.relation);
     END LOOP;
 END $$;
 
--- The grant of a dropped role would be dumped as a bare OID, which is someone else's in another cluster.
+-- The grant of a dropped role has no name to be dumped by.
 SELECT pg_extension_config_dump('ckpt.grant_data',
     'WHERE grantee::pg_catalog.oid IN (SELECT oid FROM pg_catalog.pg_roles)');
 
-SELECT pg_extension_config_dump('ckpt.lease_serial', '');
-REVOKE ALL ON SEQUENCE ckpt.lease_serial FROM PUBLIC;
-GRANT SELECT, UPDATE ON SEQUENCE ckpt.lease_serial TO pg_database_owner;
+CALL ckpt.enable_guards();

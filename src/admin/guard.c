@@ -11,20 +11,25 @@
 #include "state/chain.h"
 #include "state/step.h"
 
-/* Privileges alone would not do: pg_write_all_data has them all. */
+/*
+ * Privileges alone would not do: pg_write_all_data has them all. An admin may insert, so as to restore a
+ * dump, but not in a replica session such as a subscription's, where pin_restored_step does not fire. There a
+ * superuser may do anything, as the publisher has.
+ */
 SQL_FUNCTION(ckpt_guard_table)
 {
     const TriggerData *trigger = (TriggerData *) fcinfo->context;
+    bool is_replica = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
     bool is_insert;
 
     if (!CALLED_AS_TRIGGER(fcinfo))
         elog(ERROR, "guard_table called outside a trigger");
     is_insert = TRIGGER_FIRED_BY_INSERT(trigger->tg_event);
 
-    if (!is_insert && RelationGetRelid(trigger->tg_relation) == table_oid(&chain_table))
+    if (!is_insert && !is_replica && RelationGetRelid(trigger->tg_relation) == table_oid(&chain_table))
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("chain entries cannot be updated, deleted or truncated"));
-    if (is_insert ? access_to(ALL_KEYS) < ACCESS_ADMIN : !superuser())
+    if (is_insert && !is_replica ? access_to(ALL_KEYS) < ACCESS_ADMIN : !superuser())
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("table \"%s\" is private to ckpt", RelationGetRelationName(trigger->tg_relation)),
                 errhint("Use ckpt's functions."));

@@ -10,13 +10,14 @@
 #include "utils/syscache.h"
 
 #include "gate/access.h"
+#include "gate/view_guard.h"
 #include "store/store.h"
 
 Table grant_table = {
     "grant_data",
     {
         [GRANT_PREFIX] = {"prefix", TEXTOID},
-        [GRANT_GRANTEE] = {"grantee", REGROLEOID},
+        [GRANT_GRANTEE] = {"grantee", REGROLEOID, .alternative = "grantee"},
         [GRANT_LEVEL] = {"level", TEXTOID},
     },
     {{2, {GRANT_PREFIX, GRANT_GRANTEE}}},
@@ -208,6 +209,9 @@ SQL_FUNCTION(ckpt_has_access_estimate)
 {
     SupportRequestSelectivity *request = (SupportRequestSelectivity *) PG_GETARG_POINTER(0);
 
+    /* The planner asks this of every call in a view, and so shows the statement that uses the view. */
+    if (IsA(request, SupportRequestSimplify))
+        refuse_planned_view_write(((SupportRequestSimplify *) request)->root);
     if (!IsA(request, SupportRequestSelectivity))
         PG_RETURN_POINTER(NULL);
     request->selectivity = 1.0;

@@ -64,6 +64,17 @@ table_raise_altered(const Table *table, const char *fault)
             errhint("Run ALTER EXTENSION ckpt UPDATE, or undo the change that was made to the table."));
 }
 
+static bool
+has_type(const ColumnSpec *spec, Relation relation, int attnum)
+{
+    Oid type = TupleDescAttr(RelationGetDescr(relation), attnum - 1)->atttypid;
+
+    return type == spec->type ||
+           (spec->alternative &&
+            type == GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(spec->alternative),
+                                    ObjectIdGetDatum(RelationGetNamespace(relation))));
+}
+
 /* Returns a fault, or NULL. */
 static const char *
 find_columns(const Table *table, Relation relation, Layout *layout)
@@ -81,7 +92,7 @@ find_columns(const Table *table, Relation relation, Layout *layout)
         const ColumnSpec *spec = &table->columns[count];
         int attnum = attnameAttNum(relation, spec->name, false);
 
-        if (attnum == InvalidAttrNumber || TupleDescAttr(columns, attnum - 1)->atttypid != spec->type)
+        if (attnum == InvalidAttrNumber || !has_type(spec, relation, attnum))
             return psprintf("has no column \"%s\" of type %s", spec->name, format_type_be(spec->type));
         layout->attnums[count] = (AttrNumber) attnum;
         layout->not_null |= (uint32) TupleDescAttr(columns, attnum - 1)->attnotnull << count;

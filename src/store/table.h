@@ -16,6 +16,7 @@ typedef struct ColumnSpec
 {
     const char *name;
     Oid type;
+    const char *alternative; /* the name of a type of ckpt's own that is stored alike, or NULL */
 } ColumnSpec;
 
 /* An index is known by its columns, so that it may be rebuilt or renamed. */

@@ -83,7 +83,7 @@ for (
     [ 'ALTER FUNCTION bookmark_step VOLATILE', migration_steps => qr/IMMUTABLE/ ],
     [
         'ALTER TABLE ckpt.cut_data DISABLE TRIGGER ALL',
-        guard_triggers => qr/guard_table on ckpt.cut_data.*ENABLE/
+        guard_triggers => qr/guard_table on ckpt.cut_data.*protect/
     ],
     [ 'ALTER TABLE ckpt.key_data ENABLE REPLICA TRIGGER guard_table', guard_triggers => qr/ckpt.key_data/ ],
     [ 'DROP TRIGGER pin_restored_step ON ckpt.migration_data', guard_triggers => qr/pin_restored_step/ ],
@@ -100,6 +100,80 @@ for (
         lease_serial => qr{lease token of key "a/l.*leases_revoke}
     ],
     ['ALTER SEQUENCE ckpt.lease_serial RESTART; CALL ckpt.leases_revoke()'],
+    [ 'DROP TRIGGER guard_view ON ckpt.cursors', guard_triggers => qr/guard_view on ckpt.cursors/ ],
+    [
+        'DROP TRIGGER guard_view ON ckpt.cursors; ALTER TABLE ckpt.grant_data DISABLE TRIGGER ALL; CALL ckpt.protect()'
+    ],
+    [ 'ALTER TABLE ckpt.key_data SET UNLOGGED', logged_tables => qr/ckpt.key_data is unlogged.*SET LOGGED/ ],
+    [ 'ALTER SEQUENCE ckpt.lease_serial SET UNLOGGED',   logged_tables => qr/ckpt.lease_serial is unlogged/ ],
+    [ 'ALTER SEQUENCE ckpt.lease_serial CACHE 20 CYCLE', sequence_settings => qr/caches 20 values.*cycles/ ],
+    [
+        'ALTER SEQUENCE ckpt.lease_serial MAXVALUE 1000000000000',
+        sequence_settings => qr/has a MAXVALUE below/
+    ],
+    [ 'ALTER SEQUENCE ckpt.lease_serial INCREMENT -1', sequence_settings => qr/counts down/ ],
+    [
+        'REVOKE ALL ON FUNCTION ckpt.prune FROM PUBLIC',
+        call_privileges => qr/no role has been left EXECUTE on ckpt.prune/
+    ],
+    ['REVOKE ALL ON FUNCTION ckpt.prune FROM PUBLIC; GRANT ALL ON FUNCTION ckpt.prune TO operator'],
+    [
+        'REVOKE ALL ON FUNCTION ckpt.fence_check FROM PUBLIC; GRANT ALL ON FUNCTION ckpt.fence_check TO operator',
+        call_privileges => qr/^Found: role team_a lacks EXECUTE on ckpt.fence_check[.]/
+    ],
+    [
+        'REVOKE ALL ON SCHEMA ckpt FROM PUBLIC; GRANT USAGE ON SCHEMA ckpt TO operator',
+        call_privileges => qr/^Found: role team_a lacks USAGE on schema ckpt[.]/
+    ],
+    [
+        'CREATE ACCESS METHOD other TYPE TABLE HANDLER heap_tableam_handler; ALTER TABLE ckpt.cut_data SET ACCESS METHOD other',
+        table_structure => qr/cut_data does not use the access method heap/
+    ],
+    [
+        'DROP INDEX ckpt.chain_data_link',
+        table_structure => qr/chain_data has no valid .* \(key, prev_head\)/
+    ],
+    [
+        "UPDATE pg_index SET indisvalid = false WHERE indexrelid = 'ckpt.chain_data_link'::regclass",
+        table_structure => qr/chain_data has no valid/
+    ],
+    [
+        'ALTER TABLE ckpt.key_data RENAME holder TO who',
+        table_structure => qr/key_data has no column "holder"/
+    ],
+    [
+        'ALTER TABLE ckpt.migration_data RENAME step_name TO f',
+        table_structure => qr/migration_data has no column/
+    ],
+    [ 'ALTER TABLE ckpt.lease_data ALTER slot TYPE numeric', table_structure => qr/"slot" of type bigint/ ],
+    [
+        'ALTER TABLE ckpt.key_data ADD note text NOT NULL DEFAULT 1; ALTER TABLE ckpt.key_data ALTER note DROP DEFAULT',
+        table_structure => qr/key_data has an added column "note"/
+    ],
+    [
+        'ALTER TABLE ckpt.key_data ADD a text, ADD b text NOT NULL DEFAULT 1, ADD c integer GENERATED ALWAYS AS IDENTITY'
+    ],
+    [
+        'CREATE INDEX ON ckpt.bookmark_data USING brin (written_at); ALTER INDEX ckpt.chain_data_link RENAME TO mine'
+    ],
+    [
+        "UPDATE pg_extension SET extversion = '0.1.0' WHERE extname = 'ckpt'",
+        extension_version => qr/0[.]1[.]0.*ALTER EXTENSION ckpt UPDATE/
+    ],
+    ['CREATE PUBLICATION p FOR ALL TABLES; CREATE PUBLICATION q FOR TABLES IN SCHEMA public'],
+    [
+        'CREATE PUBLICATION p FOR TABLE ckpt.key_data',
+        publications => qr/publication p has 1 of the \d+ private tables/
+    ],
+    [
+        "CREATE PUBLICATION p FOR ALL TABLES WITH (publish = 'insert')",
+        publications => qr/leaves out some changes/
+    ],
+    [
+        "SET LOCAL client_min_messages = error; CREATE SUBSCRIPTION s CONNECTION '' PUBLICATION p WITH (connect = false);"
+          . "INSERT INTO pg_subscription_rel SELECT oid, 'ckpt.key_data'::regclass, 'r' FROM pg_subscription",
+        subscriptions => qr/subscription s has 1 of the/
+    ],
   )
 {
     my ($damage, %wanted) = @$_;

@@ -3,7 +3,7 @@
 -- caller has passed the gate. That owner is a superuser, so every body on the way is bound when it is created, and
 -- every call into schema ckpt has exactly the declared types: neither search_path nor an overload can redirect it.
 
-CREATE FUNCTION ckpt.doctor_checks(long_transaction interval, large_table bigint) RETURNS jsonb
+CREATE OR REPLACE FUNCTION ckpt.doctor_checks(long_transaction interval, large_table bigint) RETURNS jsonb
     LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     -- Otherwise a transaction keeps seeing the backends of its first look.
@@ -21,8 +21,9 @@ BEGIN ATOMIC
           UNION ALL SELECT * FROM ckpt.doctor_migrations
           UNION ALL SELECT * FROM ckpt.doctor_invariants
           UNION ALL SELECT * FROM ckpt.doctor_protection
+          UNION ALL SELECT * FROM ckpt.doctor_setup
+          UNION ALL SELECT * FROM ckpt.doctor_replication
           UNION ALL SELECT * FROM ckpt.doctor_growth(large_table)) AS checks
     CROSS JOIN LATERAL coalesce(cardinality(faults), 0) AS n;
 END;
 COMMENT ON FUNCTION ckpt.doctor_checks(interval, bigint) IS 'private: the checks behind doctor';
-REVOKE ALL ON FUNCTION ckpt.doctor_checks(interval, bigint) FROM PUBLIC;
