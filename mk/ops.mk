@@ -1,7 +1,7 @@
 # Tests of operations that need extra packages or time, and the release step.
 
-.PHONY: test-ops test-pg-upgrade growth freeze
-CI_TARGETS += test-ops test-pg-upgrade
+.PHONY: test-ops test-pg-upgrade test-replication growth freeze
+CI_TARGETS += test-ops test-pg-upgrade test-replication
 
 OPS_TESTS = test/ops/cron.pl test/ops/monitoring.pl test/packaging/apt_policy.pl test/packaging/versions.pl
 test-ops: ## test the Prometheus exporter and alerts, pruning by pg_cron, and the build's own checks
@@ -9,6 +9,9 @@ test-ops: ## test the Prometheus exporter and alerts, pruning by pg_cron, and th
 
 test-pg-upgrade: ## test pg_upgrade from PostgreSQL 16 to 18
 	@$(call run_tests,test/ops/pg_upgrade.pl,$(SANDBOX) --also 16 --also 18)
+
+test-replication: ## test logical replication from PostgreSQL 16 to 18
+	@$(call run_tests,test/t/replication_page.pl test/ops/subscriber.pl,$(SANDBOX) --also 16 --also 18)
 
 growth: ## measure table sizes under a steady load, with and without prune (DURATION=180 seconds)
 	@$(call run_tests,test/ops/growth.pl,$(SANDBOX) --env DURATION=$(or $(DURATION),180))
