@@ -9,12 +9,13 @@ CONTROL_SIZE = --commits 1500 --takeovers 40 --crashes 1
 
 # The history and the logs of a run are left in build/out/TARGET.
 TORTURE_SANDBOX = $(SANDBOX) --out build/out/$@ --need 'python python3-psutil'
+REPACK_SANDBOX = $(TORTURE_SANDBOX) --need postgresql-MAJOR-repack
 
-.PHONY: torture torture-bare torture-unfenced failover pooling
-CI_TARGETS += torture torture-bare torture-unfenced failover pooling
+.PHONY: torture torture-bare torture-unfenced torture-untriggered failover pooling
+CI_TARGETS += torture torture-bare torture-unfenced torture-untriggered failover pooling
 
-torture: ## copy rows while clients and the server are killed, and check the result (LONG=1, SEED=N)
-	@$(TORTURE_SANDBOX) -- test/torture/torture.py $(TORTURE_SEED) $(TORTURE_SIZE)
+torture: ## copy rows while clients and the server are killed and the tables are rebuilt, and check the result (LONG=1, SEED=N)
+	@$(REPACK_SANDBOX) -- test/torture/torture.py $(TORTURE_SEED) $(TORTURE_SIZE) --administer all
 
 torture-bare: ## show that the torture checker rejects a loader on bare tables
 	@$(TORTURE_SANDBOX) -- test/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
@@ -25,6 +26,12 @@ torture-unfenced: ## show that the torture checker rejects a build without the f
 	@test/torture/unfence >build/unfenced.patch
 	@$(TORTURE_SANDBOX) --patch build/unfenced.patch -- test/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
 		--expect stale_commit token_fell
+
+torture-untriggered: ## show that the torture checker rejects a build whose writes fire no triggers
+	@mkdir -p build
+	@test/torture/untrigger >build/untriggered.patch
+	@$(REPACK_SANDBOX) --patch build/untriggered.patch -- test/torture/torture.py $(TORTURE_SEED) \
+		--commits 1 --takeovers 1 --crashes 0 --administer repack_database --expect lost_insert lost_update lost_delete
 
 failover: ## run torture's workload on a Patroni cluster that loses its primaries (LONG=1, SEED=N)
 	@$(TORTURE_SANDBOX) --need 'patroni python3-etcd etcd-server' -- \

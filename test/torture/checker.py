@@ -5,6 +5,8 @@ import itertools
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
+import psycopg
+from extras import faults_in_extras
 from server import alarming_log_lines
 
 # Each query returns the rows that should not exist.
@@ -42,12 +44,23 @@ STATE_CHECKS = {
         UNION ALL
         SELECT key, reached FROM streams, read_position(kind, key)
         WHERE kind = 'batch' AND ckpt.commit_outcome(key, greatest(reached, 1)) <> 'committed'""",
+    "lost_insert": """
+        SELECT n FROM notes
+        WHERE 'note/' || n NOT IN (SELECT key FROM ckpt.cursors)
+           OR 'note/' || n NOT IN (SELECT key FROM ckpt.cuts WHERE epoch = 2)""",
+    "lost_update": """
+        SELECT n FROM notes JOIN ckpt.key_data ON key = 'note/' || n
+        WHERE fence <> 2 AND n < (SELECT max(n) FROM notes)""",
+    "lost_delete": """
+        SELECT n FROM notes JOIN ckpt.cuts ON key = 'note/' || n
+        WHERE epoch = 1 AND n < (SELECT max(n) FROM notes)""",
+    "wrong_count": """
+        SELECT * FROM (SELECT
+            (SELECT count(*) FROM batches) + (SELECT sum(bookmark_revision) FROM ckpt.key_data) AS written,
+            (SELECT sum(removed) FROM prunes) AS pruned,
+            (SELECT count(*) FROM ckpt.commits) + (SELECT count(*) FROM ckpt.bookmark_history) AS kept
+        ) AS counts WHERE written <> pruned + kept""",
 }
-
-# ckpt keeps its indexes up to date by itself. This raises if one disagrees with its table.
-CHECK_INDEXES = """
-    SELECT bt_index_check(oid, heapallindexed => true) FROM pg_class
-    WHERE relnamespace = 'ckpt'::regnamespace AND relkind = 'i'"""
 
 
 class Request(NamedTuple):
@@ -80,9 +93,16 @@ class Checker:
         connection.execute(
             "SET work_mem = '256MB'; SET jit = off; SET idle_in_transaction_session_timeout = 0"
         )
-        connection.execute(CHECK_INDEXES)
+        for anomaly, example in faults_in_extras(connection):
+            self.found(anomaly, example)
         for anomaly, query in STATE_CHECKS.items():
-            for row in connection.execute(query):
+            try:
+                with connection.transaction():
+                    rows = connection.execute(query).fetchall()
+            except psycopg.errors.DataCorrupted as error:
+                self.found("unexpected_error", f"{error.diag.message_primary}, in the check for {anomaly}")
+                continue
+            for row in rows:
                 self.found(anomaly, " ".join(map(str, row)))
 
     def load_tokens(self, connection):
@@ -153,6 +173,8 @@ class Checker:
                 self.pruned += last
             elif event.startswith("!"):
                 self.found("unexpected_error", f"{event[1:]} at {where}")
+            elif event.startswith("?"):
+                self.found(event[1:], where)
 
         for request in requests.values():
             may_have_landed(request)

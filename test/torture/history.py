@@ -9,8 +9,10 @@ in real time, with no clock. A line is: event, process, stream, token, first row
   read     the position that an owner read    fenced   refused with KP001
   pruned   prune removed "last" things        undone   refused for a passing reason, or rolled back
   !XXXXX   a SQLSTATE that must not occur     dropped, lost   no answer: on purpose, or not
+  ?NAME    the administrator saw this anomaly
 
-The faults are recorded too. Between "unsafe" and "safe", the server was told that it may lose commits.
+The faults, and each action that the administrator has completed, are recorded too.
+Between "unsafe" and "safe", the server was told that it may lose commits.
 """
 
 import os

@@ -43,6 +43,9 @@ BEGIN
     IF kind = 'batch' THEN
         INSERT INTO sink (stream, n, token, value)
         SELECT stream, checkpoint_id, token, convert_from(payload, 'UTF8') FROM ckpt.batch_commit(batch);
+        IF FOUND THEN
+            INSERT INTO batches VALUES (stream);
+        END IF;
         RETURN;
     ELSIF kind = 'cursor' THEN
         PERFORM ckpt.cursor_advance(key, reached, last, token, sha256(next_values::text::bytea), '1 s');

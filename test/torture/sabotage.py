@@ -15,6 +15,16 @@ DAMAGED_STATE = {
     "broken_chain": "UPDATE ckpt.chain_data SET head = sha256(head) WHERE seq = 0",
     "wrong_chain": "DELETE FROM ckpt.chain_data WHERE seq = 0",
     "wrong_ledger": "DELETE FROM ckpt.entry_data",
+    "lost_insert": "DELETE FROM ckpt.cut_data WHERE key = 'note/1'",
+    "lost_update": "UPDATE ckpt.key_data SET fence = 1 WHERE key = 'note/1'",
+    "lost_delete": "SELECT ckpt.cut_put('note/1', note_cut(1))",
+    "wrong_count": "INSERT INTO batches VALUES (0)",
+    "wrong_index": """
+        CREATE INDEX extra ON ckpt.abort_data USING hash (aborted_at);
+        UPDATE pg_index SET indisready = false WHERE indexrelid = 'ckpt.extra'::regclass;
+        INSERT INTO ckpt.abort_data VALUES ('k', 1, '', 1, now());
+        UPDATE pg_index SET indisready = true WHERE indexrelid = 'ckpt.extra'::regclass""",
+    "wrong_column": "ALTER TABLE ckpt.key_data ADD extra text, ALTER extra SET DEFAULT 'x'",
     "lost_commit": "DELETE FROM sink WHERE stream = 0",
     "lost_takeover": "DELETE FROM takeovers",
     "stale_read": f"UPDATE sink SET token = 0 WHERE {NEWEST_ROW}",
@@ -40,6 +50,7 @@ def undetected_sabotage(connection, history):
     for anomaly in STATE_CHECKS | DAMAGED_STATE:
         with connection.transaction(force_rollback=True):
             connection.execute("ALTER TABLE ckpt.chain_data DISABLE TRIGGER ALL")
+            connection.execute("CALL take_note(); CALL take_note()")
             connection.execute(DAMAGED_STATE[anomaly])
             detected[anomaly] = anomaly in Checker(connection, history).anomalies
     for anomaly, added in DAMAGED_HISTORY.items():

@@ -24,3 +24,30 @@ CREATE TABLE takeovers (
 
 CREATE FUNCTION source_value(stream integer, n bigint) RETURNS text LANGUAGE sql
 RETURN repeat(md5(stream::text || ':' || n::text), CASE WHEN n % 499 = 0 THEN 100 ELSE 1 END);
+
+-- These are written in the transaction of the call that they count.
+CREATE TABLE batches (stream integer NOT NULL);
+CREATE TABLE prunes (removed bigint NOT NULL);
+
+-- A later write covers up the loss of a worker's update, and prune that of an insert or a delete. A note is an insert,
+-- an update and a delete in ckpt's tables that nothing writes over, so each loss can still be seen at the end.
+CREATE TABLE notes (n integer NOT NULL);
+
+CREATE FUNCTION note_cut(epoch integer) RETURNS jsonb LANGUAGE sql
+RETURN jsonb_build_object('epoch', epoch) || '{"group": "g", "triggered_at": 1, "completed_at": 2,
+                                               "status": "complete", "offsets": {"t": {"0": 1}}, "missing": []}';
+
+CREATE PROCEDURE take_note() LANGUAGE plpgsql AS $$
+DECLARE
+    last integer;
+BEGIN
+    LOCK notes;
+    last := (SELECT count(*) FROM notes);
+    INSERT INTO notes VALUES (last + 1);
+    PERFORM ckpt.cursor_advance('note/' || last + 1, 0, 1, 1);
+    PERFORM ckpt.cut_put('note/' || last + 1, note_cut(epoch)) FROM generate_series(1, 2) AS epoch;
+    IF last > 0 THEN
+        PERFORM ckpt.fence_check('note/' || last, 2);
+        PERFORM ckpt.cut_ingest('note/' || last, record_key, NULL) FROM ckpt.cut_encode(note_cut(1));
+    END IF;
+END $$;

@@ -21,16 +21,21 @@ SETTINGS = {
     "max_prepared_transactions": 50,
     "idle_in_transaction_session_timeout": "700ms",
     "lock_timeout": "3s",
+    # Below every other timeout, or that would end a deadlock before the server has seen it.
+    "deadlock_timeout": "200ms",
     "autovacuum_naptime": "5s",
+    "log_line_prefix": "%m [%p] %a %e ",
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
     "log_checkpoints": "off",
 }
 INITDB_OPTIONS = ["auth=trust", "encoding=UTF8", "locale=C", "data-checksums", "no-sync"]
 
-# Anything but the signals that the faults send, and the warnings of a careless extension.
+# Anything but the signals that the faults send, the warnings of a careless extension, a deadlock, and
+# an error of pg_repack's that is not a timeout, a crash or a serialization failure.
 ALARMING = re.compile(
     r"terminated by signal (?!9:|3:|15:)|PANIC:|TRAP:|WARNING: .*(leak|not closed|still active)"
+    r"|deadlock detected| pg_repack (?!57|08|40001)\w{5} ERROR:"
 )
 
 

@@ -7,6 +7,7 @@ import sys
 import time
 
 import ckpt_test
+from administrator import ACTIONS, install_repack
 from checker import Checker
 from sabotage import undetected_sabotage
 from server import Pooler, Server
@@ -28,6 +29,14 @@ def parse_arguments():
     )
     parser.add_argument("--pooled", action="store_true", help="connect through PgBouncer")
     parser.add_argument("--loader", choices=("ckpt", "bare"), default="ckpt")
+    parser.add_argument(
+        "--administer",
+        nargs="+",
+        default=[],
+        choices=["all", *ACTIONS],
+        metavar="ACTION",
+        help="an administrator does these, or all, and the run goes on until each has succeeded",
+    )
     parser.add_argument("--expect", nargs="+", default=[], help="a control: pass only on these anomalies")
     parser.add_argument("--sabotage", action="store_true", help="afterwards, show that every check can fail")
     return parser.parse_args()
@@ -37,6 +46,7 @@ def torment(workload, server, pooler, arguments):
     """Injects faults until the counts are reached or the time is over. Returns the counts that fell short."""
     history, random = workload.history, workload.random
     goals = {"ack": arguments.commits, "owner": arguments.takeovers, "crash": arguments.crashes}
+    goals |= dict.fromkeys(arguments.administer, 1)
     if not arguments.expect:
         goals |= dict.fromkeys(REQUIRED_EVENTS, 1)
     commits, moved_at, reported_at = 0, time.monotonic(), time.monotonic()
@@ -61,7 +71,8 @@ def torment(workload, server, pooler, arguments):
 
         # The crashes are spread over the whole run, whichever count is reached last.
         progress = min(commits / arguments.commits, counts["owner"] / arguments.takeovers, 1)
-        if counts["crash"] < min(int(progress * (arguments.crashes + 1)), arguments.crashes):
+        crashes_due = min(int(progress * (arguments.crashes + 1)), arguments.crashes)
+        if counts["crash"] < crashes_due + counts["crash_wanted"]:
             history.record("crash")
             server.crash(random)
             if random.random() < 0.1:
@@ -85,7 +96,8 @@ def shared_backends(connection):
 
 def run_round(workload, server, pooler, arguments):
     workload.hire_crew()
-    unmet = torment(workload, server, pooler, arguments)
+    with workload.administered(server.address, arguments.administer):
+        unmet = torment(workload, server, pooler, arguments)
     dismiss(workload.set_crew_aside())
     return unmet
 
@@ -107,10 +119,22 @@ def control_is_rejected(workload, server, pooler, arguments):
     return not missed
 
 
+def possible_actions(server, arguments):
+    actions = list(ACTIONS) if "all" in arguments.administer else arguments.administer
+    repacks = [action for action in actions if action.startswith("repack")]
+    if not repacks or install_repack(server.address):
+        return actions
+    if arguments.expect:
+        sys.exit("This control needs pg_repack, which only the distribution's PostgreSQL has.")
+    print(f"  SKIPPED, as this PostgreSQL has no pg_repack: {', '.join(repacks)}")
+    return [action for action in actions if action not in repacks]
+
+
 def main():
     arguments = parse_arguments()
     server = Server()
     create_schema(server.address, arguments.loader)
+    arguments.administer = possible_actions(server, arguments)
     pooler = Pooler() if arguments.pooled else None
     workload = Workload((pooler or server).address, arguments.seed, arguments.minutes + 5)
     workload.say(f"seed {arguments.seed}, {arguments.loader} loader{', through PgBouncer' if pooler else ''}")

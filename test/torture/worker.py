@@ -17,7 +17,7 @@ FINISHED_BY_ANOTHER = ("42704", "55000")
 
 TAKE_OVER = "SELECT take_over($1, $2, $3, $4, $5, $6)"
 COPY_ROWS = "CALL copy_rows($1, $2, $3, $4, $5, $6, $7, $8)"
-PRUNE = "SELECT ckpt.prune(interval '0', keep_last => 3)"
+PRUNE = "INSERT INTO prunes SELECT ckpt.prune(interval '0', keep_last => 3) RETURNING removed"
 
 
 class Worker:
@@ -202,4 +202,4 @@ class Janitor:
             self.history.record("pruned", last=ckpt_test.value(self.connection, PRUNE))
         except psycopg.Error as error:
             if error.sqlstate and not error.sqlstate.startswith(SESSION_ENDED + PASSING_STATES):
-                raise
+                self.history.record("!" + error.sqlstate)

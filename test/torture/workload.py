@@ -5,10 +5,13 @@ import multiprocessing.util  # registers its exit handler, which waits for child
 import os
 import random
 import signal
+import textwrap
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import ckpt_test
+from administrator import ACTIONS, Administrator
 from history import History
 from streams import STREAMS
 from worker import Janitor, Worker, finish_prepared
@@ -53,6 +56,7 @@ class Workload:
         self.deadline = self.started + 60 * minutes
         self.crew = {}
         self.paused_until = {}
+        self.administrators = []
         atexit.register(lambda: send(multiprocessing.active_children(), signal.SIGKILL))
 
     def serve(self, stream, seed, parent):
@@ -73,6 +77,28 @@ class Workload:
     def hire_crew(self):
         for stream in [None] + STREAMS * WORKERS_PER_STREAM:
             self.hire(stream)
+
+    @contextmanager
+    def administered(self, address, actions):
+        """The administrator suffers the server's faults only, and at the end finishes what it has begun."""
+        context = multiprocessing.get_context("fork")
+        stopping, seed, parent = context.Event(), self.random.random(), os.getpid()
+
+        def serve():
+            Administrator(address, History(self.history.path), random.Random(seed), actions, stopping).serve(
+                parent
+            )
+
+        self.administrators = [context.Process(target=serve)] if actions else []
+        for process in self.administrators:
+            process.start()
+        yield
+        stopping.set()
+        while self.administrators:
+            process = self.administrators.pop()
+            self.run_until(lambda: not process.is_alive(), "the administrator to finish")
+            if process.exitcode:
+                raise RuntimeError(f"the administrator ended with status {process.exitcode}")
 
     def set_crew_aside(self):
         """Returns the clients, all running. No fault touches them any more."""
@@ -101,7 +127,7 @@ class Workload:
         now = time.monotonic()
         if now > self.deadline:
             raise TimeoutError(f"the run's time is over, at {dict(self.history.tally())}")
-        require_alive(self.crew)
+        require_alive([*self.crew, *self.administrators])
         for process in [process for process, until in self.paused_until.items() if until < now]:
             send([process], signal.SIGCONT)
             del self.paused_until[process]
@@ -154,6 +180,8 @@ FIGURES = {
     "kill": "clients killed",
     "dropped": "replies dropped",
     "done": "commits in doubt settled by a retry",
+    "dropped_trigger": "triggers of an interrupted pg_repack dropped",
+    "dropped_invalid": "invalid indexes dropped",
 }
 
 
@@ -163,5 +191,14 @@ def summarize(workload, checker):
     for event, name in FIGURES.items():
         if counts[event]:
             print(f"  {counts[event]:,} {name}")
+    if actions := [f"{counts[action]:,} {action}" for action in ACTIONS if counts[action]]:
+        print(
+            textwrap.fill(
+                f"actions of the administrator: {', '.join(actions)}",
+                110,
+                initial_indent="  ",
+                subsequent_indent="    ",
+            )
+        )
     print(f"  {checker.pruned:,} commits and revisions pruned")
     checker.report()
