@@ -39,7 +39,7 @@ static bool
 exists_already(DomainName name, SchemaSpec spec)
 {
     Oid type = domain_find(name);
-    SchemaSpec stored;
+    SchemaSpec stored = {0};
     const char *fault;
 
     /* CREATE DOMAIN moves an array type out of its way. */

@@ -209,7 +209,7 @@ domain_read(Oid type, SchemaSpec *spec)
 bool
 domain_has_spec(Oid type, SchemaSpec spec)
 {
-    SchemaSpec stored;
+    SchemaSpec stored = {0};
 
     return domain_read(type, &stored) == NULL && stored.draft == spec.draft &&
            stored.formats == spec.formats && json_equal(stored.schema, spec.schema) &&

@@ -106,7 +106,8 @@ compile(SchemaSpec spec, uint32 hash)
     make_room(bytes);
 
     cached = hash_search_with_hash_value(programs, &spec, hash, HASH_ENTER, NULL);
-    *cached = (CachedProgram){spec, ++last_serial, program, memory, bytes, hash};
+    *cached =
+        (CachedProgram){spec, ++last_serial, program, memory, bytes, schema_outside_bytes(program), hash};
     MemoryContextSetParent(memory, cache_memory);
     dlist_push_tail(&oldest_first, &cached->by_age);
     cached_bytes += bytes;
@@ -118,6 +119,7 @@ program_for(SchemaSpec spec)
 {
     uint32 hash;
     CachedProgram *cached;
+    ProgramRef ref;
 
     if (programs == NULL)
         create_cache();
@@ -127,15 +129,31 @@ program_for(SchemaSpec spec)
     cached = hash_search_with_hash_value(programs, &spec, hash, HASH_FIND, NULL);
     if (cached == NULL)
         cached = compile(spec, hash);
-    dlist_move_tail(&oldest_first, &cached->by_age);
-    return (ProgramRef){cached, cached->serial};
+    ref = (ProgramRef){cached, cached->serial};
+    program_touch(ref);
+    return ref;
+}
+
+void
+program_touch(ProgramRef ref)
+{
+    size_t growth;
+
+    if (!program_is_cached(ref))
+        return;
+    growth = schema_outside_bytes(ref.cached->program) - ref.cached->outside_bytes;
+    ref.cached->outside_bytes += growth;
+    ref.cached->bytes += growth;
+    cached_bytes += growth;
+    dlist_move_tail(&oldest_first, &ref.cached->by_age);
 }
 
 static void
-unpin(void *argument)
+let_go(void *argument)
 {
     ProgramUse *use = argument;
 
+    program_touch(use->ref);
     if (use->is_pinned)
         use->ref.cached->pins--;
     use->is_pinned = false;
@@ -144,17 +162,17 @@ unpin(void *argument)
 void
 program_use_begin(ProgramUse *use, MemoryContext memory)
 {
-    use->on_end = (MemoryContextCallback){.func = unpin, .arg = use};
+    use->on_end = (MemoryContextCallback){.func = let_go, .arg = use};
     MemoryContextRegisterResetCallback(memory, &use->on_end);
 }
 
 void
 program_use_set(ProgramUse *use, ProgramRef ref)
 {
-    dlist_move_tail(&oldest_first, &ref.cached->by_age);
     if (ref.serial == use->ref.serial)
         return;
-    unpin(use);
+    let_go(use);
+    program_touch(ref);
     use->is_pinned = use->ref.cached != NULL && use->hash == ref.cached->hash;
     ref.cached->pins += use->is_pinned;
     use->ref = ref;

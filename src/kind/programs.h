@@ -22,6 +22,7 @@ typedef struct CachedProgram
     const SchemaProgram *program;
     MemoryContext memory;
     size_t bytes;
+    size_t outside_bytes; /* the part of bytes that grows, as patterns get machine code */
     uint32 hash;
     int pins;
     dlist_node by_age;
@@ -45,6 +46,9 @@ program_is_cached(ProgramRef ref)
 
 /* Finds or compiles it. Raises as schema_compile does, and leaves the cache as it was. */
 ProgramRef program_for(SchemaSpec spec);
+
+/* Marks it as just used, and counts what it has grown by. Does nothing for an evicted program. */
+void program_touch(ProgramRef ref);
 
 /*
  * The program of one call in a statement. If the call has to compile the same schema twice, the cache is too

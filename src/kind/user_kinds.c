@@ -98,7 +98,7 @@ kept(Span bytes)
 static ProgramRef
 program_of_domain(Oid type, Span written)
 {
-    SchemaSpec spec;
+    SchemaSpec spec = {0};
     const char *fault = domain_read(type, &spec);
 
     if (fault != NULL)
@@ -165,7 +165,10 @@ look_up(Span written)
 const Kind *
 user_kind_named(Span written)
 {
-    return &look_up(written)->kind;
+    const Kind *kind = &look_up(written)->kind;
+
+    program_touch(kind->program);
+    return kind;
 }
 
 const Kind *
