@@ -7,6 +7,7 @@
 #include "codec/base64.h"
 #include "gate/access.h"
 #include "kind/kinds.h"
+#include "schema/pattern.h"
 #include "state/commit.h"
 
 PG_MODULE_MAGIC;
@@ -32,6 +33,9 @@ _PG_init(void)
         false, PGC_SUSET, 0, NULL, NULL, NULL);
     DefineCustomBoolVariable("ckpt.use_avx2", "Decodes base64 with AVX2 where the processor has it.",
                              "The results are the same either way.", &base64_use_avx2, true, PGC_USERSET, 0,
+                             NULL, NULL, NULL);
+    DefineCustomBoolVariable("ckpt.use_pcre2_jit", "Compiles patterns to machine code where PCRE2 can.",
+                             "The verdicts are the same either way.", &pattern_use_jit, true, PGC_USERSET, 0,
                              NULL, NULL, NULL);
     MarkGUCPrefixReserved("ckpt");
 }
