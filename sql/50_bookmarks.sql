@@ -123,12 +123,15 @@ CREATE PROCEDURE ckpt.bookmark_rewind(key text, revision bigint, fencing_token n
     AS 'MODULE_PATHNAME', 'ckpt_bookmark_rewind' LANGUAGE c;
 COMMENT ON PROCEDURE ckpt.bookmark_rewind IS 'admin: writes a kept revision again as the newest';
 
+-- With a plain join the planner may read every revision of a key to find the current one. OFFSET makes it look
+-- up each key's revision by itself.
 CREATE VIEW ckpt.bookmarks WITH (security_barrier) AS
     SELECT k.key, b.owner, b.schema_version,
            CASE WHEN b.enveloped THEN b.stored -> 'data' ELSE b.stored END AS data,
            b.stored, b.revision, b.written_at AS updated_at
     FROM ckpt.key_data AS k
-    JOIN ckpt.bookmark_data AS b ON b.key = k.key AND b.revision = k.bookmark_revision
+    CROSS JOIN LATERAL (SELECT owner, schema_version, enveloped, stored, revision, written_at
+                        FROM ckpt.bookmark_data WHERE key = k.key AND revision = k.bookmark_revision OFFSET 0) AS b
     WHERE k.has_bookmark AND ckpt.has_access(k.key, 'read');
 COMMENT ON VIEW ckpt.bookmarks IS 'the current bookmark of each key, as it was written';
 

@@ -220,6 +220,20 @@ SQL_FUNCTION(ckpt_bookmark_delete)
     PG_RETURN_VOID();
 }
 
+static void
+raise_not_kept(const Key *key, int64 number)
+{
+    Row oldest;
+    bool has_any = store_find(key->call, &(Range){&bookmark_table, 1, {key->datum}}, &oldest);
+
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("key %s has no kept revision " INT64_FORMAT, text_quoted(key->name), number),
+            has_any
+                ? errhint("Its oldest kept revision is " INT64_FORMAT ", and its newest is " INT64_FORMAT ".",
+                          row_i64(&oldest, BOOKMARK_REVISION), row_i64(&key->row, KEY_BOOKMARK_REVISION))
+                : errhint("It has never had a bookmark."));
+}
+
 SQL_FUNCTION(ckpt_bookmark_rewind)
 {
     Call call;
@@ -235,9 +249,7 @@ SQL_FUNCTION(ckpt_bookmark_rewind)
     gate_rewind(&key, &call, name, optional_token_argument(&call, 2));
 
     if (!revision_find(&key, number, &earlier))
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("key %s has no kept revision " INT64_FORMAT, text_quoted(name), number),
-                errhint("The view ckpt.bookmark_history lists the kept ones."));
+        raise_not_kept(&key, number);
     revision_current(&key, &current);
     add_revision(&key, &current, &earlier);
     call_end(&call);

@@ -84,7 +84,8 @@ store_cut(Call *call, Span name, const Cut *cut)
             ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(name),
                     errmsg("epoch " INT64_FORMAT " of group %s is stored under key %s with other content",
                            cut->epoch, text_quoted(text_from_utf8(cut->group)), text_quoted(name)),
-                    errhint("This is no retry. Stop, and compare the cut with the view ckpt.cuts."));
+                    errhint("This is no retry. Stop, and compare the cut with the row of that key and epoch "
+                            "in the view ckpt.cuts."));
         key_save(&key, KEY_HELD);
         return "replayed";
     }

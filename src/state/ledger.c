@@ -132,7 +132,7 @@ raise_diverged(const Key *key, uint64 checkpoint_id, uint64 participant_id, cons
                    text_quoted(key->name), checkpoint_id),
             errdetail("The entry of participant " UINT64_FORMAT " %s. The cursor is %s.", participant_id,
                       difference, cursor_describe(cursor_position(key))),
-            errhint("This is no retry. Stop, and compare the batch with the view ckpt.commit_entries."));
+            errhint("This is no retry. Stop, and compare the batch with what ckpt.commit_range returns."));
 }
 
 static void
@@ -280,6 +280,23 @@ remove_commit(const Key *key, const Row *commit, Patience patience)
     return true;
 }
 
+static void
+raise_no_target(const Key *key, uint64 checkpoint_id)
+{
+    Range above = rows_from(&commit_table, key, checkpoint_id);
+    Row next;
+    bool has_next = store_find(key->call, &above, &next);
+
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("key %s has no recorded batch whose target is " UINT64_FORMAT, text_quoted(key->name),
+                   checkpoint_id),
+            has_next ? errdetail("The next recorded batch moved the cursor from " UINT64_FORMAT
+                                 " to " UINT64_FORMAT ".",
+                                 row_u64(&next, COMMIT_PREDECESSOR), row_u64(&next, COMMIT_ID))
+                     : 0,
+            errhint("Rewind to 0, or to the target of a batch that has not been pruned."));
+}
+
 void
 ledger_forget_above(const Key *key, uint64 checkpoint_id)
 {
@@ -292,10 +309,7 @@ ledger_forget_above(const Key *key, uint64 checkpoint_id)
      */
     if (checkpoint_id > 0 &&
         !(store_find(key->call, &range, &commit) && store_try_update(key->call, &commit, WAIT_IF_BUSY)))
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("key %s has no recorded batch whose target is " UINT64_FORMAT, text_quoted(key->name),
-                       checkpoint_id),
-                errhint("Rewind to 0, or to a checkpoint_id in the view ckpt.commits."));
+        raise_no_target(key, checkpoint_id);
 
     range = rows_from(&commit_table, key, checkpoint_id);
     scan_begin(key->call, &scan, &range);

@@ -102,7 +102,7 @@ lock_toast_index(const Call *call, const OpenTable *open)
     Relation toast;
     Oid index;
 
-    if (PG_VERSION_NUM < 170000 || open->lock > AccessShareLock || !OidIsValid(toast_oid))
+    if (!OidIsValid(toast_oid) || open->lock > AccessShareLock || PG_VERSION_NUM < 170000)
         return InvalidOid;
     wait_for_relation(call, toast_oid, AccessShareLock);
     toast = table_open(toast_oid, NoLock);

@@ -27,6 +27,7 @@ SELECT * FROM :schema.batch_commit(batch_of(:'sink', 5, 0, 0, '1/1=a 2/1= 2/2'))
 SELECT * FROM :schema.batch_commit(batch_of(:'sink', 5, 0, 0, '1/1=a 2/1= 2/2'));
 SELECT * FROM :schema.batch_abort(abort_of(:'sink', 5, 3, '1=a+x 2+y'));
 SELECT id, :schema.commit_outcome(key_of(:'sink'), id) FROM generate_series(1, 4) AS id;
+SELECT * FROM :schema.commit_range(key_of(:'sink'), 2, 9);
 SELECT * FROM :schema.batch_commit('{}');                                           -- 23514
 SELECT * FROM :schema.batch_commit('{"namespace": 1}');                             -- 23514
 SELECT * FROM :schema.batch_commit(NULL);                                           -- 22004
@@ -46,6 +47,8 @@ SELECT * FROM :schema.bookmark_list(:'key');
 SELECT * FROM :schema.bookmark_plan('o', 1, :'key');
 
 SELECT seq, prev_head, head FROM :schema.chain_append(:'key', '{"a": 1}', fencing_token => :token);
+SELECT key, seq, head, manifest FROM :schema.chain_last(:'key');
+SELECT key, seq, head, manifest FROM :schema.chain_range(:'key', 0, 9);
 SELECT seq, code FROM :schema.chain_verify(:'key', sha256('not a head'));
 SELECT :schema.chain_seal(:'key', 'secret') AS seal \gset
 SELECT seq, code FROM :schema.chain_verify_seal(:'seal', 'secret');

@@ -117,5 +117,32 @@ is(session_state($caller, sprintf $advance, '20 ms'),
     'KP006', 'it also bounds the wait for a table lock, as of VACUUM FULL');
 $holder->query_safe('COMMIT');
 
+for my $lockers ([$holder], [ $holder, $queued ]) {
+    my $who = join '|', map { $_->{pid} } @$lockers;
+    $_->query_safe(q{BEGIN; SELECT FROM ckpt.key_data FOR SHARE}) for @$lockers;
+    start_query($caller, q{SELECT ckpt.cursor_advance('k', 2, 3, 7, timeout => '20 ms')});
+    my ($state, undef, $error) = finish_query($caller);
+    is($state, 'KP006', 'it bounds the wait for a row that ' . @$lockers . ' others have locked');
+    like($error, qr/backend (?:$who) held key "k"/, 'and names one of them');
+    $_->query_safe('COMMIT') for @$lockers;
+}
+
+$holder->query_safe(q{BEGIN; SELECT FROM ckpt.key_data FOR UPDATE});
+start_query($caller, q{SELECT ckpt.cursor_advance('k', 2, 3, 7, timeout => '1 hour')});
+wait_until_blocked($node, $caller);
+$holder->query_safe('COMMIT');
+is(scalar finish_query($caller), '00000', 'a row lock that ends in time is no error');
+
+sql($node, <<'SQL');
+CREATE TABLE audit (key text);
+CREATE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO audit VALUES (NEW.key); RETURN NULL; END $$;
+CREATE TRIGGER audit AFTER UPDATE ON ckpt.key_data FOR EACH ROW EXECUTE FUNCTION audit();
+SQL
+$holder->query_safe('BEGIN; LOCK audit');
+is(session_state($caller, q{SELECT ckpt.cursor_advance('k', 3, 4, 7, timeout => '20 ms')}),
+    'KP006', 'it bounds the waits of a trigger');
+$holder->query_safe('COMMIT');
+is($caller->query_safe('SHOW lock_timeout'), '0', 'and lock_timeout is as it was');
+
 $_->quit for $holder, $caller, $queued;
 done_testing();

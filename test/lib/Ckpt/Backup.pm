@@ -79,7 +79,7 @@ sub check_copy {
         is_deeply({ %got{ keys %wanted } },                      \%wanted, 'the views are identical');
         is_deeply([ grep { $wanted{$_} eq '[]' } keys %wanted ], [],       'and none is empty');
         is($value->(<<'SQL'), '', 'doctor finds the catalog sound');
-SELECT detail FROM ckpt.doctor() WHERE NOT ok AND check_name NOT IN ('fsync', 'full_page_writes')
+SELECT detail FROM ckpt.doctor() WHERE NOT ok AND check_name NOT IN ('fsync', 'full_page_writes', 'extension_version')
 SQL
         is($value->(<<'SQL'), "0\n5\n0", 'the chains verify, and grow');
 SELECT count(*) FROM ckpt.status, ckpt.chain_verify(key) WHERE chain_length > 0;

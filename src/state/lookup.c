@@ -1,0 +1,100 @@
+/* Parts of a key's history, read from the index. Each has the columns of the view over the whole history. */
+#include "postgres.h"
+
+#include "utils/fmgrprotos.h"
+#include "utils/memutils.h"
+
+#include "gate/gate.h"
+#include "state/chain.h"
+#include "state/entries.h"
+
+typedef void AddRows(FunctionCallInfo fcinfo, const Row *row);
+
+static void
+add_chain_entry(FunctionCallInfo fcinfo, const Row *entry)
+{
+    Span body = row_span(entry, CHAIN_BODY);
+    Span text = text_from_utf8(body);
+
+    RESULT_ADD(some_span(row_span(entry, CHAIN_KEY)), row_nullable(entry, CHAIN_EPOCH),
+               row_nullable(entry, CHAIN_SEQ), some_span(row_span(entry, CHAIN_PREV_HEAD)),
+               some_span(row_span(entry, CHAIN_HEAD)), some_span(body),
+               some(DirectFunctionCall1(jsonb_in, CStringGetDatum(pnstrdup(text.data, text.len)))),
+               row_nullable(entry, CHAIN_APPENDED_AT));
+}
+
+static void
+add_commit_entries(FunctionCallInfo fcinfo, const Row *row)
+{
+    NullableDatum key = some_span(row_span(row, ENTRY_KEY));
+    int count;
+    const BatchEntry *entries = entries_of_row(row, &count);
+
+    for (int i = 0; i < count; i++)
+        RESULT_ADD(key, some_u64(entries[i].checkpoint_id), some_u64(entries[i].participant_id),
+                   some_pointer(entries[i].payload));
+}
+
+/* For a table whose primary key starts with the key and a number, which the second and third arguments bound.
+ */
+static void
+return_range(Call *call, const char *from_name, const char *to_name, Table *table, AddRows *add)
+{
+    Span name = key_argument(call, 0);
+    uint64 from = u64_argument(required_argument(call, 1, from_name), from_name, 0);
+    uint64 to = u64_argument(required_argument(call, 2, to_name), to_name, 0);
+    MemoryContext per_row =
+        AllocSetContextCreate(CurrentMemoryContext, "ckpt lookup", ALLOCSET_DEFAULT_SIZES);
+    Key key;
+    RowScan scan;
+    Row row;
+
+    gate_enter(&key, call, name, ACCESS_READ);
+    result_begin(call->fcinfo);
+    scan_begin(call, &scan, &(Range){table, 1, {key.datum, u64_to_numeric(from)}, .at_least = 1});
+    while (scan_next(&scan, &row) && row_u64(&row, table->indexes[PRIMARY_KEY].columns[1]) <= to)
+    {
+        MemoryContext outer = MemoryContextSwitchTo(per_row);
+
+        add(call->fcinfo, &row);
+        MemoryContextSwitchTo(outer);
+        MemoryContextReset(per_row);
+    }
+    scan_end(&scan);
+    MemoryContextDelete(per_row);
+}
+
+SQL_FUNCTION(ckpt_chain_last)
+{
+    Call call;
+    Key key;
+    Row last;
+
+    call_begin(&call, "chain_last", fcinfo);
+    gate_enter(&key, &call, key_argument(&call, 0), ACCESS_READ);
+    result_begin(fcinfo);
+    if (chain_find_last(&key, &last))
+        add_chain_entry(fcinfo, &last);
+    call_end(&call);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(ckpt_chain_range)
+{
+    Call call;
+
+    call_begin(&call, "chain_range", fcinfo);
+    return_range(&call, "from_seq", "to_seq", &chain_table, add_chain_entry);
+    call_end(&call);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(ckpt_commit_range)
+{
+    Call call;
+
+    call_begin(&call, "commit_range", fcinfo);
+    return_range(&call, "from_id", "to_id", &entry_table, add_commit_entries);
+    call_end(&call);
+    PG_RETURN_VOID();
+}
