@@ -140,6 +140,12 @@ class LiveUpgrade(ExampleCase):
             self.assertEqual(self.db.execute(loaded, [name]).fetchone(), (rows, rows, 1, rows))
             print(f"  {name:9} has loaded each of {rows:,} rows once")
 
+        # The manual's last step, now that no connection has the old library.
+        self.until_gone(first)
+        self.db.execute("CALL ckpt.protect()")
+        failing = "SELECT array_agg(check_name) FROM ckpt.doctor() WHERE NOT ok"
+        self.assertEqual(value(self.db, failing), ["fsync"])
+
     def results(self, connection):
         # The checks of doctor are written in SQL, so each version has its own.
         query = "SELECT statement, result_of(statement) FROM calls ORDER BY id"

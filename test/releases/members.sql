@@ -1,6 +1,6 @@
 -- The installed version's routines and views, from its own catalog.
 CREATE VIEW members AS
-    SELECT classid, objid, coalesce(description LIKE 'private:%', false) AS private
+    SELECT classid, objid, coalesce(description ~ '^(private|superuser):', false) AS private
     FROM pg_depend LEFT JOIN pg_description ON (classoid, objoid, pg_description.objsubid) = (classid, objid, 0)
     WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'ckpt');
 

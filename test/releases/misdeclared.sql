@@ -43,6 +43,8 @@ DECLARE
     rows bigint;
     hint text;
 BEGIN
+    -- After a crash, the server log's last line of these names the case.
+    RAISE LOG 'trying % under %', probe.statement, declarations;
     EXECUTE declarations;
     EXECUTE probe.statement;
     GET DIAGNOSTICS rows = ROW_COUNT;

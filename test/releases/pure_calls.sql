@@ -1,4 +1,4 @@
--- A statement that succeeds for every pure function. test/t/release_calls.pl fails if one of a release is missing.
+-- A statement that succeeds for every routine that needs no grant. test/t/release_calls.pl fails if a release's is missing.
 CREATE TABLE pure_calls (statement text);
 
 CREATE FUNCTION stamp() RETURNS jsonb LANGUAGE sql
@@ -20,6 +20,10 @@ INSERT INTO pure_calls VALUES
     ($$SELECT * FROM ckpt.policy_violations(backup_set(1), capabilities())$$),
     ($$SELECT ckpt.json_schema('offsets')$$),
     ($$SELECT * FROM ckpt.kind_list() WHERE kind = 'offsets'$$),
+    ($$SELECT ckpt.matches_schema('{"required": ["step"]}', '{}')$$),
+    ($$SELECT * FROM ckpt.schema_violations('{"required": ["step"]}', '{}')$$),
+    ($$SELECT ckpt.assert_schema('{"required": ["step"]}', '{"step": 1}')$$),
+    ($$CALL ckpt.kind_create('public.run', '{"required": ["step"]}')$$),
     ($$SELECT ckpt.namespace_key(namespace_of('a'))$$),
     ($$SELECT ckpt.batch_fingerprint(sink_batch('a', 4))$$),
     ($$SELECT ckpt.batch_check_cursor(sink_batch('a', 4), '{"checkpoint_id": 2, "fencing_token": 1}')$$),

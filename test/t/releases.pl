@@ -27,6 +27,9 @@ sub installed {
 sub updated {
     my ($release, $version) = @_;
     my $db = restored($node, $release, $release);
+
+    # While others are connected, an update leaves out what their library could not read.
+    wait_until($node, "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = '$db'");
     sql($node, "ALTER EXTENSION ckpt UPDATE TO '$version'", db => $db);
     my %count;
     $count{$_}++ for split /\n/, sql($node, '\i test/releases/definition.sql', db => $db);
@@ -71,6 +74,7 @@ my @changes = (
     'ALTER TABLE ckpt.cut_data ALTER cut SET STORAGE EXTERNAL;',
     'GRANT USAGE ON SEQUENCE ckpt.lease_serial TO pg_database_owner;',
     "SELECT pg_catalog.pg_extension_config_dump('ckpt.cut_data', 'WHERE true');",
+    'CALL ckpt.enable_guards();',
 );
 for my $next (qw(next forgetful)) {
     append_to_file("$scripts/ckpt--$next.sql", slurp_file("$scripts/ckpt--$current.sql") . "@changes\n");
