@@ -67,7 +67,7 @@ def check_baseline(database: Database) -> None:
         expect(states(batch), [state, state], f"both on {batch}")
 
 
-@lru_cache(maxsize=50)
+@lru_cache(maxsize=100)
 def next_batches(key_count: int, target: int) -> list[str]:
     random = Random(f"target {target}")
     return [
@@ -80,7 +80,7 @@ def against_plpgsql(bench: Bench) -> Iterator[Row]:
     database = bench.new_database("fingerprint_baseline.sql", "batch_baseline.sql")
     if bench.runs_baselines:
         check_baseline(database)
-    key_count = bench.size(200, 5)
+    key_count = bench.calls_per_turn(200, 5)
     for schema in CALLS:
         create_committer(database, schema)
 

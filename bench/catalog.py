@@ -134,7 +134,7 @@ def access(bench: Bench) -> Iterator[Row]:
            END $$"""
     )
     # One connection and one set of keys for both, so that nothing differs but the role.
-    laps, calls = itertools.count(), bench.size(1000, 10)
+    laps, calls = itertools.count(), bench.calls_per_turn(1000, 10)
 
     def advance_as(role: str, _round: int) -> float:
         database.run(f"SET ROLE {role}")

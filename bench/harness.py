@@ -106,6 +106,9 @@ class Bench:
     def size(self, full: int, smoke: int) -> int:
         return smoke if self.smoke else full
 
+    def calls_per_turn(self, full: int, smoke: int) -> int:
+        return self.size(full, smoke)
+
     def connect(self, name: str, user: str | None = None) -> Database:
         database = Database(name, self.cpu_clock, user)
         self.cleanup.callback(database.connection.close)

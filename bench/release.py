@@ -59,6 +59,10 @@ class Side(Bench):
     runs_baselines: bool = False
     is_other: bool = False
 
+    def calls_per_turn(self, full: int, smoke: int) -> int:
+        """A virtual core changes its speed many times a second, and short turns follow that more closely."""
+        return self.size(full // 10, smoke)
+
     def create_extension(self, database: Database) -> None:
         if not self.is_other:
             return super().create_extension(database)

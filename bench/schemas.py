@@ -132,7 +132,7 @@ def inserting(bench: Bench) -> Iterator[Row]:
     database = bench.new_database()
     schema, make = schema_styles.records()
     random = Random(0)
-    count = bench.size(200, 5)
+    count = bench.calls_per_turn(200, 5)
     create_documents(database, "given", [inputs.to_json(make(random)) for _ in range(count)])
     statements = {
         "prepared": "INSERT INTO {} VALUES (doc)",
