@@ -57,12 +57,15 @@ take_label(Span *rest, Label *label, bool *has_dot)
     len = written.len;
     if (len > label->count)
         len = strlen(PREFIX) + punycode_length(label);
-    else if (!format_plain_hostname(written))
-        return 0;
-    else if (!scan_take_word(&written, PREFIX))
-        return len;
-    else if (!punycode_decode(written, label))
-        return 0;
+    else
+    {
+        if (!format_plain_hostname(written))
+            return 0;
+        if (!scan_take_word(&written, PREFIX))
+            return len;
+        if (!punycode_decode(written, label))
+            return 0;
+    }
     if (len > LONGEST_LABEL || label->codes[0] == '-' || label->codes[label->count - 1] == '-' ||
         (label->count >= 4 && label->codes[2] == '-' && label->codes[3] == '-'))
         return 0;

@@ -5,9 +5,6 @@
  */
 #include "schema/pattern_match.h"
 
-/* Compiling to machine code costs about as much as this many short matches without it. */
-#define USES_BEFORE_JIT 64
-
 /* The bytes that an unwatched match may look at in the worst case. */
 #define UNWATCHED_WORK (1U << 28)
 #define SHORT_TEXT 128
@@ -60,11 +57,25 @@ count_bytes(Matcher *matcher, const pcre2_code *code, uint32_t what)
     *matcher->bytes += size;
 }
 
+/*
+ * PCRE2 skips starts that it thinks cannot match. With groups, 10.42 sometimes thinks wrong: it finds no
+ * (?=a)b?a in "a". So only a plain row of sets gets that shortcut.
+ */
+static bool
+may_skip_starts(const Terms *terms)
+{
+    for (uint32_t i = 0; i < terms->count; i++)
+        if (term_opens(&terms->terms[i]) || terms->terms[i].kind == TERM_OR)
+            return false;
+    return true;
+}
+
 static int
 compile(Matcher *matcher, const Terms *terms, PatternForm form, const PatternHost *host)
 {
     Span text = pattern_write(terms, form, host);
     uint32_t options = PCRE2_UTF | PCRE2_MATCH_UNSET_BACKREF | (matcher->is_anchored ? PCRE2_ANCHORED : 0) |
+                       (may_skip_starts(terms) ? 0 : PCRE2_NO_START_OPTIMIZE) |
                        (form == FORM_DFA ? PCRE2_NO_AUTO_POSSESS : 0);
     PCRE2_SIZE offset;
     int error;

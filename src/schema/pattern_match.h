@@ -7,6 +7,9 @@
 
 #include "schema/pattern_shape.h"
 
+/* Compiling to machine code costs about as much as this many short matches without it. */
+#define USES_BEFORE_JIT 64
+
 typedef struct Matcher
 {
     pcre2_code *codes[FORM_COUNT]; /* all but the plain form are compiled when first needed */

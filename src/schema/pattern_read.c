@@ -218,7 +218,7 @@ read_atom(PatternReader *reader, Term *term)
             if (!reader->lenient && is_one_of((int) code, "]{}"))
                 return reader_fail(reader, "a bracket without its partner");
             if (code == ']' && reader->saw_posix_class)
-                return reader_fail(reader, "the end of a POSIX class, which ECMA-262 does not have,");
+                return reader_fail(reader, "a POSIX class, which ECMA-262 does not have, ends");
             add_character(reader, code);
             return true;
     }

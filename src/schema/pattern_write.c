@@ -177,9 +177,10 @@ put_term(Writer *writer, const Term *term)
         case TERM_REFERENCE:
             if (term->max == 0)
                 return;
-            put(writer, "\\g{");
+            /* Without the group, PCRE2's interpreter fails \1+ where nothing was captured. */
+            put(writer, "(?:\\g{");
             put_number(writer, term->group, 10);
-            put(writer, "}");
+            put(writer, "})");
             break;
         case TERM_OR:
             put(writer, "|");
