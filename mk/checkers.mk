@@ -1,11 +1,13 @@
 # Fuzzing, memory checkers, coverage and limits. docs/checking.md describes them.
 
-.PHONY: fuzz fuzz-short fuzz-codecs fuzz-server ubsan asan coverage limits test-schema
-CI_TARGETS += fuzz-short test-schema limits ubsan
+.PHONY: fuzz fuzz-short fuzz-codecs fuzz-server fuzz-schemas differential ubsan asan coverage limits test-schema
+CI_TARGETS += fuzz-short differential test-schema limits ubsan
 
 SEED ?= 1
 CODEC_INPUTS = 10000000
 SERVER_INPUTS = 500000
+SCHEMAS = 2000
+PATTERNS = 4000
 
 # The server's own -fwrapv would hide signed overflow.
 UNDEFINED = -fsanitize=undefined -fno-sanitize-recover=all -fno-wrapv -fno-omit-frame-pointer
@@ -19,19 +21,37 @@ ASAN_SANDBOX = PG=$(or $(PG),18) EXTRA_CFLAGS='$(UNDEFINED) -fsanitize=address' 
 
 COVERAGE_SANDBOX = EXTRA_CFLAGS='--coverage -O0' $(SANDBOX) --need gcovr
 
-fuzz: fuzz-codecs fuzz-server ## fuzz all that ckpt parses, under ASan and UBSan (SEED=, CODEC_INPUTS=, SERVER_INPUTS=)
+fuzz: fuzz-codecs fuzz-server fuzz-schemas ## fuzz all that ckpt parses, under ASan and UBSan (SEED=, CODEC_INPUTS=, SERVER_INPUTS=)
 
 fuzz-short: CODEC_INPUTS = 400000
 fuzz-short: SERVER_INPUTS = 20000
 fuzz-short: fuzz ## fuzz with few inputs, as CI does
 
-fuzz-codecs: ## fuzz only the codecs, outside the server
+fuzz-codecs: ## fuzz only the codecs, patterns and formats, outside the server
 	@test/fuzz/codecs $(SEED) $(CODEC_INPUTS)
 
 fuzz-server: ## fuzz only the SQL functions
 	@scripts/install-packages server
 	@$(ASAN_SANDBOX) --server --need python -- test/checkers/sanitized address \
 		test/fuzz/server.py --seed $(SEED) --inputs $(SERVER_INPUTS)
+
+fuzz-schemas: ## fuzz only the JSON Schema compiler and runner
+	@scripts/install-packages server
+	@$(ASAN_SANDBOX) --server --need python -- test/checkers/sanitized address \
+		env PYTHONPATH=test/lib:test/differential test/fuzz/schemas.py --seed $(SEED) --inputs $$(($(SERVER_INPUTS) / 10))
+
+PEER = build/differential/jsonschema_rs
+
+$(PEER): test/differential/requirements.txt
+	@scripts/install-packages python python3-pip
+	/usr/bin/python3 -m pip install --quiet --upgrade --only-binary :all: --target $(@D) --requirement $<
+	@touch $@
+
+differential: $(PEER) ## compare JSON Schema with jsonschema-rs and patterns with Node, under ASan (SEED=, SCHEMAS=, PATTERNS=)
+	@scripts/install-packages server
+	@$(ASAN_SANDBOX) --server --need 'python node' --in $(<D) -- test/checkers/sanitized address sh -ec ' \
+		PYTHONPATH=test/lib:$$CKPT_IN test/differential/schemas.py --seed $(SEED) --schemas $(SCHEMAS); \
+		test/differential/patterns.py --seed $(SEED) --patterns $(PATTERNS)'
 
 ubsan: ## run the tests under UBSan (T= for some)
 	@$(call run_tests,$(SELECTED),$(UBSAN_SANDBOX) --server,test/checkers/sanitized undefined)
