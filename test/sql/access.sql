@@ -35,7 +35,7 @@ ALTER FUNCTION bookmark_step OWNER TO regress_authors;
 ALTER DATABASE :"DBNAME" OWNER TO regress_owner;
 
 CREATE VIEW members AS
-    SELECT classid, objid, coalesce(obj_description(objid, classid::regclass::text), '') LIKE 'private:%' AS private
+    SELECT classid, objid, coalesce(obj_description(objid, classid::regclass::text), '') ~ '^(private|superuser):' AS private
     FROM pg_depend
     WHERE deptype = 'e' AND refobjid = (SELECT oid FROM pg_extension WHERE extname = 'ckpt');
 CREATE VIEW routines AS
@@ -46,8 +46,9 @@ CREATE VIEW relations AS
     FROM members JOIN pg_class AS c ON classid = 'pg_class'::regclass AND c.oid = objid;
 
 -- Whatever is neither private nor pure is a catalog call, and has a statement in test/lib/catalog_calls.sql.
+-- kind_create makes a domain under PostgreSQL's own privileges, and needs no grant.
 SELECT proname AS untested FROM routines
-WHERE NOT private AND provolatile <> 'i' AND proname NOT IN (SELECT name FROM catalog_calls);
+WHERE NOT private AND provolatile <> 'i' AND proname NOT IN (SELECT name FROM catalog_calls) AND proname <> 'kind_create';
 
 -- Each works for those who hold enough, and is 42501 for the others, also where the key does not exist.
 CREATE TABLE outcomes AS
@@ -62,9 +63,11 @@ SELECT proname AS closed FROM routines
 WHERE NOT private AND provolatile = 'i' AND NOT has_function_privilege('regress_none', oid, 'EXECUTE');
 SELECT attempt($$SELECT ckpt.assert_valid('checkpoint_set', backup_set(1)) FROM ckpt.kinds$$, 'regress_none');
 
--- The helpers are closed to all, but for those of an aggregate, which SQL cannot call.
+-- The helpers are closed to all, but for those of an aggregate, which SQL cannot call, and the one behind the
+-- view user_kinds, which shows only what pg_constraint does.
 SELECT proname AS open, role_name FROM routines, callers
-WHERE private AND has_function_privilege(role_name, oid, 'EXECUTE') AND 'internal'::regtype <> ALL (proargtypes);
+WHERE private AND has_function_privilege(role_name, oid, 'EXECUTE') AND 'internal'::regtype <> ALL (proargtypes)
+  AND proname <> 'kind_definition';
 SELECT proname AS runs_as_superuser FROM routines WHERE prosecdef;
 
 -- Private relations are closed to all but the owner, who dumps them.
