@@ -10,6 +10,12 @@
 /* Beyond this the programs that were asked for longest ago go, but never the newest, nor a pinned one. */
 #define CACHE_BYTES ((size_t) 32 << 20)
 
+/*
+ * A larger program counts as this much, so two of them can stay beside small ones. Otherwise a table with one
+ * huge kind and one small kind would compile both for every INSERT.
+ */
+#define MOST_COUNTED_BYTES ((size_t) 12 << 20)
+
 /* dynahash never frees or moves an entry, so a ProgramRef can still read the serial of an evicted one. */
 static HTAB *programs;
 static MemoryContext cache_memory;
@@ -64,10 +70,17 @@ evict(CachedProgram *cached)
     MemoryContext memory = cached->memory;
 
     dlist_delete(&cached->by_age);
-    cached_bytes -= cached->bytes;
+    cached_bytes -= cached->counted_bytes;
     cached->serial = 0;
     hash_search_with_hash_value(programs, &cached->spec, cached->hash, HASH_REMOVE, NULL);
     MemoryContextDelete(memory);
+}
+
+/* A program grows as its patterns get machine code. */
+static size_t
+bytes_to_count(const SchemaProgram *program, size_t memory_bytes)
+{
+    return Min(sizeof(CachedProgram) + memory_bytes + schema_outside_bytes(program), MOST_COUNTED_BYTES);
 }
 
 static void
@@ -101,16 +114,14 @@ compile(SchemaSpec spec, uint32 hash)
     spec.schema = PointerGetDatum(PG_DETOAST_DATUM_COPY(spec.schema));
     spec.refs = PointerGetDatum(PG_DETOAST_DATUM_COPY(spec.refs));
     MemoryContextSwitchTo(outer);
-    bytes = sizeof *cached + MemoryContextMemAllocated(memory, true) + schema_outside_bytes(program);
+    bytes = MemoryContextMemAllocated(memory, true);
     elog(DEBUG2, "ckpt compiled a schema");
-    make_room(bytes);
+    make_room(bytes_to_count(program, bytes));
 
     cached = hash_search_with_hash_value(programs, &spec, hash, HASH_ENTER, NULL);
-    *cached =
-        (CachedProgram){spec, ++last_serial, program, memory, bytes, schema_outside_bytes(program), hash};
+    *cached = (CachedProgram){spec, ++last_serial, program, memory, bytes, .hash = hash};
     MemoryContextSetParent(memory, cache_memory);
     dlist_push_tail(&oldest_first, &cached->by_age);
-    cached_bytes += bytes;
     return cached;
 }
 
@@ -137,15 +148,14 @@ program_for(SchemaSpec spec)
 void
 program_touch(ProgramRef ref)
 {
-    size_t growth;
+    CachedProgram *cached = ref.cached;
 
     if (!program_is_cached(ref))
         return;
-    growth = schema_outside_bytes(ref.cached->program) - ref.cached->outside_bytes;
-    ref.cached->outside_bytes += growth;
-    ref.cached->bytes += growth;
-    cached_bytes += growth;
-    dlist_move_tail(&oldest_first, &ref.cached->by_age);
+    cached_bytes -= cached->counted_bytes;
+    cached->counted_bytes = bytes_to_count(cached->program, cached->memory_bytes);
+    cached_bytes += cached->counted_bytes;
+    dlist_move_tail(&oldest_first, &cached->by_age);
 }
 
 static void

@@ -21,8 +21,8 @@ typedef struct CachedProgram
     uint64 serial;   /* never repeats, and is 0 once the program is evicted */
     const SchemaProgram *program;
     MemoryContext memory;
-    size_t bytes;
-    size_t outside_bytes; /* the part of bytes that grows, as patterns get machine code */
+    size_t memory_bytes;
+    size_t counted_bytes; /* against the limit of the cache */
     uint32 hash;
     int pins;
     dlist_node by_age;

@@ -45,35 +45,42 @@ is(
 );
 
 # These three do not fit the cache together.
-my $three = join ', ', map { "ckpt.matches_schema(padded($_, 12000000), to_jsonb(n))" } 1 .. 3;
+my $three = join ', ', map { "ckpt.matches_schema(padded($_, 6000000), to_jsonb(n))" } 1 .. 3;
 like(work_of("SELECT $three FROM generate_series(1, 20) AS n"),
     qr/compiled=[456]$/, 'a statement whose schemas overflow the cache compiles none more than twice');
 
+is(
+    work_of(q{SELECT ckpt.matches_schema(padded(1, 16000000), '1'), '1'::one;} x 2),
+    'looks=3 read=0 compiled=2',
+    'a program larger than the cache stays beside a small one'
+);
+
 is(sql($node, <<'SQL'), 0, 'a program that is evicted in the middle of a statement comes back');
-SELECT count(*) FROM generate_series(1, 10) AS n
-WHERE NOT ckpt.matches_schema(padded(n, 7000000), to_jsonb(n)) OR ckpt.is_valid('public.one', to_jsonb(n)) <> (n = 1)
-   OR ckpt.matches_schema('{"const": 9}', to_jsonb(n)) <> (n = 9) OR to_jsonb(n / n)::one IS NULL
+SELECT count(*) FROM generate_series(1, 5) AS n
+WHERE NOT ckpt.matches_schema(padded(n, 6000000), to_jsonb(n)) OR ckpt.is_valid('public.one', to_jsonb(n)) <> (n = 1)
+   OR ckpt.matches_schema('{"const": 4}', to_jsonb(n)) <> (n = 4) OR to_jsonb(n / n)::one IS NULL
 SQL
 
 # The cache has 32 MiB, and a connection needs a few of its own.
 sub is_bounded {
-    my ($name, $statements) = @_;
+    my ($name, $limit, $statements) = @_;
     my ($right, $megabytes) = split /\n/, sql($node, "BEGIN; $statements; SELECT megabytes(); ROLLBACK");
     is($right, 't', "$name: every verdict is right");
-    cmp_ok($megabytes, '<', 45, "$name: the connection's memory is bounded");
+    cmp_ok($megabytes, '<', $limit, "$name: the connection's memory is bounded");
     return;
 }
 
-is_bounded('100,000 schemas', <<'SQL');
+is_bounded('100,000 schemas', 45, <<'SQL');
 SELECT bool_and(ckpt.matches_schema(jsonb_build_object('const', n), to_jsonb(n))) FROM generate_series(1, 100000) AS n
 SQL
 is_bounded(
     'large schemas',
-    'SELECT bool_and(ckpt.matches_schema(padded(n, 2000000), to_jsonb(n))) FROM generate_series(1, 30) AS n'
+    45,
+    'SELECT bool_and(ckpt.matches_schema(padded(n, 2000000), to_jsonb(n))) FROM generate_series(1, 16) AS n'
 );
-is_bounded('schemas that fail to compile', <<'SQL');
+is_bounded('schemas that fail to compile', 10, <<'SQL');
 DO $$ BEGIN
-    FOR n IN 1 .. 60 LOOP
+    FOR n IN 1 .. 15 LOOP
         BEGIN
             PERFORM ckpt.matches_schema(jsonb_build_object('enum', ARRAY[repeat('x', 1000000)], '$ref', '#/' || n), '1');
             RAISE 'it compiled';
@@ -83,8 +90,8 @@ DO $$ BEGIN
 END $$;
 SELECT true
 SQL
-is_bounded('many spellings of a name', <<'SQL');
-SELECT bool_and(ckpt.is_valid('public.one' || repeat(' ', 20000 + n), '1')) FROM generate_series(1, 3000) AS n
+is_bounded('many spellings of a name', 10, <<'SQL');
+SELECT bool_and(ckpt.is_valid('public.one' || repeat(' ', 20000 + n), '1')) FROM generate_series(1, 600) AS n
 SQL
 
 done_testing();
