@@ -22,4 +22,19 @@ client($node, 'sh', '-ec', 'cd "$0"; ' . $blocks[$backup]{text}, PostgreSQL::Tes
 
 run_blocks($node, [ @blocks[ $backup + 1 .. $#blocks ] ], db => 'pipelines_restored');
 
+# What "Maintenance" says of an added column and a dump.
+my $dump = PostgreSQL::Test::Utils::tempdir() . '/dump';
+sql($node, "ALTER TABLE ckpt.key_data ADD note text DEFAULT 'mine'", db => 'pipelines');
+client($node, 'pg_dump', '--format=custom', "--file=$dump", 'pipelines');
+sql($node, 'CREATE DATABASE added');
+client($node, qw(pg_restore --dbname=added --schema-only), $dump);
+like(
+    (run_on($node, qw(pg_restore --dbname=added --data-only --single-transaction), $dump))[1],
+    qr/column "note" .* does not exist/,
+    'a restore lacks an added column'
+);
+sql($node, 'ALTER TABLE ckpt.key_data ADD note text', db => 'added');
+client($node, qw(pg_restore --dbname=added --data-only), $dump);
+is(sql($node, 'SELECT note FROM ckpt.key_data', db => 'added'), 'mine', 'until it is added again');
+
 done_testing();
