@@ -44,6 +44,8 @@ CREATE TABLE ckpt.cut_data (
     PRIMARY KEY (key, group_hash, epoch)
 );
 CREATE INDEX cut_data_latest ON ckpt.cut_data (key, group_hash, complete, epoch);
+-- The view cuts shows a group's name, and the other indexes have only its hash.
+CREATE INDEX cut_data_epoch ON ckpt.cut_data (key, epoch);
 COMMENT ON TABLE ckpt.cut_data IS 'private: the stored cuts';
 
 CREATE FUNCTION ckpt.cut_ingest(key text, record_key bytea, record_value bytea) RETURNS text
