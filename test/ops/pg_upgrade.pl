@@ -19,6 +19,7 @@ sql($old, <<~'SQL');
     CREATE TABLE steps (doc step, other jsonb CHECK (ckpt.assert_valid('public.step', other)));
     INSERT INTO steps VALUES ('{"step": 1}', '{"step": 2}');
     SQL
+sql($old, q{SET ROLE owner; CALL ckpt.kind_create('public.step', 'true')}, db => 'own');
 my $triggers = 'SELECT tgrelid::regclass::text, tgname, tgenabled FROM pg_trigger ORDER BY 1, 2';
 my $guards   = sql($old, $triggers);
 my %columns  = map { $_ => view_columns($old, $_) } qw(postgres own);
