@@ -38,6 +38,8 @@ const Kind kinds[] = {
     {NULL, NULL, NULL},
 };
 
+static Span names[lengthof(kinds) - 1];
+
 void
 kinds_prepare(void)
 {
@@ -46,17 +48,17 @@ kinds_prepare(void)
         if (doc_size(kind->type) > DOCUMENT_VALUES * sizeof(DocValue))
             elog(ERROR, "kind \"%s\" has too many fields", kind->name);
         doc_prepare(kind->type);
+        names[kind - kinds] = span_of_cstring(kind->name);
     }
     user_kinds_prepare();
 }
 
-/* NULL for a name with a dot, which is that of a user's kind. */
-static const Kind *
-built_in(Span name)
+const Kind *
+kind_built_in(Span name)
 {
-    for (const Kind *kind = kinds; kind->name != NULL; kind++)
-        if (span_is(name, kind->name))
-            return kind;
+    for (size_t i = 0; i < lengthof(names); i++)
+        if (span_equal(name, names[i]))
+            return &kinds[i];
     if (memchr(name.data, '.', name.len) != NULL)
         return NULL;
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("unknown kind %s", text_quoted(name)),
@@ -66,33 +68,26 @@ built_in(Span name)
 const Kind *
 kind_named(Span name)
 {
-    const Kind *kind = built_in(name);
+    const Kind *kind = kind_built_in(name);
     Kind *copy;
+    uint64 era;
 
     if (kind != NULL)
         return kind;
     copy = palloc(sizeof *copy);
-    *copy = *user_kind_named(name);
+    *copy = *user_kind_named(name, &era);
     copy->name = pstrdup(copy->name);
     return copy;
-}
-
-const Kind *
-kind_of_call(FunctionCallInfo fcinfo, Span name)
-{
-    /* Only a call that has met a user's kind has fn_extra, and it will most likely meet one again. */
-    bool is_users = fcinfo->flinfo->fn_extra != NULL && memchr(name.data, '.', name.len) != NULL;
-    const Kind *kind = is_users ? NULL : built_in(name);
-
-    return kind != NULL ? kind : user_kind_of_call(fcinfo->flinfo, name);
 }
 
 /* The program of a kind from kind_named may have been evicted since. */
 static const CachedProgram *
 program_of(const Kind *kind)
 {
+    uint64 era;
+
     if (unlikely(!program_is_cached(kind->program)))
-        kind = user_kind_named(span_of_cstring(kind->name));
+        kind = user_kind_named(span_of_cstring(kind->name), &era);
     return kind->program.cached;
 }
 

@@ -2,8 +2,6 @@
 #ifndef CKPT_KIND_KINDS_H
 #define CKPT_KIND_KINDS_H
 
-#include "fmgr.h"
-
 #include "check/walk.h"
 #include "kind/programs.h"
 
@@ -23,8 +21,8 @@ void kinds_prepare(void);
 /* Raises 22023 for an unknown name. The result lasts as long as CurrentMemoryContext. */
 const Kind *kind_named(Span name);
 
-/* The same for a function that runs once a row. Uses fn_extra, and the result lasts until the next lookup. */
-const Kind *kind_of_call(FunctionCallInfo fcinfo, Span name);
+/* NULL for a name with a dot, which is that of a user's kind. Raises 22023 for any other unknown name. */
+const Kind *kind_built_in(Span name);
 
 void kind_check(const Kind *kind, RawValue document, DocReading *reading);
 

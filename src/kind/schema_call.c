@@ -6,7 +6,7 @@
 #include "utils/memutils.h"
 
 #include "kind/schema_call.h"
-#include "value/text.h"
+#include "value/sql_function.h"
 
 /* What one call knows about its schema argument, or its refs. */
 typedef struct SeenJsonb
@@ -19,6 +19,7 @@ typedef struct SchemaCall
 {
     ProgramUse use;
     bool all_literal;
+    bool options_are_literal;
     SeenJsonb schema;
     SeenJsonb refs;
 } SchemaCall;
@@ -37,9 +38,10 @@ typedef struct DomainCheck
 static HTAB *domain_checks;
 
 /* get_fn_expr_arg_stable will not do: it is true for a PL/pgSQL variable, which changes between calls. */
-static bool
-is_literal(const Node *call, int number)
+bool
+argument_is_literal(const FmgrInfo *function, int number)
 {
+    const Node *call = function->fn_expr;
     const List *arguments = call != NULL && IsA(call, FuncExpr) ? ((const FuncExpr *) call)->args : NIL;
 
     return number < list_length(arguments) && IsA(list_nth(arguments, number), Const);
@@ -80,11 +82,11 @@ begin_call(FmgrInfo *function)
     SchemaCall *call = MemoryContextAllocZero(function->fn_mcxt, sizeof *call);
 
     program_use_begin(&call->use, function->fn_mcxt);
-    call->schema.is_literal = is_literal(function->fn_expr, SCHEMA_ARG);
-    call->refs.is_literal = is_literal(function->fn_expr, REFS_ARG);
-    call->all_literal = call->schema.is_literal && call->refs.is_literal &&
-                        is_literal(function->fn_expr, DRAFT_ARG) &&
-                        is_literal(function->fn_expr, FORMATS_ARG);
+    call->schema.is_literal = argument_is_literal(function, SCHEMA_ARG);
+    call->refs.is_literal = argument_is_literal(function, REFS_ARG);
+    call->options_are_literal =
+        argument_is_literal(function, DRAFT_ARG) && argument_is_literal(function, FORMATS_ARG);
+    call->all_literal = call->schema.is_literal && call->refs.is_literal && call->options_are_literal;
     return call;
 }
 
@@ -137,16 +139,22 @@ spec_of(FunctionCallInfo fcinfo)
 }
 
 static bool
-has_same_schema(const SchemaCall *call, SchemaSpec given)
+has_same_schema(const SchemaCall *call, FunctionCallInfo fcinfo)
 {
     const SchemaSpec *compiled = &call->use.ref.cached->spec;
 
-    return given.draft == compiled->draft && given.formats == compiled->formats &&
-           is_unchanged(&call->schema, given.schema, compiled->schema) &&
-           is_unchanged(&call->refs, given.refs, compiled->refs);
+    if (!call->options_are_literal)
+    {
+        SchemaSpec given = spec_of(fcinfo);
+
+        if (given.draft != compiled->draft || given.formats != compiled->formats)
+            return false;
+    }
+    return is_unchanged(&call->schema, PG_GETARG_DATUM(SCHEMA_ARG), compiled->schema) &&
+           is_unchanged(&call->refs, PG_GETARG_DATUM(REFS_ARG), compiled->refs);
 }
 
-static pg_noinline void
+static void
 look_up(SchemaCall *call, FunctionCallInfo fcinfo)
 {
     DomainCheck *check = call->all_literal ? domain_check_of(fcinfo->flinfo->fn_expr) : NULL;
@@ -168,14 +176,24 @@ look_up(SchemaCall *call, FunctionCallInfo fcinfo)
     keep_packed(&call->refs, PG_GETARG_DATUM(REFS_ARG), fcinfo->flinfo->fn_mcxt);
 }
 
-const CachedProgram *
-schema_call_program(FunctionCallInfo fcinfo)
+static pg_noinline const CachedProgram *
+program_of_arguments(FunctionCallInfo fcinfo)
 {
     SchemaCall *call = fcinfo->flinfo->fn_extra;
 
     if (call == NULL)
         call = fcinfo->flinfo->fn_extra = begin_call(fcinfo->flinfo);
-    if (!program_is_cached(call->use.ref) || !(call->all_literal || has_same_schema(call, spec_of(fcinfo))))
+    if (!program_is_cached(call->use.ref) || !has_same_schema(call, fcinfo))
         look_up(call, fcinfo);
     return call->use.ref.cached;
+}
+
+const CachedProgram *
+schema_call_program(FunctionCallInfo fcinfo)
+{
+    const SchemaCall *call = fcinfo->flinfo->fn_extra;
+
+    if (likely(call != NULL && call->all_literal && program_is_cached(call->use.ref)))
+        return call->use.ref.cached;
+    return program_of_arguments(fcinfo);
 }

@@ -17,6 +17,8 @@ enum
     KIND_ARG
 };
 
+bool argument_is_literal(const FmgrInfo *function, int number);
+
 /* Valid until the next program is looked up. Uses fn_extra. */
 const CachedProgram *schema_call_program(FunctionCallInfo fcinfo);
 

@@ -22,18 +22,10 @@ typedef struct KnownName
     uint64 era; /* in which the catalogs were last read */
 } KnownName;
 
-typedef struct KindCall
-{
-    ProgramUse use;
-    const KnownName *known;
-    uint64 era; /* in which that pointer holds */
-} KindCall;
-
 static MemoryContext names_memory;
 static HTAB *names;
 
-/* Rises with every change to any type, constraint or schema, rollbacks included. */
-static uint64 era = 1;
+uint64 catalog_era = 1;
 
 /*
  * The planner works out a call on literals, such as json_schema('ml.run'), and does not know that the result
@@ -45,7 +37,7 @@ static bool was_looked_up[16384];
 static void
 on_catalog_change(Datum argument pg_attribute_unused(), int cache, uint32 hash)
 {
-    era++;
+    catalog_era++;
     if (cache == TYPEOID && was_looked_up[hash % lengthof(was_looked_up)])
         ResetPlanCache();
 }
@@ -78,7 +70,7 @@ forget_names(void)
     HASHCTL options = {
         .keysize = sizeof(Span), .entrysize = sizeof(KnownName), .hash = hash_name, .match = compare_names};
 
-    era++;
+    catalog_era++;
     names = NULL;
     if (names_memory == NULL)
         names_memory = AllocSetContextCreate(TopMemoryContext, "ckpt kinds", ALLOCSET_SMALL_SIZES);
@@ -121,7 +113,7 @@ read_catalogs(Span written, KnownName *known)
     Oid type;
     Span stamp;
 
-    fresh.era = era;
+    fresh.era = catalog_era;
     type = domain_find(name);
     if (!OidIsValid(type))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -152,7 +144,7 @@ look_up(Span written)
     /* A type has no lock, whose taking would bring an open transaction news of another session's DROP. */
     AcceptInvalidationMessages();
     known = names != NULL ? hash_search(names, &written, HASH_FIND, NULL) : NULL;
-    if (known != NULL && known->era == era && program_is_cached(known->kind.program))
+    if (known != NULL && known->era == catalog_era && program_is_cached(known->kind.program))
         return known;
     if (names == NULL || MemoryContextMemAllocated(names_memory, true) > NAMES_BYTES)
     {
@@ -163,30 +155,11 @@ look_up(Span written)
 }
 
 const Kind *
-user_kind_named(Span written)
+user_kind_named(Span written, uint64 *era)
 {
-    const Kind *kind = &look_up(written)->kind;
+    const KnownName *known = look_up(written);
 
-    program_touch(kind->program);
-    return kind;
-}
-
-const Kind *
-user_kind_of_call(FmgrInfo *function, Span written)
-{
-    KindCall *call = function->fn_extra;
-
-    if (call == NULL)
-    {
-        call = function->fn_extra = MemoryContextAllocZero(function->fn_mcxt, sizeof *call);
-        program_use_begin(&call->use, function->fn_mcxt);
-    }
-    if (call->era != era || !span_equal(call->known->written, written) ||
-        !program_is_cached(call->known->kind.program))
-    {
-        call->known = look_up(written);
-        call->era = call->known->era;
-        program_use_set(&call->use, call->known->kind.program);
-    }
-    return &call->known->kind;
+    program_touch(known->kind.program);
+    *era = known->era;
+    return &known->kind;
 }

@@ -4,10 +4,15 @@
 
 #include "kind/kinds.h"
 
+/* Rises with every change to any type, constraint or SQL schema, rollbacks included. */
+extern uint64 catalog_era;
+
 void user_kinds_prepare(void);
 
-/* Both raise 22023 for a name that is no kind's. The result is valid until the next lookup. */
-const Kind *user_kind_named(Span written);
-const Kind *user_kind_of_call(FmgrInfo *function, Span written);
+/*
+ * Raises 22023 for a name that is no kind's. The result is valid until the next lookup, and beyond that for
+ * as long as catalog_era is the era that it returns.
+ */
+const Kind *user_kind_named(Span written, uint64 *era);
 
 #endif

@@ -7,15 +7,18 @@
 
 #include "format/rocketmq/capabilities.h"
 #include "kind/domain.h"
-#include "kind/kinds.h"
+#include "kind/kind_call.h"
 #include "kind/schema_call.h"
 #include "value/json.h"
 #include "value/sql_function.h"
 
-static const Kind *
-kind_argument(FunctionCallInfo fcinfo)
+static inline RawValue
+document_argument(FunctionCallInfo fcinfo)
 {
-    return kind_of_call(fcinfo, span_of_datum(PG_GETARG_DATUM(0)));
+    RawValue document = raw_of_jsonb(PG_GETARG_DATUM(DOC_ARG));
+
+    raw_prefetch(document);
+    return document;
 }
 
 static Datum
@@ -35,9 +38,12 @@ return_violations(FunctionCallInfo fcinfo, const DocReading *reading)
 
 SQL_FUNCTION(ckpt_is_valid)
 {
+    const Kind *kind = kind_argument(fcinfo);
     DocReading reading = {.verdict_only = true};
 
-    kind_check(kind_argument(fcinfo), raw_of_jsonb(PG_GETARG_DATUM(1)), &reading);
+    if (kind->type == NULL)
+        PG_RETURN_BOOL(schema_matches(kind->program.cached->program, document_argument(fcinfo)));
+    kind_check(kind, raw_of_jsonb(PG_GETARG_DATUM(1)), &reading);
     PG_RETURN_BOOL(!reading.invalid);
 }
 
@@ -59,7 +65,7 @@ SQL_FUNCTION(ckpt_reject_invalid)
 {
     AttrNumber column = trigger_jsonb_column(fcinfo, "reject_invalid", 2, "'column', 'kind'");
     const TriggerData *trigger = (TriggerData *) fcinfo->context;
-    const Kind *kind = kind_of_call(fcinfo, span_of_cstring(trigger->tg_trigger->tgargs[1]));
+    const Kind *kind = kind_of_call(fcinfo->flinfo, span_of_cstring(trigger->tg_trigger->tgargs[1]));
     bool is_null;
     Datum document =
         heap_getattr(trigger_row(trigger), column, RelationGetDescr(trigger->tg_relation), &is_null);
@@ -102,15 +108,6 @@ SQL_FUNCTION(ckpt_kind_list)
     PG_RETURN_VOID();
 }
 
-static RawValue
-document_argument(FunctionCallInfo fcinfo)
-{
-    RawValue document = raw_of_jsonb(PG_GETARG_DATUM(DOC_ARG));
-
-    raw_prefetch(document);
-    return document;
-}
-
 SQL_FUNCTION(ckpt_matches_schema)
 {
     RawValue document = document_argument(fcinfo);
@@ -140,6 +137,7 @@ SQL_FUNCTION(ckpt_assert_schema)
 /* The name only words the error. The verdict rests on the schema alone. */
 SQL_FUNCTION(ckpt_assert_kind)
 {
+    Datum first_name = PG_GETARG_DATUM(KIND_ARG);
     RawValue document = document_argument(fcinfo);
     const CachedProgram *cached = schema_call_program(fcinfo);
     DocReading reading = {0};
@@ -147,7 +145,7 @@ SQL_FUNCTION(ckpt_assert_kind)
     schema_report(cached->program, document, &reading);
     if (reading.invalid)
     {
-        const char *created_as = TextDatumGetCString(PG_GETARG_DATUM(KIND_ARG));
+        const char *created_as = TextDatumGetCString(first_name);
         const char *name = created_as;
         Oid type;
         bool is_found = domain_created_as(created_as, cached, &type, &name);
