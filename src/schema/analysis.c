@@ -123,6 +123,16 @@ own_evaluation(const SchemaNode *node)
     return tags;
 }
 
+static bool
+reads_own_values(const SchemaNode *node)
+{
+    const ObjectKeywords *object = node->object;
+
+    return node->constant || node->choices || node->rules ||
+           (object && (object->pattern_count > 0 || object->additional || object->unevaluated ||
+                       !all_admit_all(object->properties.nodes, object->properties.names.count)));
+}
+
 /* All of the node's in_place are concluded. */
 static void
 conclude(SchemaNode *node)
@@ -150,8 +160,12 @@ conclude(SchemaNode *node)
     }
     if (node->logic)
         conclude_logic(node, node->logic);
+    node->reads_values = reads_own_values(node);
     foreach (cell, node->work->in_place)
+    {
         node->evaluates |= ((const SchemaNode *) lfirst(cell))->evaluates;
+        node->reads_values |= ((const SchemaNode *) lfirst(cell))->reads_values;
+    }
 }
 
 /* The circle is the top of the stack, and one of its steps must be a reference. */

@@ -9,8 +9,7 @@
 typedef struct NumberCheck
 {
     Check base;
-    uint64 least; /* integers from least to most pass. Others may too. */
-    uint64 most;
+    SureNumbers sure;
     Wholeness wholeness;
     const Bound *lower;
     const Bound *upper;
@@ -43,11 +42,15 @@ run_number(const Check *check, const char *data, uint32 len, Run *run)
 {
     const NumberCheck *limits = (const NumberCheck *) check;
     RawValue number = {data, len, RAW_NUMBER};
-    uint64 small;
 
-    if (likely(raw_small_integer(number, &small) && small >= limits->least && small <= limits->most))
-        return true;
-    return any_number_passes(limits, number);
+    return number_is_sure(&limits->sure, number) || any_number_passes(limits, number);
+}
+
+SureNumbers
+check_sure_numbers(const Check *check)
+{
+    return check->function == run_number ? ((const NumberCheck *) check)->sure
+                                         : (SureNumbers){.least = 1, .most = 0};
 }
 
 static Datum
@@ -68,7 +71,7 @@ number_is_multiple(RawValue number, RawValue divisor, Run *run)
         return divides;
 
     /* Long division takes time in the product of the two widths. */
-    run_spend(run, (int64) ((raw_number_width(number) + 64) * (raw_number_width(divisor) + 64) / 128));
+    run_spend(run, (int64) ((raw_number_width(number) + 64) * (raw_number_width(divisor) + 64) / 1024));
     before = run_enter_scratch(run);
     divides =
         raw_integer(raw_of_numeric(DirectFunctionCall2(numeric_mod, numeric_of(number), numeric_of(divisor))),
@@ -85,31 +88,60 @@ run_multiple(const Check *check, const char *data, uint32 len, Run *run)
                               run);
 }
 
-/* Narrows least and most to integers that the bound admits. */
-static void
-admit_within(NumberCheck *check, const Bound *bound)
+static SureNumbers
+sure_numbers(const NumberCheck *check)
 {
-    RawInteger limit;
-    RawNumberClass class = raw_integer(bound->limit, &limit);
-    bool below_all = limit.negative;
+    SureNumbers sure = {PG_INT64_MIN, PG_INT64_MAX,
+                        check->wholeness == ANY_NUMBER ? RAW_USUAL_FORM : RAW_FORM_WITHOUT_POINT};
 
-    if (class == RAW_WHOLE && !below_all && limit.magnitude < PG_UINT64_MAX)
+    if (check->lower)
     {
-        if (!bound->upper)
-            check->least = Max(check->least, limit.magnitude + bound->exclusive);
-        else if (limit.magnitude >= bound->exclusive)
-            check->most = Min(check->most, limit.magnitude - bound->exclusive);
-        else
-            check->least = PG_UINT64_MAX;
+        sure.least = raw_number_key(check->lower->limit);
+        sure.least += check->lower->exclusive || !raw_key_is_exact(sure.least);
     }
-    else if (bound->upper ? below_all || class == RAW_FRACTION : !below_all)
-        check->least = PG_UINT64_MAX;
+    if (check->upper)
+    {
+        sure.most = raw_number_key(check->upper->limit);
+        sure.most -= check->upper->exclusive || !raw_key_is_exact(sure.most);
+    }
+    sure.has_counts = sure.least <= 0 && check->upper == NULL;
+    return sure;
+}
+
+static void
+add_bound(NumberCheck *check, const Bound *bound)
+{
+    const Bound **strictest = bound->upper ? &check->upper : &check->lower;
+
+    if (*strictest == NULL || !bound_admits(bound, (*strictest)->limit))
+        *strictest = bound;
+}
+
+static NumberCheck *
+finished(Planner *planner, NumberCheck draft)
+{
+    NumberCheck *check = PROGRAM_NEW(planner->program, NumberCheck);
+
+    *check = draft;
+    check->base.function = run_number;
+    check->sure = sure_numbers(check);
+    return check;
+}
+
+const Check *
+check_one_number(Planner *planner, RawValue number)
+{
+    Bound *bounds = PROGRAM_ARRAY(planner->program, Bound, 2);
+
+    bounds[0] = (Bound){number, .upper = false};
+    bounds[1] = (Bound){number, .upper = true};
+    return &finished(planner, (NumberCheck){.lower = &bounds[0], .upper = &bounds[1]})->base;
 }
 
 List *
 checks_of_numbers(Planner *planner, const List *parts)
 {
-    NumberCheck merged = {{run_number}, .most = PG_UINT64_MAX};
+    NumberCheck merged = {0};
     List *checks = NIL;
     ListCell *cell;
 
@@ -119,14 +151,7 @@ checks_of_numbers(Planner *planner, const List *parts)
 
         merged.wholeness = Max(merged.wholeness, node->wholeness);
         for (int i = 0; node->number && i < node->number->bound_count; i++)
-        {
-            const Bound *bound = &node->number->bounds[i];
-            const Bound **strictest = bound->upper ? &merged.upper : &merged.lower;
-
-            if (*strictest == NULL || !bound_admits(bound, (*strictest)->limit))
-                *strictest = bound;
-            admit_within(&merged, bound);
-        }
+            add_bound(&merged, &node->number->bounds[i]);
         if (node->number && node->number->multiple_of.type == RAW_NUMBER)
         {
             MultipleCheck *multiple = CHECK_NEW(planner, MultipleCheck, run_multiple);
@@ -137,5 +162,5 @@ checks_of_numbers(Planner *planner, const List *parts)
     }
     if (merged.wholeness == ANY_NUMBER && !merged.lower && !merged.upper)
         return checks;
-    return lcons(memcpy(PROGRAM_NEW(planner->program, NumberCheck), &merged, sizeof merged), checks);
+    return lcons(finished(planner, merged), checks);
 }

@@ -13,6 +13,11 @@
 #define MAX_SHAPE_KEYS 128
 #define MAX_SHAPE_TEXT 4096
 #define MAX_SHAPES_IN_SLOT 2
+#define FEW_MEMBERS 32
+
+/* Where most objects have no known shape, the check stops looking for one, for this many objects. */
+#define WORST_LUCK (-200)
+#define OBJECTS_WITHOUT_SHAPES 10000
 
 typedef enum ShapeKind
 {
@@ -63,25 +68,29 @@ named_plan(const ObjectCheck *check, Span key, uint32 *required)
     return check->members[name->id].plan;
 }
 
-static pg_attribute_always_inline bool
-members_pass(const ObjectCheck *check, RawValue object, Run *run, bool only_names)
+static inline bool
+key_set_is_admitted(const ObjectCheck *check, RawValue object, Run *run)
 {
-    uint32 count = raw_count(object);
+    return range_has(check->size, raw_count(object)) &&
+           (check->key_check == NULL || check_holds(check->key_check, object.data, object.len, run));
+}
+
+static pg_noinline bool
+any_members_pass(const ObjectCheck *check, RawValue object, Run *run)
+{
     RawCursor keys = raw_children(object);
     RawCursor values = keys;
     uint32 required = 0;
 
-    if (!range_has(check->size, count))
-        return false;
-    raw_skip(&values, count);
-    for (; count > 0; count--)
+    raw_skip(&values, raw_count(object));
+    for (uint32 left = raw_count(object); left > 0; left--)
     {
         Span key = raw_next_key(&keys);
         const SchemaPlan *plan = named_plan(check, key, &required);
 
-        if (!only_names && !key_is_admitted(check, key, run))
+        if (!key_is_admitted(check, key, run))
             return false;
-        for (uint32 i = 0; !only_names && i < check->pattern_count; i++)
+        for (uint32 i = 0; i < check->pattern_count; i++)
         {
             RawCursor again = values;
 
@@ -99,12 +108,38 @@ members_pass(const ObjectCheck *check, RawValue object, Run *run, bool only_name
     return required == check->required_count;
 }
 
+/* All names are looked up first, so that the look-ups overlap, and no mispredicted value holds one up. */
 static pg_noinline bool
+few_named_members_pass(const ObjectCheck *check, RawValue object, Run *run)
+{
+    const SchemaPlan *plans[FEW_MEMBERS];
+    uint32 count = raw_count(object);
+    RawCursor cursor = raw_children(object);
+    uint32 required = 0;
+
+    for (uint32 i = 0; i < count; i++)
+    {
+        const SchemaPlan *plan = named_plan(check, raw_next_key(&cursor), &required);
+
+        plans[i] = plan ? plan : check->rest;
+        __builtin_prefetch(plans[i]);
+    }
+    if (required != check->required_count)
+        return false;
+    for (uint32 i = 0; i < count; i++)
+        if (!plan_admits_next(plans[i], plans[i]->passing, &cursor, run))
+            return false;
+    return true;
+}
+
+static inline bool
 unshaped_object_passes(const ObjectCheck *check, RawValue object, Run *run)
 {
-    if (check->pattern_count == 0 && check->key_plan == NULL)
-        return members_pass(check, object, run, true);
-    return members_pass(check, object, run, false);
+    if (!key_set_is_admitted(check, object, run))
+        return false;
+    if (check->pattern_count == 0 && check->key_plan == NULL && raw_count(object) <= FEW_MEMBERS)
+        return few_named_members_pass(check, object, run);
+    return any_members_pass(check, object, run);
 }
 
 static ShapeKind
@@ -136,8 +171,8 @@ find_steps(const ObjectCheck *check, RawValue object, Step *steps, Run *run)
             return SHAPE_REFUSED;
         steps[at] = (Step){plan, plan->passing};
     }
-    return required == check->required_count && range_has(check->size, raw_count(object)) ? kind
-                                                                                          : SHAPE_REFUSED;
+    return required == check->required_count && key_set_is_admitted(check, object, run) ? kind
+                                                                                        : SHAPE_REFUSED;
 }
 
 /* Nothing is allocated or linked until all that can raise an error has been done. */
@@ -156,6 +191,7 @@ learn_shape(const ObjectCheck *check, Shape **place, RawValue object, Run *run)
 
     if (values.offset > MAX_SHAPE_TEXT)
         return;
+    schema_check_depth();
     kind = find_steps(check, object, steps, run);
     step_count = kind == SHAPE_PLAIN ? raw_count(object) : 0;
     while (step_count > 0 && plan_is_idle(steps[step_count - 1].plan))
@@ -205,13 +241,20 @@ NESTING_CHECK(run_object, CONTAINER_STEPS)
     int tried = 0;
 
     if (raw_count(object) == 0)
-        return members->size.min == 0;
+        return key_set_is_admitted(members, object, run);
+    if (members->shape_luck < WORST_LUCK)
+    {
+        if (--members->shape_luck < WORST_LUCK - OBJECTS_WITHOUT_SHAPES)
+            members->shape_luck = 0;
+        return unshaped_object_passes(members, object, run);
+    }
     signature = raw_key_signature(object);
     place = &members->shapes[signature * UINT64CONST(0x9E3779B97F4A7C15) >> (64 - SHAPE_SLOT_BITS)];
     for (const Shape *shape; (shape = *place) != NULL; place = &(*place)->next, tried++)
     {
         if (likely(shape->signature == signature && has_shape(object, shape)))
         {
+            members->shape_luck++;
             if (likely(shape->kind == SHAPE_PLAIN))
                 return steps_pass(shape, object, run);
             return shape->kind == SHAPE_OVERLAPPING && unshaped_object_passes(members, object, run);
@@ -220,6 +263,7 @@ NESTING_CHECK(run_object, CONTAINER_STEPS)
     if (unlikely(tried < MAX_SHAPES_IN_SLOT && raw_count(object) <= MAX_SHAPE_KEYS &&
                  run->program->room_for_shapes > 0))
         learn_shape(members, place, object, run);
+    members->shape_luck--;
     return unshaped_object_passes(members, object, run);
 }
 
@@ -238,5 +282,7 @@ NESTING_CHECK(run_map, CONTAINER_STEPS)
 CheckFunction
 object_check_function(const ObjectCheck *check)
 {
-    return check->names.count + check->pattern_count == 0 && check->key_plan == NULL ? run_map : run_object;
+    return check->names.count + check->pattern_count == 0 && !check->key_plan && !check->key_check
+               ? run_map
+               : run_object;
 }

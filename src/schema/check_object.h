@@ -4,7 +4,7 @@
 
 #include "schema/plan.h"
 
-#define SHAPE_SLOT_BITS 4
+#define SHAPE_SLOT_BITS 5
 
 typedef struct Shape Shape;
 
@@ -23,7 +23,7 @@ typedef struct PatternPlan
 typedef struct ObjectCheck
 {
     Check base;
-    Shape *shapes[1 << SHAPE_SLOT_BITS];
+    int64 shape_luck; /* how many more objects had a known shape than had none */
     Range size;
     NameTable names;
     Member *members; /* by the names' ids */
@@ -32,6 +32,8 @@ typedef struct ObjectCheck
     PatternPlan *patterns;
     const SchemaPlan *rest;     /* for values that no name and no pattern has a plan for */
     const SchemaPlan *key_plan; /* NULL if any key will do */
+    const Check *key_check;     /* NULL, or a check of the object that only its keys decide */
+    Shape *shapes[1 << SHAPE_SLOT_BITS];
 } ObjectCheck;
 
 CheckFunction object_check_function(const ObjectCheck *check);

@@ -98,6 +98,12 @@ run_length(const Check *check, const char *data, uint32 len, Run *run)
            range_has(string->length, string_length(span_of(data, len), run));
 }
 
+Range
+check_sure_bytes(const Check *check)
+{
+    return check->function == run_length ? ((const StringCheck *) check)->sure_bytes : (Range){NO_LIMIT, 0};
+}
+
 static bool
 run_pattern(const Check *check, const char *data, uint32 len, Run *run)
 {

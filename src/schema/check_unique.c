@@ -7,7 +7,7 @@
 #include "schema/judge.h"
 #include "schema/plan.h"
 
-#define MAX_COMPARED_IN_PAIRS 6
+#define MAX_COMPARED_IN_PAIRS 8
 #define MAX_ITEMS_ON_STACK 128
 
 typedef struct UniqueCheck
@@ -29,6 +29,8 @@ typedef struct SeenValues
     uint32 count;
     uint32 *slots; /* a place in seen, counted from 1. NULL where pairs are compared. */
     uint32 mask;
+    uint64
+        marks; /* where pairs are compared: a bit for each hash of a scalar, which saves most comparisons */
 } SeenValues;
 
 /* Returns the equal value that was seen earlier, or adds this one. */
@@ -39,9 +41,12 @@ see(SeenValues *values, RawValue value, uint32 index)
 
     if (values->slots == NULL)
     {
-        for (uint32 i = 0; i < values->count; i++)
-            if ((value.type != RAW_STRING || value.len == values->seen[i].value.len) &&
-                values_equal(value, values->seen[i].value))
+        uint64 mark = UINT64CONST(1) << (value.type >= RAW_ARRAY ? 0 : value_hash(value, 0) >> 58);
+        uint32 rivals = values->marks & mark ? values->count : 0;
+
+        values->marks |= mark;
+        for (uint32 i = 0; i < rivals; i++)
+            if (values_equal(value, values->seen[i].value))
                 return &values->seen[i];
     }
     else

@@ -26,6 +26,12 @@ run_values(const Check *check, const char *data, uint32 len, Run *run)
 }
 
 static bool
+run_numbers(const Check *check, const char *data, uint32 len, Run *run)
+{
+    return *value_set_slot(((const ValuesCheck *) check)->set, (RawValue){data, len, RAW_NUMBER}) != 0;
+}
+
+static bool
 run_words(const Check *check, const char *data, uint32 len, Run *run)
 {
     return names_find(&((const WordsCheck *) check)->words, span_of(data, len)) != NULL;
@@ -45,7 +51,9 @@ check_values(Planner *planner, const ValueSet *set, Tag tag)
     }
     if (tag == TAG_FALSE || tag == TAG_TRUE || tag == TAG_NULL)
         return NULL;
-    values = CHECK_NEW(planner, ValuesCheck, run_values);
+    if (tag == TAG_NUMBER && set->count == 1)
+        return check_one_number(planner, set->values[0]);
+    values = CHECK_NEW(planner, ValuesCheck, tag == TAG_NUMBER ? run_numbers : run_values);
     values->set = set;
     values->tag = tag;
     return &values->base;

@@ -146,3 +146,20 @@ checks_of_members(Planner *planner, const List *parts)
     }
     return checks;
 }
+
+List *
+checks_with_key_check(Planner *planner, List *checks, const Check *key_check)
+{
+    ObjectCheck *check;
+
+    if (key_check == &check_passes)
+        return checks;
+    check = PROGRAM_NEW(planner->program, ObjectCheck);
+    if (checks != NIL)
+        *check = *(const ObjectCheck *) linitial(checks);
+    else
+        *check = (ObjectCheck){.size.max = NO_LIMIT, .rest = plan_of(planner, NULL)};
+    check->key_check = key_check;
+    check->base.function = object_check_function(check);
+    return lcons(check, list_delete_first(checks));
+}

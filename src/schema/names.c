@@ -12,6 +12,7 @@ names_init(NameTable *table, SchemaProgram *program, uint32 capacity)
     if (capacity == 0)
         return;
     table->mask = pg_nextpower2_32(capacity * 4) - 1;
+    table->shift = 64 - pg_ceil_log2_32(table->mask + 1);
     table->names = PROGRAM_ARRAY(program, HashedName, capacity);
     table->slots = PROGRAM_ARRAY(program, uint32, table->mask + 1);
 }
@@ -20,7 +21,7 @@ uint32
 names_add(NameTable *table, Span text, uint32 id)
 {
     HashedName name = name_of(text);
-    uint32 at = (uint32) name_hash(&name, 0) & table->mask;
+    uint32 at = name_slot(table, &name);
 
     CHECK_FOR_INTERRUPTS();
     for (; table->slots[at] != 0; at = (at + 1) & table->mask)

@@ -20,6 +20,7 @@ typedef struct NameTable
     HashedName *names; /* in the order of adding */
     uint32 *slots;     /* a place in names, counted from 1 */
     uint32 mask;
+    uint32 shift;
     uint32 count;
     uint32 longest;
 } NameTable;
@@ -53,8 +54,16 @@ text_same(const char *a, const char *b, size_t len)
     }
     len -= sizeof(Pair);
     difference = *(const Pair *) (a + len) ^ *(const Pair *) (b + len);
-    for (size_t at = 0; at < len; at += sizeof(Pair))
-        difference |= *(const Pair *) (a + at) ^ *(const Pair *) (b + at);
+    /* Comparing some bytes twice is cheaper than a branch on the length. */
+    for (size_t at = 0; at < len; at += 3 * sizeof(Pair))
+    {
+        size_t second = Min(at + sizeof(Pair), len);
+        size_t third = Min(at + 2 * sizeof(Pair), len);
+
+        difference |= (*(const Pair *) (a + at) ^ *(const Pair *) (b + at)) |
+                      (*(const Pair *) (a + second) ^ *(const Pair *) (b + second)) |
+                      (*(const Pair *) (a + third) ^ *(const Pair *) (b + third));
+    }
     return (difference[0] | difference[1]) == 0;
 }
 
@@ -72,6 +81,19 @@ name_hash(const HashedName *name, uint64 seed)
     for (size_t at = 8; at + 8 < name->len; at += 8)
         hash = raw_mix(hash, raw_load64(name->data + at));
     return raw_mix(hash, name->tail);
+}
+
+/* Where the search for a name starts. A look-up waits for this, so it is shorter work than name_hash. */
+static pg_attribute_always_inline uint32
+name_slot(const NameTable *table, const HashedName *name)
+{
+    uint64 start = name->head + name->len;
+
+    for (size_t at = 8; at + 8 < name->len; at += 8)
+        start = raw_mix(start * UINT64CONST(0xD6E8FEB86659FD93), raw_load64(name->data + at));
+    return (
+        uint32) ((start * UINT64CONST(0x9E3779B97F4A7C15) + name->tail * UINT64CONST(0xC2B2AE3D27D4EB4E)) >>
+                 table->shift);
 }
 
 static pg_attribute_always_inline bool
@@ -93,7 +115,7 @@ names_find(const NameTable *table, Span text)
     if (text.len > table->longest || table->count == 0)
         return NULL;
     name = name_of(text);
-    for (uint32 at = (uint32) name_hash(&name, 0);; at++)
+    for (uint32 at = name_slot(table, &name);; at++)
     {
         uint32 place = table->slots[at & table->mask];
 

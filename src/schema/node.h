@@ -17,33 +17,6 @@ typedef struct NodeList
     uint32 count;
 } NodeList;
 
-/* Nothing in a jsonb value is counted in billions, so a larger limit is NO_LIMIT. */
-#define NO_LIMIT PG_UINT32_MAX
-
-typedef struct Range
-{
-    uint32 min;
-    uint32 max;
-} Range;
-
-static inline bool
-range_has(Range range, uint32 count)
-{
-    return count >= range.min && count <= range.max;
-}
-
-static inline bool
-range_limits(Range range)
-{
-    return range.min > 0 || range.max < NO_LIMIT;
-}
-
-static inline Range
-range_within(Range a, Range b)
-{
-    return (Range){Max(a.min, b.min), Min(a.max, b.max)};
-}
-
 /* Stricter ones come later. */
 typedef enum Wholeness
 {
@@ -161,9 +134,10 @@ struct SchemaNode
     Rule *rules;
 
     /* What analysis.c concludes. */
-    TagSet may;       /* values of other types fail */
-    TagSet sure;      /* values of these types pass */
-    TagSet evaluates; /* whether it can evaluate properties or items, as unevaluated* means that */
+    TagSet may;        /* values of other types fail */
+    TagSet sure;       /* values of these types pass */
+    TagSet evaluates;  /* whether it can evaluate properties or items, as unevaluated* means that */
+    bool reads_values; /* more than its keys decide on an object */
     Wholeness implied_wholeness;
     const ValueSet *pin; /* values outside it fail */
     SchemaNode *same;    /* itself, or the schema to which it only refers */

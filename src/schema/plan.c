@@ -1,23 +1,13 @@
 /*
- * A plan stands for a set of nodes, and has a check for each type of value. Knowing the type dissolves most
- * combinators: an anyOf of a string and null asks nothing of either. What is left of allOf and references is
- * merged, so that an object is read once. Merging can multiply sets, so it stops when the effort is used up.
+ * A plan stands for a set of nodes, and has a check for each type of value. The nodes of allOf and of
+ * references are merged, so that an object is read once. Merging can multiply the sets, so it stops when the
+ * effort is used up.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 
 #include "schema/plan.h"
-
-/* What one node asks of values of one type. */
-struct Residue
-{
-    List *conjuncts;       /* nodes that must hold too */
-    List *checks;          /* for keywords that are not merged */
-    const Check *guarded;  /* an if without an else */
-    ObjectKeywords *cover; /* unevaluatedProperties, as if it were additionalProperties */
-    bool has_keywords;
-};
 
 typedef struct Unfilled
 {
@@ -107,108 +97,13 @@ plan_link(Planner *planner, const Check **place, SchemaNode *node, Tag tag)
     planner->links = lappend(planner->links, link);
 }
 
-static void
-add_check(Residue *residue, const Check *check)
-{
-    if (check != NULL)
-        residue->checks = lappend(residue->checks, unconstify(Check *, check));
-}
-
-static void
-reduce_union(Planner *planner, Residue *residue, Union *alternatives, bool exactly_one, Tag tag)
-{
-    List *live = NIL;
-    TagSet may;
-    TagSet sure;
-
-    union_types(alternatives, exactly_one, &may, &sure);
-    if (sure & TAG_BIT(tag))
-        return;
-    for (uint32 i = 0; i < alternatives->branches.count; i++)
-        if (alternatives->branches.nodes[i]->may & TAG_BIT(tag))
-            live = lappend(live, alternatives->branches.nodes[i]);
-    if (list_length(live) == 1)
-        residue->conjuncts = lappend(residue->conjuncts, linitial(live));
-    else
-    {
-        add_check(residue, check_union(planner, live, exactly_one, tag));
-        if (tag == TAG_OBJECT)
-            alternatives->on_objects = llast(residue->checks);
-    }
-}
-
-static void
-reduce_logic(Planner *planner, Residue *residue, LogicKeywords *logic, Tag tag)
-{
-    TagSet bit = TAG_BIT(tag);
-
-    if (logic->negated && (logic->negated->may & bit))
-        add_check(residue, check_not(planner, logic->negated, tag));
-    reduce_union(planner, residue, &logic->any_of, false, tag);
-    reduce_union(planner, residue, &logic->one_of, true, tag);
-
-    if (logic->condition == NULL || (logic->then->sure & logic->otherwise->sure & bit))
-        return;
-    if (logic->condition->sure & bit)
-        residue->conjuncts = lappend(residue->conjuncts, logic->then);
-    else if (!(logic->condition->may & bit))
-        residue->conjuncts = lappend(residue->conjuncts, logic->otherwise);
-    else if (tag == TAG_OBJECT && (logic->otherwise->sure & bit))
-        residue->guarded = check_condition(planner, logic, tag);
-    else
-        add_check(residue, check_condition(planner, logic, tag));
-}
-
-static void
-reduce_containers(Planner *planner, Residue *residue, SchemaNode *node, Tag tag)
-{
-    static const JsonPointer whole_item = {0};
-    const ArrayKeywords *array = tag == TAG_ARRAY ? node->array : NULL;
-    const ObjectKeywords *object = tag == TAG_OBJECT ? node->object : NULL;
-
-    if (array && array->contains)
-        add_check(residue, check_contains(planner, array));
-    if (array && array->unique)
-        add_check(residue, check_unique(planner, &whole_item));
-    for (uint32 i = 0; array && i < array->unique_at_count; i++)
-        add_check(residue, check_unique(planner, &array->unique_at[i]));
-    for (const Dependents *each = object ? object->dependents : NULL; each != NULL; each = each->next)
-        add_check(residue, check_dependents(planner, each));
-    if ((array && !node_admits_all(array->unevaluated)) || (object && !node_admits_all(object->unevaluated)))
-        add_check(residue, check_unevaluated(planner, node, tag, &residue->cover));
-}
-
-/* The node may pass values of this type. */
-static const Residue *
-residue_of(Planner *planner, SchemaNode *node, Tag tag)
-{
-    Residue *residue = node->work->residues[tag];
-
-    if (residue != NULL)
-        return residue;
-    node->work->residues[tag] = residue = palloc0(sizeof *residue);
-    for (uint32 i = 0; i < node->all.count; i++)
-        residue->conjuncts = lappend(residue->conjuncts, node->all.nodes[i]);
-    if (node->constant)
-        add_check(residue, check_values(planner, node->constant, tag));
-    if (node->choices)
-        add_check(residue, check_values(planner, node->choices, tag));
-    if (node->logic)
-        reduce_logic(planner, residue, node->logic, tag);
-    reduce_containers(planner, residue, node, tag);
-    if (node->rules)
-        add_check(residue, check_rules(planner, node->rules, tag));
-    residue->has_keywords = residue->checks || residue->guarded || (node_constrains(node) & TAG_BIT(tag));
-    return residue;
-}
-
 static List *
 object_checks(Planner *planner, const List *parts)
 {
     List *keywords = NIL;
-    List *guards = NIL;
+    List *key_checks = NIL;
+    List *conditions = NIL;
     List *guarded = NIL;
-    const Check *cases;
     ListCell *cell;
 
     foreach (cell, parts)
@@ -216,19 +111,20 @@ object_checks(Planner *planner, const List *parts)
         const SchemaNode *node = lfirst(cell);
         const Residue *residue = node->work->residues[TAG_OBJECT];
 
+        key_checks = list_concat(key_checks, residue->key_checks);
         if (node->object)
             keywords = lappend(keywords, node->object);
         if (residue->cover)
             keywords = lappend(keywords, residue->cover);
         if (residue->guarded)
         {
-            guards = lappend(guards, node->logic->condition);
+            conditions = lappend(conditions, node->logic);
             guarded = lappend(guarded, unconstify(Check *, residue->guarded));
         }
     }
-    cases = check_cases(planner, guards, guarded);
-    return list_concat(checks_of_members(planner, keywords),
-                       cases ? list_make1(unconstify(Check *, cases)) : guarded);
+    return list_concat(
+        checks_with_key_check(planner, checks_of_members(planner, keywords), check_all(planner, key_checks)),
+        checks_of_cases(planner, conditions, guarded));
 }
 
 /* The check for the parts' own keywords. */
@@ -328,6 +224,8 @@ fill(Planner *planner, SchemaPlan *plan, const List *nodes)
             sure |= TAG_BIT(tag);
     }
     plan->passing = raw_entry_set(sure);
+    plan->string_bytes = check_sure_bytes(plan->on[TAG_STRING]);
+    plan->numbers = check_sure_numbers(plan->on[TAG_NUMBER]);
     plan->refuses_all = may == 0;
 }
 

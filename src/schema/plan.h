@@ -17,6 +17,20 @@ typedef struct Planner
     int64 effort_left;
 } Planner;
 
+/* What one node asks of values of one type. */
+struct Residue
+{
+    List *conjuncts;       /* nodes that must hold too */
+    List *checks;          /* for keywords that are not merged */
+    List *key_checks;      /* those of them that an object's keys decide */
+    const Check *guarded;  /* an if without an else */
+    ObjectKeywords *cover; /* unevaluatedProperties, as if it were additionalProperties */
+    bool has_keywords;
+};
+
+/* residue.c. The node must be one that may pass values of this type. */
+const Residue *residue_of(Planner *planner, SchemaNode *node, Tag tag);
+
 /* Sets program->plan, and the plans of the nodes. effort bounds the work that only makes the program faster.
  */
 void schema_plan(Parser *parser, int64 effort);
@@ -52,8 +66,13 @@ check_new(Planner *planner, size_t size, CheckFunction function)
 /* check_values.c, check_number.c and check_string.c. Where a function returns a list, that is of checks, and
  * parts are nodes. */
 const Check *check_values(Planner *planner, const ValueSet *set, Tag tag);
+const Check *check_one_number(Planner *planner, RawValue number);
 List *checks_of_numbers(Planner *planner, const List *parts);
 List *checks_of_strings(Planner *planner, const List *parts);
+
+/* What surely passes a check of numbers, or of strings. */
+SureNumbers check_sure_numbers(const Check *check);
+Range check_sure_bytes(const Check *check);
 
 /* check_array.c and check_unique.c */
 List *checks_of_items(Planner *planner, const List *parts);
@@ -62,6 +81,9 @@ const Check *check_unique(Planner *planner, const JsonPointer *pointer);
 
 /* merge_objects.c: here the parts are ObjectKeywords. */
 List *checks_of_members(Planner *planner, const List *parts);
+
+/* Joins a check that only the keys decide to those checks, which remember its verdict with each shape. */
+List *checks_with_key_check(Planner *planner, List *checks, const Check *key_check);
 
 /* check_logic.c */
 extern const Check check_passes;
@@ -75,8 +97,9 @@ const Check *check_dependents(Planner *planner, const Dependents *dependents);
 /* check_choice.c */
 const Check *check_union(Planner *planner, const List *branches, bool exactly_one, Tag tag);
 
-/* All of the checks on an object, where each passes if its guard does not. NULL if they are too few. */
-const Check *check_cases(Planner *planner, const List *guards, const List *checks);
+/* Returns what to run in place of these checks of an object. Each is that of a LogicKeywords' if, which has
+ * no else. */
+List *checks_of_cases(Planner *planner, const List *conditions, List *checks);
 
 /* check_unevaluated.c. NULL if it needs no check of its own; *cover is then another part to merge, or NULL.
  */

@@ -3,6 +3,7 @@
 #define CKPT_SCHEMA_PROGRAM_H
 
 #include "schema/schema.h"
+#include "value/raw_number.h"
 #include "value/raw_scan.h"
 
 typedef struct SchemaNode SchemaNode;
@@ -23,6 +24,33 @@ struct SchemaProgram
     size_t room_for_shapes;
     uint64 last_stamp;
 };
+
+/* Nothing in a jsonb value is counted in billions, so a larger limit is NO_LIMIT. */
+#define NO_LIMIT PG_UINT32_MAX
+
+typedef struct Range
+{
+    uint32 min;
+    uint32 max;
+} Range;
+
+static inline bool
+range_has(Range range, uint32 count)
+{
+    return count >= range.min && count <= range.max;
+}
+
+static inline bool
+range_limits(Range range)
+{
+    return range.min > 0 || range.max < NO_LIMIT;
+}
+
+static inline Range
+range_within(Range a, Range b)
+{
+    return (Range){Max(a.min, b.min), Min(a.max, b.max)};
+}
 
 /* Zeroed memory that lasts as long as the program. */
 static inline void *

@@ -16,6 +16,7 @@ typedef struct Tally
     Span key;
     Spot spot;
     bool has_const;
+    bool is_listed; /* some branch has this very value */
     List *refusing; /* places in the list of branches, each once */
     List *pins;     /* of those branches */
 } Tally;
@@ -52,12 +53,13 @@ tally_branch(Report *report, List **tallies, Map *by_key, int branch, const Sche
         {
             *place = tally = palloc(sizeof *tally);
             *tally =
-                (Tally){member.key, {member.spot.value, NULL, NULL, member.spot.secret}, false, NIL, NIL};
+                (Tally){member.key, {member.spot.value, NULL, NULL, member.spot.secret}, .has_const = false};
             *tallies = lappend(*tallies, tally);
         }
         tally->has_const |= property->pin->count == 1;
-        if (value_set_find(property->pin, member.spot.value) < 0 &&
-            (tally->refusing == NIL || llast_int(tally->refusing) != branch))
+        if (value_set_find(property->pin, member.spot.value) >= 0)
+            tally->is_listed = true;
+        else if (tally->refusing == NIL || llast_int(tally->refusing) != branch)
         {
             tally->refusing = lappend_int(tally->refusing, branch);
             tally->pins = lappend(tally->pins, unconstify(ValueSet *, property->pin));
@@ -106,7 +108,7 @@ branches_not_refusing(const List *branches, const List *tallies)
     return left;
 }
 
-/* If the members together leave no branch, one of them is wrong: those that leave just one may still agree.
+/* If the members together leave no branch, one of them is wrong: those that name just one may still agree.
  */
 static List *
 branches_for_members(const List *branches, const List *tallies)
@@ -118,8 +120,12 @@ branches_for_members(const List *branches, const List *tallies)
     if (left != NIL)
         return left;
     foreach (cell, tallies)
-        if (list_length(((const Tally *) lfirst(cell))->refusing) == list_length(branches) - 1)
-            decisive = lappend(decisive, lfirst(cell));
+    {
+        Tally *tally = lfirst(cell);
+
+        if (tally->is_listed && list_length(tally->refusing) == list_length(branches) - 1)
+            decisive = lappend(decisive, tally);
+    }
     return decisive ? branches_not_refusing(branches, decisive) : NIL;
 }
 

@@ -15,10 +15,33 @@ struct Check
     CheckFunction function;
 };
 
+/* Numbers that surely pass a check. Others may too. */
+typedef struct SureNumbers
+{
+    int64 least; /* keys, as raw_number_key gives them */
+    int64 most;
+    RawNumberForm form;
+    bool has_counts; /* all integers of 0 or more */
+} SureNumbers;
+
+static pg_attribute_always_inline bool
+number_is_sure(const SureNumbers *sure, RawValue number)
+{
+    int64 key;
+
+    if (sure->has_counts && raw_is_plain_count(number))
+        return true;
+    return raw_quick_number_key(number, sure->form, &key) && key >= sure->least && key <= sure->most;
+}
+
 /* What some schemas together ask of a value. */
 struct SchemaPlan
 {
-    EntrySet passing; /* these need no check */
+    /* Most scalars pass by one of these three, with no call of a check. */
+    EntrySet passing;
+    Range string_bytes;
+    SureNumbers numbers;
+
     bool refuses_all;
     const Check *on[TAG_COUNT];
 };
@@ -110,14 +133,31 @@ static pg_attribute_always_inline bool
 plan_admits_next(const SchemaPlan *plan, uint32 passing, RawCursor *cursor, Run *run)
 {
     RawEntry entry = raw_step(cursor);
-    const char *data;
-    uint32 len;
-    Tag tag;
+    Tag tag = raw_entry_tag(entry);
+    RawValue value;
 
     if (raw_entry_in(entry, passing))
         return true;
-    tag = raw_entry_value(cursor, entry, &data, &len);
-    return check_holds(plan->on[tag], data, len, run);
+    if (tag == TAG_STRING)
+    {
+        value = raw_entry_value(cursor, entry, RAW_STRING);
+        if (range_has(plan->string_bytes, value.len))
+            return true;
+    }
+    else if (tag == TAG_NUMBER)
+    {
+        value = raw_entry_value(cursor, entry, RAW_NUMBER);
+        if (number_is_sure(&plan->numbers, value))
+            return true;
+    }
+    else if (tag == TAG_ARRAY)
+    {
+        value = raw_entry_value(cursor, entry, RAW_ARRAY);
+        tag += raw_is_object(value);
+    }
+    else
+        value = raw_entry_value(cursor, entry, RAW_NULL);
+    return check_holds(plan->on[tag], value.data, value.len, run);
 }
 
 /* Judges the cursor's next count values. */

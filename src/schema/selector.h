@@ -23,22 +23,23 @@ typedef struct Selector
 
 void selector_build(Planner *planner, Selector *selector, const List *branches, Tag tag);
 
-/* Branches that are in neither list fail on the value. */
+/* Picks the branches whose pin has the value. Those that are not among the others either fail on it. */
 static pg_attribute_always_inline void
-selector_pick(const Selector *selector, RawValue value, Picks picks[2], Run *run)
+selector_pick(const Selector *selector, RawValue value, Picks *picked, Picks *others, Run *run)
 {
     int found;
 
-    picks[0] = selector->all;
-    picks[1] = (Picks){NULL, 0};
+    *picked = (Picks){NULL, 0};
+    *others = selector->all;
     if (selector->values == NULL ||
         (selector->member.data && (value = name_member(value, &selector->member)).type == RAW_ABSENT))
         return;
     if (value.type != RAW_STRING)
         run_spend(run, value.len / 8);
     found = value_set_find(selector->values, value);
-    picks[0] = found < 0 ? picks[1] : selector->pinned[found];
-    picks[1] = selector->unpinned;
+    if (found >= 0)
+        *picked = selector->pinned[found];
+    *others = selector->unpinned;
 }
 
 #endif

@@ -12,7 +12,7 @@ entry_count(RawValue container)
     return raw_count(container) * (container.type == RAW_OBJECT ? 2 : 1);
 }
 
-static bool
+bool
 containers_equal(RawValue a, RawValue b)
 {
     RawCursor left = raw_children(a);
@@ -27,45 +27,13 @@ containers_equal(RawValue a, RawValue b)
     return true;
 }
 
-bool
-values_equal(RawValue a, RawValue b)
-{
-    if (a.type != b.type)
-        return false;
-    switch (a.type)
-    {
-        case RAW_STRING:
-            return a.len == b.len && text_same(a.data, b.data, a.len);
-        case RAW_NUMBER:
-            return raw_number_compare(a, b) == 0;
-        case RAW_ARRAY:
-        case RAW_OBJECT:
-            return containers_equal(a, b);
-        default:
-            return a.len == b.len;
-    }
-}
-
 uint64
-value_hash(RawValue value, uint64 seed)
+container_hash(RawValue value, uint64 seed)
 {
-    RawCursor children;
-
-    if (value.type == RAW_STRING)
-    {
-        HashedName name = name_of(raw_text(value));
-
-        return name_hash(&name, seed);
-    }
-    if (value.type == RAW_NUMBER)
-        return raw_number_hash(value, seed);
-    seed = raw_mix(seed, raw_tag(value));
-    if (value.type < RAW_ARRAY)
-        return seed;
+    RawCursor children = raw_children(value);
 
     schema_check_depth();
-    children = raw_children(value);
-    seed = raw_mix(seed, raw_count(value));
+    seed = raw_mix(seed, (uint64) raw_count(value) * 2 + (value.type == RAW_OBJECT));
     for (uint32 left_over = entry_count(value); left_over > 0; left_over--)
         seed = value_hash(raw_next(&children), seed);
     return seed;
@@ -80,21 +48,10 @@ value_set_new(SchemaProgram *program, uint32 strings, uint32 others)
     set->values = PROGRAM_ARRAY(program, RawValue, strings + others);
     if (others > 0)
     {
-        set->mask = pg_nextpower2_32(others * 2) - 1;
+        set->mask = pg_nextpower2_32(others * 4) - 1;
         set->slots = PROGRAM_ARRAY(program, uint32, set->mask + 1);
     }
     return set;
-}
-
-/* The slot that has the value, or the empty one that it would take. */
-static uint32 *
-slot_of(const ValueSet *set, RawValue value)
-{
-    uint32 at = (uint32) value_hash(value, 0) & set->mask;
-
-    while (set->slots[at] != 0 && !values_equal(value, set->values[set->slots[at] - 1]))
-        at = (at + 1) & set->mask;
-    return &set->slots[at];
 }
 
 uint32
@@ -107,7 +64,7 @@ value_set_add(ValueSet *set, RawValue value)
         place = names_add(&set->strings, raw_text(value), set->count);
     else
     {
-        uint32 *slot = slot_of(set, value);
+        uint32 *slot = value_set_slot(set, value);
 
         if (*slot == 0)
             *slot = set->count + 1;
@@ -126,5 +83,5 @@ value_set_find_other(const ValueSet *set, RawValue value)
         return -1;
     if (set->count == 1)
         return values_equal(value, set->values[0]) ? 0 : -1;
-    return (int) *slot_of(set, value) - 1;
+    return (int) *value_set_slot(set, value) - 1;
 }

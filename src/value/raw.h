@@ -286,17 +286,6 @@ raw_field(RawValue object, const char *name)
 /* True for an integer from 0 to 2^64-1 that is written without a decimal point. */
 bool raw_u64(RawValue value, uint64 *out);
 
-/* With point_allowed, 1.0 is whole too. */
-bool raw_number_is_whole(RawValue number, bool point_allowed);
-
-/* Below, at or above zero. Numbers that compare equal, as 1 and 1.0 do, have the same hash. */
-int raw_number_compare(RawValue left, RawValue right);
-uint64 raw_number_hash(RawValue number, uint64 seed);
-
-/* Whether the number is a whole multiple. Returns false, and no answer, if the divisor has too many digits.
- */
-bool raw_number_divides(RawValue divisor, RawValue number, bool *divides);
-
 /* How many characters numeric_out would write. */
 size_t raw_number_width(RawValue number);
 

@@ -4,16 +4,11 @@
 #include "common/int.h"
 #include "fmgr.h"
 
-#include "value/raw.h"
+#include "value/raw_number.h"
 
-#define NUMERIC_FORM 0xC000
 #define NUMERIC_FORM_NEGATIVE 0x4000
 #define NUMERIC_FORM_SPECIAL 0xC000
-#define SHORT_NEGATIVE 0x2000
-#define SHORT_SCALE 0x1F80
 #define SHORT_SCALE_SHIFT 7
-#define SHORT_WEIGHT_SIGN 0x0040
-#define SHORT_WEIGHT 0x003F
 #define LONG_SCALE 0x3FFF
 
 /* The value is the sum of digit[i] * 10000^(weight - i). Leading and trailing zero digits are left out. */
@@ -177,6 +172,22 @@ raw_number_compare(RawValue left, RawValue right)
         if (digit_at(a, i) != digit_at(b, i))
             return sign * (digit_at(a, i) - digit_at(b, i));
     return sign * (a.count - b.count);
+}
+
+int64
+raw_any_number_key(RawValue number)
+{
+    Decimal decimal = read_decimal(number);
+    int weight = decimal.weight + SHORT_WEIGHT_SIGN;
+    uint64 key = 0;
+
+    if (weight < 0)
+        return sign_of(decimal);
+    if (weight > (SHORT_WEIGHT_SIGN | SHORT_WEIGHT))
+        return sign_of(decimal) * ((INT64CONST(1) << (KEY_WEIGHT_SHIFT + 7)) + 1);
+    for (int i = 0; i < 3; i++)
+        key = key << 16 | (i < decimal.count ? digit_at(decimal, i) : 0);
+    return sign_of(decimal) * (int64) ((uint64) weight << KEY_WEIGHT_SHIFT | key << 1 | (decimal.count > 3));
 }
 
 uint64

@@ -82,18 +82,26 @@ raw_entry_in(RawEntry entry, uint32 entry_set)
     return entry_set >> (entry.bits >> ENTRY_TAG_SHIFT) & 1;
 }
 
-/* The value of the entry that the cursor has just stepped over. */
 static pg_attribute_always_inline Tag
-raw_entry_value(const RawCursor *cursor, RawEntry entry, const char **data, uint32 *len)
+raw_entry_tag(RawEntry entry)
 {
-    Tag tag = (entry.bits & JENTRY_TYPEMASK) >> ENTRY_TAG_SHIFT;
-    uint32 start = entry.start;
+    return (entry.bits & JENTRY_TYPEMASK) >> ENTRY_TAG_SHIFT;
+}
 
-    if (tag == TAG_NUMBER || tag == TAG_ARRAY)
-        start = INTALIGN(start);
-    *data = cursor->base + start;
-    *len = cursor->offset - start;
-    return tag == TAG_ARRAY && (raw_load32(*data) & JB_FOBJECT) ? TAG_OBJECT : tag;
+/* The value of the entry that the cursor has just stepped over. RAW_ARRAY serves for both kinds of container.
+ */
+static pg_attribute_always_inline RawValue
+raw_entry_value(const RawCursor *cursor, RawEntry entry, RawType type)
+{
+    uint32 start = type == RAW_NUMBER || type == RAW_ARRAY ? INTALIGN(entry.start) : entry.start;
+
+    return (RawValue){cursor->base + start, cursor->offset - start, type};
+}
+
+static pg_attribute_always_inline bool
+raw_is_object(RawValue container)
+{
+    return (raw_load32(container.data) & JB_FOBJECT) != 0;
 }
 
 /* The next key of an object. */
