@@ -191,7 +191,7 @@ def summarize(workload, checker):
     for event, name in FIGURES.items():
         if counts[event]:
             print(f"  {counts[event]:,} {name}")
-    if actions := [f"{counts[action]:,} {action}" for action in ACTIONS if counts[action]]:
+    if actions := [f"{action}={counts[action]}" for action in ACTIONS if counts[action]]:
         print(
             textwrap.fill(
                 f"actions of the administrator: {', '.join(actions)}",
