@@ -14,12 +14,6 @@ sql($old, 'SET ROLE owner; CREATE EXTENSION ckpt CASCADE', db => 'own');
 fill_database($old, 'postgres');
 fill_database($old, 'own', as => 'owner');
 sql($old, "CREATE ROLE gone; CALL ckpt.grant_access('gone', 'admin'); DROP ROLE gone");
-sql($old, <<~'SQL');
-    CALL ckpt.kind_create('public.step', '{"required": ["step"]}');
-    CREATE TABLE steps (doc step, other jsonb CHECK (ckpt.assert_valid('public.step', other)));
-    INSERT INTO steps VALUES ('{"step": 1}', '{"step": 2}');
-    SQL
-sql($old, q{SET ROLE owner; CALL ckpt.kind_create('public.step', 'true')}, db => 'own');
 my $triggers = 'SELECT tgrelid::regclass::text, tgname, tgenabled FROM pg_trigger ORDER BY 1, 2';
 my $guards   = sql($old, $triggers);
 my %columns  = map { $_ => view_columns($old, $_) } qw(postgres own);
@@ -49,10 +43,10 @@ chdir $checkout or die "chdir: $!\n";
 $new->start;
 like(sql($new, 'SHOW server_version'), qr/^18/, 'the new server runs');
 check_copy("database $_", $new, $_, $columns{$_}) for sort keys %columns;
-is(sql($new, $triggers),                                   $guards, 'the guards fire as before');
-is(state_of($new, "INSERT INTO steps ($_) VALUES ('{}')"), '23514', "a user's kind still checks $_")
+is(sql($new, $triggers),                                  $guards, 'the guards fire as before');
+is(state_of($new, "INSERT INTO runs ($_) VALUES ('{}')"), '23514', "a user's kind still checks $_")
   for qw(doc other);
-is(sql($new, "SELECT ckpt.is_valid('public.step', doc) FROM steps"), 't', 'and is found by name');
+is(sql($new, "SELECT ckpt.is_valid('public.run', doc) FROM runs"), 't', 'and is found by name');
 
 # The tables must still be registered for dumps, and open to the owner.
 my $dump = $new->basedir . '/own.dump';

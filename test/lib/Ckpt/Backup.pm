@@ -39,6 +39,10 @@ CREATE TRIGGER valid BEFORE INSERT ON triggered FOR EACH ROW EXECUTE FUNCTION ck
 CREATE TRIGGER guard BEFORE UPDATE ON triggered FOR EACH ROW EXECUTE FUNCTION ckpt.guard_bookmark(state);
 INSERT INTO checked VALUES (backup_set(1));
 INSERT INTO triggered VALUES (backup_set(1), ckpt.bookmark_wrap('source', 2, '{}'));
+
+CALL ckpt.kind_create('public.run', '{"required": ["step"]}');
+CREATE TABLE runs (doc public.run, other jsonb CHECK (ckpt.assert_valid('public.run', other)));
+INSERT INTO runs VALUES ('{"step": 1}', '{"step": 2}');
 SQL
     return;
 }
