@@ -93,7 +93,7 @@ remember_grant(Span prefix, Access level)
 }
 
 static void
-load_grants(Oid role)
+load_grants(Oid role, const Call *caller)
 {
     Call call;
     RowScan scan;
@@ -112,7 +112,12 @@ load_grants(Oid role)
         return;
     }
 
-    call_begin(&call, "has_access", NULL);
+    call_begin(&call, caller ? caller->name : "has_access", NULL);
+    if (caller)
+    {
+        call.key = caller->key;
+        call.deadline = caller->deadline;
+    }
     cache.table = RelationGetRelid(store_open(&call, &grant_table, AccessShareLock)->relation);
     scan_begin(&call, &scan, &(Range){&grant_table});
     while (scan_next(&scan, &row))
@@ -122,8 +127,9 @@ load_grants(Oid role)
     call_end(&call);
 }
 
+/* caller, unless it is NULL, is the call whose timeout bounds a wait for the table. */
 static const List *
-callers_grants(void)
+callers_grants(const Call *caller)
 {
     Oid role = GetUserId();
 
@@ -133,17 +139,16 @@ callers_grants(void)
     {
         uint64 invalidations = cache.invalidations;
 
-        load_grants(role);
+        load_grants(role, caller);
         if (cache.invalidations == invalidations)
             cache.role = role;
     }
     return cache.grants;
 }
 
-Access
-access_to(Span key)
+static Access
+level_among(const List *grants, Span key)
 {
-    const List *grants = callers_grants();
     Access level = ACCESS_NONE;
 
     for (int i = 0; i < list_length(grants); i++)
@@ -154,6 +159,12 @@ access_to(Span key)
             level = grant->level;
     }
     return level;
+}
+
+Access
+access_to(Span key)
+{
+    return level_among(callers_grants(NULL), key);
 }
 
 static void
@@ -168,7 +179,7 @@ raise_denied(const Call *call, const char *what, Access needed, Access held)
 void
 access_require(const Call *call, Span key, Access needed)
 {
-    Access held = access_to(key);
+    Access held = level_among(callers_grants(call), key);
 
     if (held < needed)
         raise_denied(call, key.len > 0 ? psprintf("key %s", text_quoted(key)) : "all keys", needed, held);
@@ -177,7 +188,7 @@ access_require(const Call *call, Span key, Access needed)
 void
 access_require_any_grant(const Call *call)
 {
-    if (callers_grants() == NIL)
+    if (callers_grants(call) == NIL)
         raise_denied(call, "some key", ACCESS_READ, ACCESS_NONE);
 }
 

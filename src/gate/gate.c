@@ -5,8 +5,8 @@
 void
 gate_enter(Key *key, Call *call, Span name, Access needed)
 {
-    access_require(call, name, needed);
     call->key = name;
+    access_require(call, name, needed);
     key_init(key, call, name);
 }
 

@@ -259,6 +259,9 @@ key_prune_each(Pruning *pruning, PruneKey *prune)
     KeyWalk walk;
     Key key;
 
+    /* A trigger on the pruned table may write a key, which must not happen under a reader's hold on the
+     * index. */
+    store_open(pruning->call, &key_table, RowExclusiveLock);
     key_walk_begin(&walk, pruning->call, first);
     while (pruning->room > 0 && key_walk_next(&walk, &key))
         prune(pruning, &key, pruning->resume && span_equal(key.name, first) ? &pruning->resume[1] : NULL);

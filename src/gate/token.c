@@ -154,12 +154,14 @@ token_skip(const Call *call, uint64 highest_stored, uint64 skip)
     Oid sequence = lock_sequence(call);
     uint64 last = last_serial(sequence);
     uint64 next = Max(last, highest_stored) + 1;
+    uint64 room = next < BAND_SIZE - SERIAL_RESERVE ? BAND_SIZE - SERIAL_RESERVE - next : 0;
 
-    if (skip > 0 && (skip > BAND_SIZE - SERIAL_RESERVE || next > BAND_SIZE - SERIAL_RESERVE - skip))
+    if (skip > room)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("a skip of " UINT64_FORMAT " would use up the range of lease tokens", skip),
                 errhint("It needs only to exceed the number of leases that the lost commits acquired."));
-    move_sequence(sequence, next + skip);
+    /* skip counts leases, and each may have cost two serials: up to half of all runs goes unused. */
+    move_sequence(sequence, next + Min(2 * skip, room));
     unlock_sequence();
     XLogFlush(XactLastRecEnd);
 }

@@ -10,7 +10,8 @@ uint64 token_issue(const Key *key);
 /* The part of a lease's token that came from the sequence. */
 uint64 token_serial(uint64 token);
 
-/* Makes every later serial greater by skip than the sequence's last, and than highest_stored. */
+/* Moves past the serials of this many leases, from the sequence's last or highest_stored if that is greater.
+ */
 void token_skip(const Call *call, uint64 highest_stored, uint64 skip);
 
 #endif

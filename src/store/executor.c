@@ -4,8 +4,11 @@
 #include "access/xact.h"
 #include "executor/executor.h"
 #include "executor/nodeModifyTable.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_coerce.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/datum.h"
+#include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
@@ -36,8 +39,30 @@ differs_from_row(const Write *write, int column)
 
     if (write->slot->tts_isnull[place] || write->row->nulls[column])
         return write->slot->tts_isnull[place] != write->row->nulls[column];
+    /* A tuple's reader extends an OID's sign, which older minor releases of datum_image_eq see as a
+     * difference. */
+    if (type->attbyval && type->attlen == sizeof(Oid))
+        return DatumGetObjectId(write->slot->tts_values[place]) !=
+               DatumGetObjectId(write->row->values[column]);
     return !datum_image_eq(write->slot->tts_values[place], write->row->values[column], type->attbyval,
                            type->attlen);
+}
+
+/* NULL where the column simply starts as NULL. A domain has a default and constraints of its own. */
+static Node *
+default_of(Relation relation, Form_pg_attribute column)
+{
+    Node *value;
+    Oid base_type;
+
+    if (column->attisdropped || column->attgenerated)
+        return NULL;
+    value = build_column_default(relation, column->attnum);
+    base_type = getBaseType(column->atttypid);
+    if (value || base_type == column->atttypid)
+        return value;
+    return coerce_to_domain((Node *) makeNullConst(base_type, -1, column->attcollation), InvalidOid, -1,
+                            column->atttypid, COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1, false);
 }
 
 static void
@@ -47,14 +72,13 @@ fill_with_defaults(Write *write)
 
     for (int i = 0; i < columns->natts; i++)
     {
-        Form_pg_attribute column = TupleDescAttr(columns, i);
-        bool has_default = (column->atthasdef || column->attidentity) && !column->attgenerated;
+        Node *value = default_of(write->relation, TupleDescAttr(columns, i));
 
         write->slot->tts_isnull[i] = true;
-        if (has_default)
-            write->slot->tts_values[i] = ExecEvalExpr(
-                ExecPrepareExpr((Expr *) build_column_default(write->relation, i + 1), write->estate),
-                GetPerTupleExprContext(write->estate), &write->slot->tts_isnull[i]);
+        if (value)
+            write->slot->tts_values[i] =
+                ExecEvalExpr(ExecPrepareExpr((Expr *) value, write->estate),
+                             GetPerTupleExprContext(write->estate), &write->slot->tts_isnull[i]);
     }
 }
 
@@ -249,7 +273,7 @@ executor_write(Call *call, OpenTable *open, CmdType command, const Row *row)
     Write write = {command, row, open->relation, open->lock, row->tid, CreateExecutorState()};
     MemoryContext outer = MemoryContextSwitchTo(write.estate->es_query_cxt);
 
-    wait_within(call, run_write, &write, InvalidTransactionId);
+    wait_within(call, run_write, &write);
     MemoryContextSwitchTo(outer);
     FreeExecutorState(write.estate);
     return write.tid;

@@ -3,6 +3,8 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/snapmgr.h"
 
 #include "store/store.h"
@@ -18,6 +20,28 @@ entry_of(Call *call, Table *table)
         elog(ERROR, "ckpt.%s opens too many tables", call->name);
     call->tables[call->table_count] = (OpenTable){table};
     return &call->tables[call->table_count++];
+}
+
+Oid
+store_lock_toast(const Call *call, const OpenTable *open, LOCKMODE mode)
+{
+    Oid toast_oid = open->relation->rd_rel->reltoastrelid;
+    Oid index = InvalidOid;
+    Relation toast;
+    ListCell *cell;
+
+    if (!OidIsValid(toast_oid))
+        return InvalidOid;
+    wait_for_relation(call, toast_oid, mode);
+    toast = table_open(toast_oid, NoLock);
+    /* REINDEX CONCURRENTLY adds a second one, and leaves it behind if it is cancelled. */
+    foreach (cell, RelationGetIndexList(toast))
+        if (get_index_isvalid(lfirst_oid(cell)))
+            index = lfirst_oid(cell);
+    table_close(toast, NoLock);
+    if (OidIsValid(index))
+        wait_for_relation(call, index, mode);
+    return index;
 }
 
 OpenTable *
@@ -46,6 +70,9 @@ store_open(Call *call, Table *table, LOCKMODE mode)
         if (call->snapshot)
             store_refresh(call);
     }
+    /* The heap would otherwise lock these itself when a value is large, and wait for as long as it takes. */
+    if (call->deadline != 0 && mode > AccessShareLock)
+        store_lock_toast(call, open, RowExclusiveLock);
     table_refresh_layout(table, open->relation);
     open->plain = table->layout.plain && !has_row_triggers(open->relation);
     open->lock = mode;

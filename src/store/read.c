@@ -95,28 +95,13 @@ begin_index_scan(Call *call, RowScan *scan, const Range *range)
  * A scan may fetch large values while it holds its index. From version 17 on, REINDEX takes the TOAST table's
  * index first, so the scan must too. A table that is locked for writing keeps REINDEX out altogether.
  */
-static Oid
-lock_toast_index(const Call *call, const OpenTable *open)
-{
-    Oid toast_oid = open->relation->rd_rel->reltoastrelid;
-    Relation toast;
-    Oid index;
-
-    if (!OidIsValid(toast_oid) || open->lock > AccessShareLock || PG_VERSION_NUM < 170000)
-        return InvalidOid;
-    wait_for_relation(call, toast_oid, AccessShareLock);
-    toast = table_open(toast_oid, NoLock);
-    index = linitial_oid(RelationGetIndexList(toast));
-    table_close(toast, NoLock);
-    wait_for_relation(call, index, AccessShareLock);
-    return index;
-}
-
 void
 scan_begin(Call *call, RowScan *scan, const Range *range)
 {
     scan->open = store_open(call, range->table, AccessShareLock);
-    scan->toast_index = lock_toast_index(call, scan->open);
+    scan->toast_index = scan->open->lock == AccessShareLock && PG_VERSION_NUM >= 170000
+                            ? store_lock_toast(call, scan->open, AccessShareLock)
+                            : InvalidOid;
     begin_index_scan(call, scan, range);
 }
 

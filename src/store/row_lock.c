@@ -19,9 +19,9 @@ typedef struct Attempt
     TransactionId holder; /* after TM_WouldBlock */
 } Attempt;
 
-/* One of the other transactions that have the row locked, or are changing it. */
+/* One of the other transactions whose lock on the row, or change to it, is in the way. */
 static TransactionId
-holder_of(HeapTupleHeader header, Buffer buffer)
+holder_of(HeapTupleHeader header, Buffer buffer, LockTupleMode mode)
 {
     TransactionId xmax;
     uint16 flags;
@@ -33,12 +33,16 @@ holder_of(HeapTupleHeader header, Buffer buffer)
     flags = header->t_infomask;
     LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
     if (!(flags & HEAP_XMAX_IS_MULTI))
-        return xmax;
+        return TransactionIdIsNormal(xmax) && !TransactionIdIsCurrentTransactionId(xmax) &&
+                       TransactionIdIsInProgress(xmax)
+                   ? xmax
+                   : InvalidTransactionId;
 
     count =
         GetMultiXactIdMembers(xmax, &members, HEAP_LOCKED_UPGRADED(flags), HEAP_XMAX_IS_LOCKED_ONLY(flags));
     for (int i = 0; i < count; i++)
-        if (!TransactionIdIsCurrentTransactionId(members[i].xid) && TransactionIdIsInProgress(members[i].xid))
+        if ((mode == LockTupleExclusive || members[i].status != MultiXactStatusForKeyShare) &&
+            !TransactionIdIsCurrentTransactionId(members[i].xid) && TransactionIdIsInProgress(members[i].xid))
             return members[i].xid;
     return InvalidTransactionId;
 }
@@ -53,7 +57,7 @@ try_lock(void *argument)
     attempt->result = heap_lock_tuple(attempt->relation, &attempt->tuple, GetCurrentCommandId(true),
                                       attempt->mode, attempt->policy, false, &buffer, &failure);
     if (attempt->result == TM_WouldBlock)
-        attempt->holder = holder_of(attempt->tuple.t_data, buffer);
+        attempt->holder = holder_of(attempt->tuple.t_data, buffer, attempt->mode);
     ReleaseBuffer(buffer);
 }
 
@@ -63,10 +67,14 @@ row_lock(const Call *call, const OpenTable *open, ItemPointerData tid, LockTuple
     Attempt attempt = {open->relation, {.t_self = tid}, mode, LockWaitSkip};
 
     try_lock(&attempt);
-    if (attempt.result == TM_WouldBlock && patience == WAIT_IF_BUSY)
+    while (attempt.result == TM_WouldBlock && patience == WAIT_IF_BUSY)
     {
-        attempt.policy = LockWaitBlock;
-        wait_within(call, try_lock, &attempt, attempt.holder);
+        /* The server's own wait would start its timer anew for each transaction that shares the row. */
+        if (call->deadline != 0 && TransactionIdIsValid(attempt.holder))
+            wait_for_writer(call, attempt.holder);
+        else
+            attempt.policy = LockWaitBlock;
+        wait_within(call, try_lock, &attempt);
     }
     return attempt.result == TM_Ok;
 }

@@ -57,6 +57,10 @@ typedef struct RowScan
  */
 OpenTable *store_open(Call *call, Table *table, LOCKMODE mode);
 
+/* Locks the table that holds its large values, and that one's index, which it returns. InvalidOid for none.
+ */
+Oid store_lock_toast(const Call *call, const OpenTable *open, LOCKMODE mode);
+
 /* Reads share one snapshot until the call writes, opens another table, or calls this. */
 void store_refresh(Call *call);
 

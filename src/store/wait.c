@@ -10,6 +10,7 @@
 #include "storage/lmgr.h"
 #include "storage/proc.h"
 #include "storage/procarray.h"
+#include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/resowner.h"
 #include "utils/timestamp.h"
@@ -215,29 +216,21 @@ wait_for_writer(const Call *call, TransactionId writer)
 }
 
 void
-wait_within(const Call *call, void (*work)(void *), void *argument, TransactionId holder)
+wait_within(const Call *call, void (*work)(void *), void *argument)
 {
     int left = milliseconds_left(call);
-    int users_timeout = LockTimeout;
     MemoryContext memory = CurrentMemoryContext;
-    const char *volatile blocker = "another transaction";
+    int settings;
 
     if (left == 0)
     {
         work(argument);
         return;
     }
-    /* Asked beforehand: the work writes, so it has no subtransaction, and nothing may be read after its
-     * error. */
-    if (TransactionIdIsValid(holder))
-    {
-        Wait wait = {.mode = ShareLock, .writer = holder};
-
-        SET_LOCKTAG_TRANSACTION(wait.tag, holder);
-        blocker = describe_blocker(&wait);
-    }
-
-    LockTimeout = left;
+    /* As a function's SET clause does it, so that a trigger's own SET LOCAL cannot keep our value. */
+    settings = NewGUCNestLevel();
+    set_config_option("lock_timeout", psprintf("%d", left), PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
+                      0, false);
     PG_TRY();
     {
         work(argument);
@@ -245,14 +238,15 @@ wait_within(const Call *call, void (*work)(void *), void *argument, TransactionI
     }
     PG_CATCH();
     {
-        LockTimeout = users_timeout;
         /* A trigger's own NOWAIT has the same code. */
         if (geterrcode() != ERRCODE_LOCK_NOT_AVAILABLE || GetCurrentTimestamp() < call->deadline)
             PG_RE_THROW();
+        /* The work writes, so it has no subtransaction, and nothing may be read to find out who it waited
+         * for. */
         MemoryContextSwitchTo(memory);
         FlushErrorState();
-        raise_timeout(call, blocker, TransactionIdIsValid(holder));
+        raise_timeout(call, "another transaction", false);
     }
     PG_END_TRY();
-    LockTimeout = users_timeout;
+    AtEOXact_GUC(true, settings);
 }

@@ -17,7 +17,8 @@ void raise_queue_timeout(const Call *call, const LOCKTAG *queue, TransactionId w
 /* Until the transaction, or subtransaction, has ended. */
 void wait_for_writer(const Call *call, TransactionId writer);
 
-/* Runs work that waits inside the server's own code. holder, if valid, is who it is about to wait for. */
-void wait_within(const Call *call, void (*work)(void *), void *argument, TransactionId holder);
+/* Runs work that may wait inside the server's own code, or a trigger's. Each of its waits gets the time left
+ * now. */
+void wait_within(const Call *call, void (*work)(void *), void *argument);
 
 #endif

@@ -31,6 +31,15 @@ SELECT ckpt.cursor_advance('k', 1, 21, ckpt.lease_acquire('k', 'w', '1 hour'));
 SELECT key, team, doubled, length(note), since FROM ckpt.key_data WHERE key IN ('a/main', 'k') ORDER BY key;
 SELECT number FROM ckpt.lease_data WHERE key = 'k';
 
+-- A domain brings its own default and constraints.
+CREATE DOMAIN tenant AS text NOT NULL DEFAULT 'shared';
+ALTER TABLE ckpt.key_data ADD tenant tenant;
+SELECT ckpt.fence_check('first tenant', 1);
+SELECT tenant FROM ckpt.key_data WHERE key = 'first tenant';
+ALTER DOMAIN tenant DROP DEFAULT;
+SELECT ckpt.fence_check('no tenant', 1);
+ALTER TABLE ckpt.key_data DROP tenant;
+
 -- A BEFORE trigger may set them.
 CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.note := TG_OP; RETURN NEW; END $$;
 CREATE TRIGGER stamp BEFORE INSERT OR UPDATE ON ckpt.key_data FOR EACH ROW EXECUTE FUNCTION stamp();

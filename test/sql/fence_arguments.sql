@@ -48,7 +48,8 @@ SELECT state, string_agg(call, ' ' ORDER BY call)
 FROM (SELECT DISTINCT call FROM arguments) AS calls, state_with(call, NULL, NULL) AS state
 GROUP BY state ORDER BY state;
 
--- NULL is 22004, unless the argument is optional.
+-- NULL is 22004, unless the argument is optional. Repairs then warn, in no fixed order, that they found no key.
+SET client_min_messages = error;
 SELECT name, state, calls FROM (SELECT DISTINCT name FROM arguments) AS names, try(name, 'NULL') ORDER BY 1, 2;
 
 -- Keys and holders are measured in bytes.

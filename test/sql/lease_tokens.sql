@@ -25,3 +25,17 @@ CALL ckpt.fence_reset('a', NULL);
 SELECT setval('ckpt.lease_serial', 1, false);
 CALL ckpt.leases_revoke(100);
 SELECT ckpt.lease_acquire('a', 'w', '1 hour');
+
+-- A skip of as many leases as were lost passes all their tokens, although their connections left runs unused.
+SELECT last_value AS backed_up FROM ckpt.lease_serial \gset
+\connect
+BEGIN;
+SELECT count(ckpt.lease_acquire('a', 'w', '1 hour')) FROM generate_series(1, 64);
+ROLLBACK;
+\connect
+BEGIN;
+SELECT max(ckpt.lease_acquire('a', 'w', '1 hour')) AS lost FROM generate_series(1, 64) \gset
+ROLLBACK;
+SELECT setval('ckpt.lease_serial', :backed_up) > 0;
+CALL ckpt.leases_revoke(128);
+SELECT :lost - :backed_up > 128, ckpt.lease_acquire('a', 'w', '1 hour') > :lost;

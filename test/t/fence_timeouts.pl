@@ -144,5 +144,22 @@ is(session_state($caller, q{SELECT ckpt.cursor_advance('k', 3, 4, 7, timeout => 
 $holder->query_safe('COMMIT');
 is($caller->query_safe('SHOW lock_timeout'), '0', 'and lock_timeout is as it was');
 
+sql($node, <<'SQL');
+CREATE OR REPLACE FUNCTION audit() RETURNS trigger LANGUAGE plpgsql
+    AS $$ BEGIN SET LOCAL lock_timeout = '5s'; RETURN NULL; END $$;
+SQL
+$caller->query_safe(q{SELECT ckpt.cursor_advance('k', 3, 4, 7, timeout => '1 hour')});
+is($caller->query_safe('SHOW lock_timeout'), '0', 'also after a trigger that sets it');
+
+my $toast = sql($node, "SELECT reltoastrelid::regclass FROM pg_class WHERE oid = 'ckpt.key_data'::regclass");
+sql($node, "CREATE ROLE worker; CALL ckpt.grant_access('worker', 'write')");
+$caller->query_safe('SET ROLE worker');
+for my $table ('ckpt.grant_data', $toast) {
+    $holder->query_safe("BEGIN; REINDEX TABLE $table");
+    is(session_state($caller, q{SELECT ckpt.cursor_advance('k', 4, 5, 7, timeout => '20 ms')}),
+        'KP006', "it bounds the wait for a REINDEX of $table");
+    $holder->query_safe('COMMIT');
+}
+
 $_->quit for $holder, $caller, $queued;
 done_testing();
