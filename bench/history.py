@@ -17,9 +17,11 @@ def lookups_on(bench: Bench, length: int) -> dict[str, Contender]:
     database = bench.new_database("large_catalogs.sql")
     database.run(f"CALL fill_chain({length})")
     database.run("CALL fill_ledger(%s, %s)", inputs.to_json(inputs.namespace(Random(0))), length)
-    database.run(f"CALL put_bookmarks('long-', 1, 0, {length}, per_commit => 20)")
     database.run("CALL put_bookmarks('short-', 100, 0, 100)")
+    # The statistics are older than the long bookmark history: only then would a planner read all of it.
     database.run("VACUUM ANALYZE")
+    database.run(f"CALL put_bookmarks('long-', 1, 0, {length}, per_commit => 20)")
+    database.run("VACUUM ckpt.key_data")
     ledger = database.value("SELECT key FROM ckpt.commits LIMIT 1")
     start = f"1 + n * 7919 % {length - 10}"
 

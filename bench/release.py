@@ -17,7 +17,7 @@ from functools import cache
 from pathlib import Path
 
 import psycopg
-from harness import Bench, Contender, Database, WrongAnswer
+from harness import Bench, Contender, Database, WrongAnswer, expect
 from results import Benchmark, Kind, Row
 
 NO_SLOWER = 1.03
@@ -69,6 +69,8 @@ class Side(Bench):
         version = install_other_build()
         database.run("CREATE EXTENSION ckpt VERSION other CASCADE")
         database.run("UPDATE pg_extension SET extversion = %s WHERE extname = 'ckpt'", version)
+        libraries = "SELECT array_agg(DISTINCT probin) FROM pg_proc WHERE pronamespace = 'ckpt'::regnamespace"
+        expect(database.value(f"{libraries} AND probin ~ 'ckpt'"), ["$libdir/ckpt-other"], "the library")
 
     def connect(self, name: str, user: str | None = None) -> Database:
         database = super().connect(name, user)

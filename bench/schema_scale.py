@@ -19,7 +19,10 @@ def large_documents(bench: Bench) -> Iterator[Row]:
     shard = closed(file=NAME, bytes=COUNT)
 
     def shards(count: int) -> list[inputs.Document]:
-        return [{"file": f"shard-{n}", "bytes": random.randrange(10**9)} for n in range(count)]
+        return [
+            {"file": f"shard-{random.getrandbits(40):x}-{n}", "bytes": random.randrange(10**9)}
+            for n in range(count)
+        ]
 
     def by_name(count: int) -> inputs.Document:
         return {each["file"]: each for each in shards(count)}

@@ -10,12 +10,12 @@ LAST_RELEASE = d803af9
 
 # $(call with_peers,REGISTRIES) goes before a run that may need the other JSON Schema validators.
 with_peers = peers=$$(bench/peers/install $(if $(filter s% *%,$(or $(ONLY),*)),$(1))) &&
-bench bench-smoke: BENCH_INPUTS = --env CKPT_PEERS="$$peers" $(if $(SCHEMAS),--in '$(SCHEMAS)/.')
+bench bench-smoke: BENCH_INPUTS = --env CKPT_PEERS="$$peers" $(if $(SETS),--in '$(SETS)/.')
 bench-release: BENCH_INPUTS = --in "$$other"
 
 .PHONY: bench bench-scale bench-release bench-smoke
 
-bench: ## measure speed beside the baselines, about 10 minutes (ONLY='valid*' for some; SCHEMAS=FOLDER; RECORD=1 updates docs/)
+bench: ## measure speed beside the baselines, about 10 minutes (ONLY='valid*' for some; SETS=FOLDER; RECORD=1 updates docs/)
 	@$(call with_peers,npm cargo) $(BENCH_RUN) speed
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md build/bench/speed.svg docs/,echo 'The chart is build/bench/speed.svg.')
 
@@ -24,9 +24,10 @@ bench-scale: ## measure how times grow with size, and the calls per second of on
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/)
 
 bench-release: ## time the rows of "make bench" beside the last release, about 5 minutes (REV= for another commit; ONLY=)
-	@other=$$(scripts/build-revision '$(or $(REV),$(LAST_RELEASE))') && $(BENCH_RUN) release
+	@other=$$(scripts/build-revision '$(or $(REV),$(LAST_RELEASE))') && $(BENCH_RUN) $(SMOKE) release
 
 bench-smoke: ## run every benchmark on small inputs, only to check that the contenders agree
 	@$(call with_peers,npm) $(BENCH_RUN) --smoke speed scale
+	@$(if $(ONLY),,$(MAKE) --no-print-directory bench-release SMOKE=--smoke ONLY='cut schema-insert')
 
 CI_TARGETS += bench-smoke
