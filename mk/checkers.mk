@@ -50,7 +50,7 @@ $(PEER): test/differential/requirements.txt
 differential: $(PEER) ## compare JSON Schema with jsonschema-rs and patterns with Node, under ASan (SEED=, SCHEMAS=, PATTERNS=)
 	@scripts/install-packages server
 	@$(ASAN_SANDBOX) --server --need 'python node' --in $(<D) -- test/checkers/sanitized address sh -ec ' \
-		PYTHONPATH=test/lib:$$CKPT_IN test/differential/schemas.py --seed $(SEED) --schemas $(SCHEMAS); \
+		PYTHONPATH=test/lib:test/fuzz:$$CKPT_IN test/differential/schemas.py --seed $(SEED) --schemas $(SCHEMAS); \
 		test/differential/patterns.py --seed $(SEED) --patterns $(PATTERNS)'
 
 ubsan: ## run the tests under UBSan (T= for some)

@@ -17,6 +17,10 @@ BASE = "https://schemas.example/"
 REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 
 
+def defs_keyword(draft):
+    return "$defs" if draft >= 2019 else "definitions"
+
+
 @dataclass
 class Definition:
     resource: int
@@ -34,8 +38,8 @@ class Case:
         self.random = random
         self.draft = random.choice((4, 6, 7, 2019, 2019, 2020, 2020, 2020))
         self.formats = random.random() < 0.3
-        self.defs = "$defs" if self.draft >= 2019 else "definitions"
-        self.id = "$id" if self.draft > 4 else "id"
+        self.is_behind_costly = random.random() < 0.05
+        self.drafts = [self.draft] + [random.choice([*DRAFTS, *[self.draft] * 20]) for _ in range(2)]
         self.definitions = [
             Definition(resource, name)
             for resource in range(random.choice((1, 1, 2, 3)))
@@ -45,55 +49,63 @@ class Case:
         focus = random.choice(("object", "object", "array", None))
         for index, definition in enumerate(self.definitions):
             depth = random.randint(1, 3) if index == 0 else random.randint(0, 1)
-            body = subschema(Place(random, self.draft, depth, partial(self.reference, index)), focus)
+            draft = self.drafts[definition.resource]
+            body = subschema(Place(random, draft, depth, partial(self.reference, index)), focus)
             # Before 2019-09, $ref hides the identifier and the definitions beside it.
-            is_whole = isinstance(body, dict) and (self.draft >= 2019 or "$ref" not in body)
+            is_whole = isinstance(body, dict) and (draft >= 2019 or "$ref" not in body)
             definition.body |= body if is_whole else {"allOf": [body]}
         self.schema, self.refs = self.assemble()
 
     def reference(self, index, at):
         here, random = self.definitions[index], self.random
-        if self.draft == 2020 and at.chance(0.3):
+        if at.draft == 2020 and at.chance(0.3):
             return {"$dynamicRef": "#node" if at.is_inside and at.chance(0.6) else "#slot"}
-        if self.draft == 2019 and at.is_inside and at.chance(0.4):
+        if at.draft == 2019 and at.is_inside and at.chance(0.4):
             return {"$recursiveRef": "#"}
         if not (allowed := self.definitions[0 if at.is_inside else index + 1 :]):
             return {}
         target = random.choice(allowed)
         resource = random.choice(("", BASE)) + f"r{target.resource}"
-        fragment = target.name and random.choice((f"/{self.defs}/", "")) + target.name
+        fragment = (
+            target.name
+            and random.choice((f"/{defs_keyword(self.drafts[target.resource])}/", "")) + target.name
+        )
         text = f"{'' if target.resource == here.resource and at.chance(0.8) else resource}#{fragment}"
         self.targets[text] = target.body
         return {"$ref": text}
 
-    def anchor(self, keyword, name):
-        return {keyword if self.random.random() < 0.75 else "$anchor": name}
+    def anchor(self, name):
+        return {"$dynamicAnchor" if self.random.random() < 0.75 else "$anchor": name}
+
+    def add_dynamic_anchors(self, root, draft):
+        if draft == 2019:
+            root["$recursiveAnchor"] = self.random.random() < 0.7
+        if draft == 2020:
+            slot = subschema(Place(self.random, draft, 0, lambda at: {}))
+            root |= self.anchor("node")
+            root["$defs"]["slot"] = self.anchor("slot") | (
+                slot if isinstance(slot, dict) else {"allOf": [slot]}
+            )
 
     def assemble(self):
         roots, refs = [], {}
         for definition in self.definitions:
-            body, name = definition.body, definition.name
+            body, name, draft = definition.body, definition.name, self.drafts[definition.resource]
+            identifier = "$id" if draft > 4 else "id"
             if name:
-                body |= {"$anchor": name} if self.draft >= 2019 else {self.id: f"#{name}"}
-                roots[-1][self.defs][name] = body
+                body |= {"$anchor": name} if draft >= 2019 else {identifier: f"#{name}"}
+                roots[-1][defs_keyword(draft)][name] = body
                 continue
+            uri = f"{BASE}r{definition.resource}"
+            body |= {identifier: uri, defs_keyword(draft): {}}
+            self.add_dynamic_anchors(body, draft)
+            if roots and draft == self.draft and self.random.random() < 0.5:
+                roots[0][defs_keyword(draft)][f"r{definition.resource}"] = body
+            elif roots:
+                refs[uri] = body
+            if uri in refs or (not roots and self.random.random() < 0.5):
+                body["$schema"] = DRAFTS[draft][1]
             roots.append(body)
-            body |= {self.id: f"{BASE}r{definition.resource}", self.defs: {}}
-            if self.draft == 2019:
-                body["$recursiveAnchor"] = self.random.random() < 0.7
-            if self.draft == 2020:
-                slot = subschema(Place(self.random, self.draft, 0, lambda at: {}))
-                body |= self.anchor("$dynamicAnchor", "node")
-                body[self.defs]["slot"] = self.anchor("$dynamicAnchor", "slot")
-                body[self.defs]["slot"] |= slot if isinstance(slot, dict) else {"allOf": [slot]}
-        for number, root in enumerate(roots):
-            is_embedded = number > 0 and self.random.random() < 0.5
-            if is_embedded:
-                roots[0][self.defs][f"r{number}"] = root
-            elif number > 0:
-                refs[root[self.id]] = root
-            if not is_embedded and (number > 0 or self.random.random() < 0.5):
-                root["$schema"] = DRAFTS[self.draft][1]
         self.targets |= {"#node": roots[0], "#": roots[0]}
         return roots[0], refs
 

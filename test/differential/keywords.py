@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Any
 
-from values import MANY_NAMES, NUMBERS, STRINGS, TYPES, any_name, any_value, some, some_names
+from values import DIVISORS, MANY_NAMES, NUMBERS, STRINGS, TYPES, any_name, any_value, some, some_names
 
 PATTERNS = ["^a", "b$", "^[a-c]+$", "^x-", ".*", "^.$", "\\d", "^(a|kind)$", "_.{4}_", "^[^a]*$"]
 FORMATS = ["ipv4", "ipv4", "no-such-format"]
@@ -60,7 +60,7 @@ def choices(at, focus):
 
 
 def numbers(at, focus):
-    schema = at.pick(0.3, multipleOf=lambda: at.random.choice((1, 2, 3, 0.5, 10000)))
+    schema = at.pick(0.3, multipleOf=lambda: at.random.choice(DIVISORS))
     for bound, exclusive in (("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")):
         if at.chance(0.5):
             schema[bound] = at.random.choice(NUMBERS)
@@ -157,6 +157,15 @@ def tagged_union(at, focus):
     return {at.random.choice(("anyOf", "oneOf")): branches}
 
 
+def tagged_cases(at, focus):
+    name = any_name(at.random)
+    cases = [
+        {"if": tagged(replace(at, depth=0), name), "then": at.beside(focus)}
+        for _ in range(2 + 2 * at.count())
+    ]
+    return {"allOf": [case | at.pick(0.1, **{"else": at.beside}) for case in cases]}
+
+
 def reference(at, focus):
     return at.reference(at)
 
@@ -178,7 +187,9 @@ def subschema(at, focus=None):
     if at.chance(0.4):
         schema["type"] = "integer" if focus == "number" and at.chance(0.5) else focus
     for _ in range(at.random.choice((0, 0, 1, 1, 2)) if at.depth > 0 else at.chance(0.2)):
-        schema |= at.random.choice(LOGIC + [tagged_union] * 2 * (focus == "object"))(at, focus)
+        schema |= at.random.choice(LOGIC + [tagged_union, tagged_union, tagged_cases] * (focus == "object"))(
+            at, focus
+        )
     if at.chance(0.07):
         schema |= at.random.choice(LEAVES)(at, focus)
     keyword = {"object": "unevaluatedProperties", "array": "unevaluatedItems"}.get(focus)

@@ -2,15 +2,16 @@
 """Compares ckpt with the validator jsonschema-rs, on random schemas with valid and damaged documents."""
 
 import argparse
-import json
 import sys
 from collections import Counter
+from functools import reduce
 from random import Random
 
 import ckpt_test
 import jsonschema_rs
 import psycopg
-from cases import DRAFTS, Case
+from cases import BASE, DRAFTS, Case
+from mutate import dumps
 from values import any_value, damaged
 
 PEERS = {
@@ -21,6 +22,11 @@ PEERS = {
     2020: jsonschema_rs.Draft202012Validator,
 }
 MOST_FAULTS_SHOWN = 5
+
+# Always true, but twice as costly with each level of an array. Behind it, ckpt remembers verdicts.
+COSTLY = {"oneOf": [{"items": {"$ref": "#/items/0"}}, {"not": {"items": {"$ref": "#/items/0"}}}]}
+BEHIND_COSTLY = {"$schema": DRAFTS[7][1], "items": [COSTLY, {"$ref": f"{BASE}r0"}]}
+DEEP = reduce(lambda inner, _: [inner], range(30), [])
 
 QUERY = """
     SELECT ckpt.matches_schema(schema, doc, refs, draft, formats),
@@ -37,12 +43,16 @@ def peer_of(case, schema, refs):
 
 def answers(connection, case, schema, refs, documents):
     """For each document: the verdict, and whether it has no violations."""
+    if case.is_behind_costly:
+        schema = {"$schema": DRAFTS[case.draft][1]} | schema
+        schema, refs = BEHIND_COSTLY, refs | {f"{BASE}r0": schema}
+        documents = [[DEEP, document] for document in documents]
     arguments = (
-        json.dumps(schema),
-        json.dumps(refs),
+        dumps(schema),
+        dumps(refs),
         DRAFTS[case.draft][0],
         case.formats,
-        json.dumps(documents),
+        dumps(documents),
     )
     try:
         return connection.execute(QUERY, arguments).fetchall()
@@ -99,9 +109,10 @@ def compare(connection, random, counts):
         want = is_valid(document)
         counts["valid" if want else "invalid"] += 1
         if got != (want, want):
-            schema, refs, document = map(json.dumps, shrunk(connection, case, document, want, got))
+            schema, refs, document = map(dumps, shrunk(connection, case, document, want, got))
             return (
-                f"draft {DRAFTS[case.draft][0]}, formats {case.formats}: peer {want}, ckpt {got}\n"
+                f"draft {DRAFTS[case.draft][0]}, formats {case.formats}, costly {case.is_behind_costly}:"
+                f" peer {want}, ckpt {got}\n"
                 f"  schema   {schema}\n  refs     {refs}\n  document {document}"
             )
     return None

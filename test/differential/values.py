@@ -1,5 +1,7 @@
 """The few names and values from which random schemas and documents are made, so that the two often meet."""
 
+from decimal import Decimal
+
 NAMES = [
     "a",
     "b",
@@ -16,7 +18,19 @@ NAMES = [
 MANY_NAMES = [f"field{n}" for n in range(70)]
 STRINGS = [*NAMES, "abc", "b1", "12", "🐉", "🐉é", "2024-02-29", "2023-02-29", "10.0.0.1", "/a", "a" * 40]
 NUMBERS = [0, 0, 1, 1, 2, 3, 4, 6, -1, -2, 1.0, 2.0, 0.5, 1.5, -0.25, 9999, 10000, 10001, 10**8, -(10**8)]
-NUMBERS += [2**31, 2**53, 2**53 + 1, 2**63 - 1, -(2**63)]
+NUMBERS += [
+    2**31,
+    2**53,
+    2**53 + 1,
+    2**63 - 1,
+    -(2**63),
+    2**64,
+    3 * 10**40,
+    3 * 10**40 + 1,
+    -(10**40),
+]
+NUMBERS += map(Decimal, ("0.1", "0.30", "0.0003", "0.00015", "1.0000000000000000000001", "-10000.5"))
+DIVISORS = [1, 2, 3, 0.5, 10000, 10**20, 3 * 10**40, Decimal("0.1"), Decimal("0.00015")]
 TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 
 
@@ -43,7 +57,10 @@ def any_value(random, depth=2, of_type=None):
         case "string":
             return random.choice(STRINGS)
         case "array" if random.random() < 0.05:
-            return [random.choice((n, n, float(n), str(n))) for n in some(random, range(60), 10, 50)]
+            return [
+                random.choice((n, n, float(n), str(n)))
+                for n in random.choices(range(9000), k=random.choice((9, 40, 150)))
+            ]
         case "array":
             return [any_value(random, depth - 1) for _ in range(random.randint(0, 4))]
     return {name: any_value(random, depth - 1) for name in some_names(random, 0, 4)}
