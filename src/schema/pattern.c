@@ -92,6 +92,9 @@ build(Pattern *pattern, MemoryContext home, Span source, size_t *outside_bytes)
     size_t size;
     int error;
 
+    if (*outside_bytes > MAX_CODE_BYTES)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("the schema's patterns compile to more than %zu MiB", MAX_CODE_BYTES >> 20));
     if (source.len > (size_t) MAX_SOURCE_BYTES)
         return "it is longer than 256 KiB";
     if (!pattern_parse(source, &server, &terms, &fault))

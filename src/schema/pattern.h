@@ -12,7 +12,8 @@ typedef struct Pattern Pattern;
  * 3".
  *
  * PCRE2's code lies outside the context, and its size is added to *outside_bytes. A pattern that is used
- * often gets machine code later, so that counter must live as long as the context does.
+ * often gets machine code later, so that counter must live as long as the context does. Raises 54000 once the
+ * counter is past 256 MiB.
  */
 Pattern *pattern_compile(Span source, size_t *outside_bytes, const char **cause);
 

@@ -11,6 +11,9 @@
 #define SHORT_TEXT_LIMIT (UNWATCHED_WORK / SHORT_TEXT / SHORT_TEXT)
 #define LEAST_USEFUL_LIMIT 16
 
+/* PCRE2 looks through a set's members one by one, so that a byte costs more than the limit allows for. */
+#define MOST_UNWATCHED_MEMBERS 128
+
 /* A watched match pays for each callout, and 1 for each byte that it has moved since the last. */
 #define CALLOUT_COST 8
 #define WORK_PER_BYTE 256
@@ -91,7 +94,7 @@ compile(Matcher *matcher, const Terms *terms, PatternForm form, const PatternHos
 static bool
 compile_machine_code(Matcher *matcher, PatternForm form)
 {
-    if (pcre2_jit_compile(matcher->codes[form], PCRE2_JIT_COMPLETE) != 0)
+    if (*matcher->bytes > MAX_CODE_BYTES || pcre2_jit_compile(matcher->codes[form], PCRE2_JIT_COMPLETE) != 0)
         return false;
     count_bytes(matcher, matcher->codes[form], PCRE2_INFO_JITSIZE);
     return true;
@@ -128,6 +131,8 @@ matcher_init(Matcher *matcher, Span source, const Terms *terms, size_t *bytes, c
                          .has_references = terms->has_references,
                          .bytes = bytes,
                          .source = source};
+    for (uint32_t i = 0; i < terms->count; i++)
+        matcher->has_slow_set |= terms->terms[i].member_count > MOST_UNWATCHED_MEMBERS;
     if (!shared_data)
         shared_data = pcre2_match_data_create(1, NULL);
     if (!shared_data || !create_unwatched_context(&short_text_context) ||
@@ -149,6 +154,8 @@ matcher_try(Matcher *matcher, Span text)
     const pcre2_code *code = matcher->codes[FORM_PLAIN];
     pcre2_match_context *context = short_text_context;
 
+    if (matcher->has_slow_set)
+        return VERDICT_OPEN;
     if (text.len > SHORT_TEXT)
     {
         size_t limit = UNWATCHED_WORK / text.len / (matcher->is_anchored ? 1 : text.len);

@@ -10,11 +10,15 @@
 /* Compiling to machine code costs about as much as this many short matches without it. */
 #define USES_BEFORE_JIT 64
 
+/* For all the patterns that share a counter. A dozen bytes, as in (ab){5000}, can compile to 50 kB. */
+#define MAX_CODE_BYTES ((size_t) 256 * 1024 * 1024)
+
 typedef struct Matcher
 {
     pcre2_code *codes[FORM_COUNT]; /* all but the plain form are compiled when first needed */
     bool is_anchored;
     bool has_references;
+    bool has_slow_set;
     bool has_machine_code; /* for the plain form */
     uint32_t uses;
     size_t *bytes; /* grows by what PCRE2 keeps */

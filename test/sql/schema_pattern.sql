@@ -44,6 +44,7 @@ INSERT INTO cases VALUES
     ('^(a|[0-9]|\n){2,3000}$', '{a1}', '{a,ab}'),
     ('^.{2,100000}$', ARRAY['éé', repeat('é', 100000)], ARRAY['é', repeat('é', 100001)]),
     ('^é{70000,}$', ARRAY[repeat('é', 70000)], ARRAY[repeat('é', 69999)]),
+    ('^[' || repeat('\p{Lu}', 200) || ']+$', '{AÉ}', '{Aé}'),
     ('^é{0,2147483647}$', '{é}', '{a}'),
     -- PCRE2 10.42 misses these matches when it may skip starts
     ('(?=a)b?a', '{a}', '{b}'),
@@ -79,6 +80,10 @@ RESET ckpt.use_pcre2_jit;
 
 -- Where no way ends, there is an error and no guess.
 SELECT report_of($$SELECT matches('^(a+)+\1$', repeat('a', 60) || '!')$$);
+
+-- Short patterns that compile to much code are bounded together.
+SELECT report_of($$SELECT ckpt.matches_schema(jsonb_build_object('patternProperties', jsonb_object_agg('(\d\w){800}' || n, false)), '{}')
+                   FROM generate_series(1, 6000) AS n$$);
 
 -- A long match can be cancelled, and the pattern works afterwards.
 BEGIN;
