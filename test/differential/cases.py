@@ -39,7 +39,8 @@ class Case:
         self.draft = random.choice((4, 6, 7, 2019, 2019, 2020, 2020, 2020))
         self.formats = random.random() < 0.3
         self.is_behind_costly = random.random() < 0.05
-        self.drafts = [self.draft] + [random.choice([*DRAFTS, *[self.draft] * 20]) for _ in range(2)]
+        self.drafts = [self.draft] + [random.choice([*DRAFTS, *[self.draft] * 40]) for _ in range(2)]
+        self.has_one_draft = len(set(self.drafts)) == 1
         self.definitions = [
             Definition(resource, name)
             for resource in range(random.choice((1, 1, 2, 3)))
@@ -50,7 +51,9 @@ class Case:
         for index, definition in enumerate(self.definitions):
             depth = random.randint(1, 3) if index == 0 else random.randint(0, 1)
             draft = self.drafts[definition.resource]
-            body = subschema(Place(random, draft, depth, partial(self.reference, index)), focus)
+            body = subschema(
+                Place(random, draft, depth, partial(self.reference, index), self.has_one_draft), focus
+            )
             # Before 2019-09, $ref hides the identifier and the definitions beside it.
             is_whole = isinstance(body, dict) and (draft >= 2019 or "$ref" not in body)
             definition.body |= body if is_whole else {"allOf": [body]}
@@ -81,7 +84,7 @@ class Case:
         if draft == 2019:
             root["$recursiveAnchor"] = self.random.random() < 0.7
         if draft == 2020:
-            slot = subschema(Place(self.random, draft, 0, lambda at: {}))
+            slot = subschema(Place(self.random, draft, 0, lambda at: {}, self.has_one_draft))
             root |= self.anchor("node")
             root["$defs"]["slot"] = self.anchor("slot") | (
                 slot if isinstance(slot, dict) else {"allOf": [slot]}

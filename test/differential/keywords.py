@@ -18,6 +18,7 @@ class Place:
     draft: int
     depth: int
     reference: Any  # makes a reference that is safe from a place
+    has_one_draft: bool  # no specification says what an older draft's keywords evaluate
     is_inside: bool = False  # whether it applies to a part of the value that its definition applies to
 
     def chance(self, share):
@@ -193,6 +194,6 @@ def subschema(at, focus=None):
     if at.chance(0.07):
         schema |= at.random.choice(LEAVES)(at, focus)
     keyword = {"object": "unevaluatedProperties", "array": "unevaluatedItems"}.get(focus)
-    if keyword and at.chance(0.3 if at.draft >= 2019 else 0.02):
+    if keyword and at.has_one_draft and at.chance(0.3 if at.draft >= 2019 else 0.02):
         schema[keyword] = at.inside_or_boolean()
     return schema

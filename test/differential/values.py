@@ -29,7 +29,8 @@ NUMBERS += [
     3 * 10**40 + 1,
     -(10**40),
 ]
-NUMBERS += map(Decimal, ("0.1", "0.30", "0.0003", "0.00015", "1.0000000000000000000001", "-10000.5"))
+# The peer compares fractions as doubles, so none here has more digits than a double.
+NUMBERS += map(Decimal, ("0.1", "0.30", "0.0003", "0.00015", "1.000000000001", "-10000.5"))
 DIVISORS = [1, 2, 3, 0.5, 10000, 10**20, 3 * 10**40, Decimal("0.1"), Decimal("0.00015")]
 TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]
 
