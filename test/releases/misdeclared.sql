@@ -7,7 +7,7 @@ RETURN format('%L::%s', CASE WHEN type::text LIKE '%[]' THEN '{}'
                              WHEN type = 'timestamptz'::regtype THEN 'epoch'
                              ELSE '1' END, type);
 
--- Every C routine that SQL can call, with statements that call it as other.NAME. One with no statement gets samples.
+-- Every C routine that SQL can wrap, with statements that call it as other.NAME. One with no statement gets samples.
 CREATE TABLE probes AS
     SELECT proname, prosrc, prokind = 'p' AS is_procedure, proisstrict, proargtypes::oid[] AS types,
            pg_get_function_arguments(oid) AS arguments, pg_get_function_result(oid) AS result,
@@ -16,7 +16,7 @@ CREATE TABLE probes AS
                            (SELECT string_agg(sample_of(type), ', ') FROM unnest(proargtypes) AS type))) AS statement
     FROM routines LEFT JOIN calls ON name = proname
     WHERE prolang = (SELECT oid FROM pg_language WHERE lanname = 'c')
-      AND prorettype <> 'trigger'::regtype AND 'internal'::regtype <> ALL (proargtypes);
+      AND NOT (proargtypes::oid[] || prorettype) && '{trigger, internal, cstring}'::regtype[]::oid[];
 
 CREATE FUNCTION heading(probe probes, name text, arguments text, result text) RETURNS text LANGUAGE sql
 RETURN format('CREATE %s other.%I(%s) %s', CASE WHEN probe.is_procedure THEN 'PROCEDURE' ELSE 'FUNCTION' END,
