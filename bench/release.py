@@ -106,7 +106,8 @@ class Trial:
 
 
 def trial(bench: Bench, ours: Contender, theirs: Contender) -> Trial:
-    times = bench.interleave(TRIAL_SECONDS / bench.patience, {"ours": ours, "theirs": theirs})
+    # Patience goes half into longer trials, and half into more of them.
+    times = bench.interleave(TRIAL_SECONDS / math.sqrt(bench.patience), {"ours": ours, "theirs": theirs})
     logs = [math.log(a / b) for a, b in zip(times["ours"], times["theirs"])]
     # In two rounds each build goes first once, so that neither gains from the caches that the other left.
     balanced = [(a + b) / 2 for a, b in zip(logs[::2], logs[1::2])]

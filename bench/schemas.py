@@ -55,7 +55,7 @@ def in_memory(bench: Bench, database: Database, given: SchemaSet) -> Iterator[Ro
     )
     expect(False in verdicts, bool(given.damaged), "whether some damaged documents are refused")
     create_documents(database, "timed", timed)
-    loops = CALLS_PER_ROW * max(bench.size(10**7, 0) // sum(map(len, timed)) // CALLS_PER_ROW, 1)
+    loops = CALLS_PER_ROW * max(bench.size(25_000_000, 0) // sum(map(len, timed)) // CALLS_PER_ROW, 1)
     contenders = {"ckpt": looping(database, IS_VALID, "timed", loops)}
     others = peers.start(bench, given, cases, timed) if bench.runs_baselines else {}
     for name, peer in others.items():
