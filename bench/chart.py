@@ -8,7 +8,7 @@ from html import escape
 from results import Kind, Row, figure
 
 WIDTH, LINE = 880, 20
-WORK_X, BESIDE_X, PLOT_X, PLOT_WIDTH, VALUE_X = 20, 292, 480, 310, 860
+WORK_X, BESIDE_X, PLOT_X, PLOT_WIDTH, VALUE_X = 20, 308, 496, 294, 860
 INK, FAINT, GRID, MET, MISSED = "#1f2328", "#59636e", "#d1d9e0", "#1f6feb", "#d4770b"
 
 
@@ -34,7 +34,7 @@ PANELS = (
     Panel(
         Kind.TIME,
         "Time, as a multiple of the floor's (shorter is better)",
-        (0, 0.5, 1, 1.5, 2, 2.5, 3),
+        (0, 1, 2, 3, 4),
         float,
     ),
 )
