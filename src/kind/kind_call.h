@@ -11,7 +11,7 @@ typedef struct KindCall
     const Kind *kind; /* of the call before */
     Span name;        /* the kind's own */
     bool is_built_in;
-    bool is_literal; /* the first argument is */
+    bool is_literal; /* the first argument cannot change */
     uint64 era;      /* in which a user's kind and its name may still be read */
     ProgramUse use;
 } KindCall;
