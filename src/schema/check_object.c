@@ -132,6 +132,21 @@ few_named_members_pass(const ObjectCheck *check, RawValue object, Run *run)
     return true;
 }
 
+static pg_noinline bool
+searched_members_pass(const ObjectCheck *check, RawValue object, Run *run)
+{
+    for (uint32 id = 0; id < check->names.count; id++)
+    {
+        RawValue value = raw_member(object, name_span(&check->names.names[id]));
+        const Member *member = &check->members[id];
+
+        if (value.type == RAW_ABSENT ? member->required
+                                     : member->plan && !plan_admits(member->plan, value, run))
+            return false;
+    }
+    return true;
+}
+
 static inline bool
 unshaped_object_passes(const ObjectCheck *check, RawValue object, Run *run)
 {
@@ -139,6 +154,8 @@ unshaped_object_passes(const ObjectCheck *check, RawValue object, Run *run)
         return false;
     if (check->pattern_count == 0 && check->key_plan == NULL && raw_count(object) <= FEW_MEMBERS)
         return few_named_members_pass(check, object, run);
+    if (raw_count(object) > check->most_read)
+        return searched_members_pass(check, object, run);
     return any_members_pass(check, object, run);
 }
 
@@ -189,7 +206,8 @@ learn_shape(const ObjectCheck *check, Shape **place, RawValue object, Run *run)
     size_t size;
     char *keys;
 
-    if (values.offset > MAX_SHAPE_TEXT)
+    /* Through $root, a rule in propertyNames can judge the same key differently in another document. */
+    if (values.offset > MAX_SHAPE_TEXT || (program->rules_read_root && (check->key_plan || check->key_check)))
         return;
     schema_check_depth();
     kind = find_steps(check, object, steps, run);
@@ -232,7 +250,7 @@ steps_pass(const Shape *shape, RawValue object, Run *run)
     return true;
 }
 
-NESTING_CHECK(run_object, CONTAINER_STEPS)
+NESTING_CHECK(run_object, Min(CONTAINER_STEPS, ((const ObjectCheck *) check)->most_read))
 {
     ObjectCheck *members = (ObjectCheck *) unconstify(Check *, check);
     RawValue object = {data, len, RAW_OBJECT};

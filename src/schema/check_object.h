@@ -28,6 +28,7 @@ typedef struct ObjectCheck
     NameTable names;
     Member *members; /* by the names' ids */
     uint32 required_count;
+    uint32 most_read; /* in an object with more members than this, only those of names are looked up */
     uint32 pattern_count;
     PatternPlan *patterns;
     const SchemaPlan *rest;     /* for values that no name and no pattern has a plan for */

@@ -32,7 +32,9 @@ static void mark_node(Marking *marking, SchemaNode *node);
 static void
 mark_first(Marking *marking, uint32 count)
 {
-    memset(marking->evaluated, true, Min(count, raw_count(marking->container)));
+    count = Min(count, raw_count(marking->container));
+    run_spend(marking->run, count / 64);
+    memset(marking->evaluated, true, count);
 }
 
 static void
@@ -45,13 +47,14 @@ mark_items(Marking *marking, const ArrayKeywords *array, bool outermost)
     {
         RawValue item = raw_next(&items);
 
-        marking->evaluated[i] = marking->evaluated[i] || node_admits(array->contains, item, marking->run);
+        marking->evaluated[i] |= node_admits(array->contains, item, marking->run);
     }
 }
 
 static void
 mark_members(Marking *marking, const ObjectKeywords *object, bool outermost)
 {
+    const NameTable *names = &object->properties.names;
     RawCursor keys = raw_children(marking->container);
 
     if (object->additional || (object->unevaluated && !outermost))
@@ -59,10 +62,24 @@ mark_members(Marking *marking, const ObjectKeywords *object, bool outermost)
         mark_first(marking, NO_LIMIT);
         return;
     }
+    if (raw_count(marking->container) > members_worth_reading(names->count) && object->pattern_count == 0 &&
+        !object->dependents)
+    {
+        run_spend(marking->run, members_worth_reading(names->count));
+        for (uint32 i = 0; i < names->count; i++)
+        {
+            uint32 at = raw_key_index(marking->container, name_span(&names->names[i]));
+
+            if (at != RAW_NO_KEY)
+                marking->evaluated[at] = true;
+        }
+        return;
+    }
+    run_spend(marking->run, raw_count(marking->container));
     for (uint32 at = 0; at < raw_count(marking->container); at++)
     {
         Span key = raw_next_key(&keys);
-        bool evaluated = marking->evaluated[at] || names_find(&object->properties.names, key) != NULL;
+        bool evaluated = marking->evaluated[at] || names_find(names, key) != NULL;
 
         for (uint32 i = 0; i < object->pattern_count && !evaluated; i++)
             evaluated = string_matches(key, object->patterns[i].pattern, marking->run);
@@ -100,7 +117,7 @@ mark_keywords(Marking *marking, const SchemaNode *node, bool outermost)
 {
     const LogicKeywords *logic = node->logic;
 
-    run_spend(marking->run, 1 + node->all.count + raw_count(marking->container));
+    run_spend(marking->run, 1 + node->all.count);
     if (node->array && marking->container.type == RAW_ARRAY)
         mark_items(marking, node->array, outermost);
     if (node->object && marking->container.type == RAW_OBJECT)

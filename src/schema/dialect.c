@@ -57,6 +57,14 @@ is_official(Span uri, const char *path)
     return span_starts_with(uri, site) && span_is(span_of(uri.data + site.len, uri.len - site.len), path);
 }
 
+Span
+dialects_versioned_uri(const Resources *resources, Span uri)
+{
+    if (!is_official(uri, "schema"))
+        return uri;
+    return span_of_cstring(psprintf("https://json-schema.org/%s", draft_paths[resources->draft]));
+}
+
 static Span
 normal_uri(Span uri)
 {
@@ -118,12 +126,10 @@ dialect_of(Resources *resources, RawValue schema, const Dialect *inherited)
     if (named.type != RAW_STRING)
         return new_dialect(resources, psprintf("expected a URI, found %s", describe_value(named)));
 
-    uri = normal_uri(raw_text(named));
+    uri = dialects_versioned_uri(resources, normal_uri(raw_text(named)));
     for (size_t i = 0; i < lengthof(drafts); i++)
         if (is_official(uri, draft_paths[i]))
             return &drafts[i];
-    if (is_official(uri, "schema"))
-        return &drafts[resources->draft];
     if ((dialect = map_get_text(resources->dialects, NULL, uri)) != NULL)
         return dialect;
     if ((meta_schema = map_get_text(resources->meta_schemas, NULL, uri)) == NULL)

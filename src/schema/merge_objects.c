@@ -103,6 +103,8 @@ merged_members(Planner *planner, const List *parts, uint32 capacity)
     for (uint32 i = 0; i < first->pattern_count; i++)
         check->patterns[i] =
             (PatternPlan){first->patterns[i].pattern, plan_of(planner, first->patterns[i].node)};
+    check->most_read =
+        rest || key_nodes || first->pattern_count > 0 ? NO_LIMIT : members_worth_reading(check->names.count);
     check->base.function = object_check_function(check);
     pfree(nodes);
     return &check->base;
@@ -158,7 +160,8 @@ checks_with_key_check(Planner *planner, List *checks, const Check *key_check)
     if (checks != NIL)
         *check = *(const ObjectCheck *) linitial(checks);
     else
-        *check = (ObjectCheck){.size.max = NO_LIMIT, .rest = plan_of(planner, NULL)};
+        *check = (ObjectCheck){
+            .size.max = NO_LIMIT, .most_read = members_worth_reading(0), .rest = plan_of(planner, NULL)};
     check->key_check = key_check;
     check->base.function = object_check_function(check);
     return lcons(check, list_delete_first(checks));

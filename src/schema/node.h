@@ -163,6 +163,13 @@ named_node(const NamedNodes *named, Span name)
     return found ? named->nodes[found->id] : NULL;
 }
 
+/* In an object with more members than this, searching for each name is quicker than reading every key. */
+static inline uint32
+members_worth_reading(uint32 names)
+{
+    return 128 + 16 * names;
+}
+
 /* The node and all that allOf and references make apply with it, each once. */
 List *node_conjuncts(SchemaProgram *program, SchemaNode *node);
 

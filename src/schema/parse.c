@@ -250,8 +250,8 @@ parse_node(Parser *parser, SchemaNode *node)
     parse_has(&reading, KW_ANCHOR, RAW_STRING, "a name");
     parse_has(&reading, KW_DYNAMIC_ANCHOR, RAW_STRING, "a name");
     parse_has(&reading, KW_RECURSIVE_ANCHOR, RAW_BOOLEAN, "a boolean");
-    parse_has(&reading, KW_DEFS, RAW_OBJECT, "an object of schemas");
-    parse_has(&reading, KW_DEFINITIONS, RAW_OBJECT, "an object of schemas");
+    parse_has(&reading, reading.dialect->draft < DRAFT_2019_09 ? KW_DEFINITIONS : KW_DEFS, RAW_OBJECT,
+              "an object of schemas");
     parse_conjuncts(&reading);
     parse_logic(&reading);
     parse_scalar_keywords(&reading);

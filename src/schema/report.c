@@ -3,6 +3,12 @@
 #include "schema/report.h"
 #include "value/text.h"
 
+/* What the report keeps costs steps, so that the limit on steps also bounds its memory. */
+#define STEPS_PER_ENTRY 32
+
+/* Each row has its whole path, and a key can be of any length. */
+#define MAX_PATH_BYTES (16 * 1024 * 1024)
+
 void
 report_row(Report *report, const Spot *spot, const char *code, const char *message)
 {
@@ -10,12 +16,20 @@ report_row(Report *report, const Spot *spot, const char *code, const char *messa
     void **had = map_at_text(report->seen, spot->id, span_of_cstring(psprintf("%s %s", code, message)));
     MemoryContext before;
 
+    run_spend(report->run, STEPS_PER_ENTRY + 2 * (int64) strlen(message));
     if (*had != NULL)
         return;
     *had = report;
     before = MemoryContextSwitchTo(report->row_memory);
-    doc_report_structure(report->reading, spot->path, "", pstrdup(code), "%s", message);
-    report->reading->done |= report->first_only;
+    if (report->path_bytes > MAX_PATH_BYTES)
+        doc_report_structure(report->reading, NULL, "", "too_many",
+                             "only the first %d violations are listed, as their paths are long",
+                             list_length(report->reading->violations));
+    else
+        doc_report_structure(report->reading, spot->path, "", pstrdup(code), "%s", message);
+    report->reading->done |= report->first_only || report->path_bytes > MAX_PATH_BYTES;
+    if (!report->reading->done)
+        report->path_bytes += strlen(((const Violation *) llast(report->reading->violations))->path);
     MemoryContextSwitchTo(before);
 }
 
@@ -55,8 +69,7 @@ children_next(Children *children, Report *report)
     if (children->path.key != NULL)
     {
         children->key = raw_next_key(&children->keys);
-        children->spot.secret |=
-            span_is(children->key, "fencingToken") || span_is(children->key, "fencing_token");
+        children->spot.secret |= names_a_token(children->key);
     }
     return true;
 }
@@ -125,7 +138,7 @@ report_node(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
         SchemaNode *conjunct = lfirst(cell);
         void **seen = map_at_pair(report->seen, spot->id, conjunct);
 
-        run_spend(report->run, 1 + conjunct->all.count);
+        run_spend(report->run, STEPS_PER_ENTRY + conjunct->all.count);
         if (*seen != NULL || is_false(conjunct) || report->reading->done)
             continue;
         *seen = report;
@@ -145,7 +158,7 @@ const Violation *
 report_first(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
 {
     DocReading reading = {0};
-    Report inner = {report->run, &reading, CurrentMemoryContext, map_new(), true};
+    Report inner = {report->run, &reading, CurrentMemoryContext, map_new(), .first_only = true};
 
     report_node(&inner, node, &(Spot){spot->value, NULL, spot->id, spot->secret}, keyword);
     require_row(&reading);
@@ -157,7 +170,7 @@ report_violations(const SchemaProgram *program, RawValue document, DocReading *r
 {
     Run run = run_begin(program, document);
     MemoryContext before = MemoryContextSwitchTo(run_memory(&run));
-    Report report = {&run, reading, before, map_new(), false};
+    Report report = {&run, reading, before, map_new(), .first_only = false};
 
     report_node(&report, program->root, &(Spot){document, NULL, &report, false}, KEYWORD_COUNT);
     require_row(reading);

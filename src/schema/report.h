@@ -11,7 +11,8 @@ typedef struct Report
     Run *run;
     DocReading *reading;
     MemoryContext row_memory;
-    Map *seen;       /* the nodes and the rows that each spot has had */
+    Map *seen; /* the nodes and the rows that each spot has had */
+    size_t path_bytes;
     bool first_only; /* one row is wanted, to quote in another's message */
 } Report;
 
@@ -35,6 +36,12 @@ typedef struct Children
     DocPath path;
     Spot spot;
 } Children;
+
+static inline bool
+names_a_token(Span key)
+{
+    return span_is(key, "fencingToken") || span_is(key, "fencing_token");
+}
 
 void report_violations(const SchemaProgram *program, RawValue document, DocReading *reading);
 

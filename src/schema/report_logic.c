@@ -9,6 +9,7 @@
 #include "value/text.h"
 
 #define MAX_QUOTED_BRANCHES 3
+#define MAX_GATHERED_PINS 1000
 
 /* What the branches of a union say about one member of the object, through const and enum. */
 typedef struct Tally
@@ -35,29 +36,35 @@ branches_for_type(NodeList branches, RawValue value)
 }
 
 static void
-tally_branch(Report *report, List **tallies, Map *by_key, int branch, const SchemaNode *conjunct,
+tally_branch(Report *report, List **tallies, Map *by_key, int branch, const NamedNodes *properties,
              const Spot *spot)
 {
-    Children member;
+    bool by_name = properties->names.count < raw_count(spot->value);
+    uint32 count = by_name ? properties->names.count : raw_count(spot->value);
+    RawCursor keys = raw_children(spot->value);
 
-    for (children_begin(&member, spot); conjunct->object && children_next(&member, report);)
+    run_spend(report->run, count);
+    for (uint32 i = 0; i < count; i++)
     {
-        const SchemaNode *property = named_node(&conjunct->object->properties, member.key);
+        Span key = by_name ? name_span(&properties->names.names[i]) : raw_next_key(&keys);
+        const SchemaNode *property = named_node(properties, key);
+        RawValue value;
         void **place;
         Tally *tally;
 
-        if (property == NULL || property->pin == NULL)
+        if (property == NULL || property->pin == NULL ||
+            (value = raw_member(spot->value, key)).type == RAW_ABSENT)
             continue;
-        place = map_at_text(by_key, NULL, member.key);
+        place = map_at_text(by_key, NULL, key);
         if ((tally = *place) == NULL)
         {
             *place = tally = palloc(sizeof *tally);
             *tally =
-                (Tally){member.key, {member.spot.value, NULL, NULL, member.spot.secret}, .has_const = false};
+                (Tally){key, {value, NULL, NULL, spot->secret || names_a_token(key)}, .has_const = false};
             *tallies = lappend(*tallies, tally);
         }
         tally->has_const |= property->pin->count == 1;
-        if (value_set_find(property->pin, member.spot.value) >= 0)
+        if (value_set_find(property->pin, value) >= 0)
             tally->is_listed = true;
         else if (tally->refusing == NIL || llast_int(tally->refusing) != branch)
         {
@@ -81,7 +88,12 @@ tally_members(Report *report, const List *branches, const Spot *spot)
 
         run_spend(report->run, list_length(conjuncts));
         foreach (cell, conjuncts)
-            tally_branch(report, &tallies, by_key, i, lfirst(cell), spot);
+        {
+            const ObjectKeywords *object = ((const SchemaNode *) lfirst(cell))->object;
+
+            if (object != NULL)
+                tally_branch(report, &tallies, by_key, i, &object->properties, spot);
+        }
         list_free(conjuncts);
     }
     foreach (cell, tallies)
@@ -135,11 +147,15 @@ describe_pins(const List *pins, bool secret)
     Map *listed = map_new();
     RawValue *values = NULL;
     uint32 count = 0;
+    int64 gathered = 0;
     ListCell *cell;
 
     foreach (cell, pins)
     {
         const ValueSet *pin = lfirst(cell);
+
+        if ((gathered += pin->count) > MAX_GATHERED_PINS)
+            return describe_values(NULL, 0, secret);
 
         for (uint32 i = 0; i < pin->count; i++)
         {
@@ -220,24 +236,39 @@ explain_branches(Report *report, const List *branches, const Spot *spot, Keyword
     return out.data;
 }
 
-/* Returns the one branch that is left, or reports the keyword. */
-static pg_noinline SchemaNode *
-report_no_branch(Report *report, NodeList branches, const Spot *spot, Keyword keyword)
+/* Returns the one branch that is left, or else sets the message for the keyword. */
+static SchemaNode *
+choose_branch(Report *report, NodeList branches, const Spot *spot, Keyword keyword, const char **message)
 {
     List *typed = branches_for_type(branches, spot->value);
     List *tallies =
         list_length(typed) > 1 && spot->value.type == RAW_OBJECT ? tally_members(report, typed, spot) : NIL;
     List *left = branches_for_members(typed, tallies);
-    const char *message;
 
     if (list_length(left) == 1)
         return linitial(left);
     if (typed == NIL)
-        message = explain_types(branches, spot);
-    else if ((message = explain_pins(typed, tallies, spot)) == NULL)
-        message = explain_branches(report, left ? left : typed, spot, keyword);
-    report_row(report, spot, keyword_name(keyword), message);
+        *message = explain_types(branches, spot);
+    else if ((*message = explain_pins(typed, tallies, spot)) == NULL)
+        *message = explain_branches(report, left ? left : typed, spot, keyword);
     return NULL;
+}
+
+/* Choosing takes memory for each branch, and so has a context of its own. */
+static pg_noinline SchemaNode *
+report_no_branch(Report *report, NodeList branches, const Spot *spot, Keyword keyword)
+{
+    MemoryContext choosing =
+        AllocSetContextCreate(CurrentMemoryContext, "ckpt schema union", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext before = MemoryContextSwitchTo(choosing);
+    const char *message = NULL;
+    SchemaNode *branch = choose_branch(report, branches, spot, keyword, &message);
+
+    MemoryContextSwitchTo(before);
+    if (branch == NULL)
+        report_row(report, spot, keyword_name(keyword), message);
+    MemoryContextDelete(choosing);
+    return branch;
 }
 
 static void

@@ -242,7 +242,7 @@ resources_contest(Resources *resources, Span name)
 static Resource *
 meta_resource(Resources *resources, Span uri)
 {
-    const Jsonb *known = meta_schema_find(uri);
+    const Jsonb *known = meta_schema_find(dialects_versioned_uri(resources, uri));
     RawValue root;
     Resource *resource;
 

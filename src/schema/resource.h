@@ -60,6 +60,7 @@ const char *resource_follow(Resources *resources, Resource *from, Span reference
 
 /* dialect.c */
 void dialects_add_meta_schema(Resources *resources, Span uri, RawValue document);
+Span dialects_versioned_uri(const Resources *resources, Span uri); /* changes only json-schema.org/schema */
 const Dialect *dialect_of_draft(SchemaDraft draft);
 const Dialect *dialect_of(Resources *resources, RawValue schema, const Dialect *inherited);
 

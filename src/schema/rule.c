@@ -121,6 +121,7 @@ parse_rule(const Reading *reading, RawValue source)
     rule->path =
         PointerGetDatum(memcpy(program_alloc(reading->parser->program, VARSIZE(path)), path, VARSIZE(path)));
     inspect_path(reading, source, rule);
+    reading->parser->program->rules_read_root |= rule->uses_root;
     return rule;
 }
 

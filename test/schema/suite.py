@@ -16,7 +16,13 @@ import pathlib
 import subprocess
 import sys
 
-DRAFTS = {"draft2020-12": "2020-12", "draft2019-09": "2019-09", "draft7": "07", "draft6": "06", "draft4": "04"}
+DRAFTS = {
+    "draft2020-12": "2020-12",
+    "draft2019-09": "2019-09",
+    "draft7": "07",
+    "draft6": "06",
+    "draft4": "04",
+}
 HERE = pathlib.Path(__file__).parent
 
 JUDGE = """
@@ -63,7 +69,9 @@ def dump(value):
 
 def suite_tests(suite):
     remotes = suite / "remotes"
-    refs = dump({f"http://localhost:1234/{path.relative_to(remotes)}": load(path) for path in remotes.rglob("*.json")})
+    refs = dump(
+        {f"http://localhost:1234/{path.relative_to(remotes)}": load(path) for path in remotes.rglob("*.json")}
+    )
     for folder, draft in DRAFTS.items():
         paths = sorted((suite / "tests" / folder).rglob("*.json"))
         if not paths:
@@ -73,7 +81,9 @@ def suite_tests(suite):
             for group in load(path):
                 schema = Schema(dump(group["schema"]), refs, draft, part == "format")
                 for test in group["tests"]:
-                    name = f"{path.relative_to(suite / 'tests')}: {group['description']}: {test['description']}"
+                    name = (
+                        f"{path.relative_to(suite / 'tests')}: {group['description']}: {test['description']}"
+                    )
                     yield Test(part, name, schema, dump(test["data"]), test["valid"])
 
 
@@ -115,11 +125,18 @@ def verdicts(tests):
         + VERDICTS
     )
     psql = ["psql", "-X", "-q", "-v", "ON_ERROR_STOP=1"]
-    return subprocess.run(psql, input=script.encode(), stdout=subprocess.PIPE, check=True).stdout.decode().split("\n")
+    return (
+        subprocess.run(psql, input=script.encode(), stdout=subprocess.PIPE, check=True)
+        .stdout.decode()
+        .split("\n")
+    )
 
 
 def main(folder):
-    tests = [*suite_tests(folder / "suite" if (folder / "suite").is_dir() else folder), *real_tests(folder / "real")]
+    tests = [
+        *suite_tests(folder / "suite" if (folder / "suite").is_dir() else folder),
+        *real_tests(folder / "real"),
+    ]
     left_out = collections.Counter({"jsonb cannot hold \\u0000": sum(map(has_nul, tests))})
     tests = [test for test in tests if not has_nul(test)]
     exclusions = read_exclusions()

@@ -140,6 +140,10 @@ SELECT sorts('{"x-ckpt-rules": [{"code": "c", "check": "$.a <= $.b"}]}', '[{"a":
 SELECT sorts('{"items": {"x-ckpt-rules": [{"code": "c", "check": "$"}]}}', '[[true]]', '[[false], [null], [1], ["true"], [{}]]');
 SELECT sorts('{"properties": {"l": {"items": {"x-ckpt-rules": [{"code": "c", "check": "$ == $root.\"$r\" || $ == \"\\\"$x\""}]}}}}',
              '[{"$r": 1, "l": [1, 1, "\"$x"]}]', '[{"$r": 1, "l": [1, 2]}, {"l": [1]}]');
+-- With $root, the same keys can pass in one document and fail in the next.
+SELECT sorts('{"properties": {"m": {"propertyNames": {"x-ckpt-rules": [{"code": "c", "check": "$ == $root.key"}]}}}}',
+             '[{"key": "a", "m": {"a": 1}}]', '[{"key": "b", "m": {"a": 1}}]'),
+       sorts('{"not": {"propertyNames": {"x-ckpt-rules": [{"code": "c", "check": "$ == $root.a"}]}}}', '[{"a": "b"}]', '[{"a": "a"}]');
 SET timezone = 'Asia/Tokyo';
 SELECT sorts('{"x-ckpt-rules": [{"code": "c", "check": "$[0].datetime() < $[1].datetime()"}]}',
              '[["2020-01-01", "2020-01-02"], ["2020-01-01T09:00:00+09:00", "2020-01-01T00:00:01+00:00"]]',

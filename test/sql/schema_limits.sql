@@ -38,6 +38,14 @@ SELECT sorts(schema, jsonb_build_array(doc), jsonb_build_array(doc - first, doc 
 WITH many AS MATERIALIZED (SELECT jsonb_agg(jsonb_build_object('id', i)) AS list FROM generate_series(1, 30000) AS i)
 SELECT v.* FROM many, ckpt.schema_violations('{"uniqueItems": true, "x-ckpt-unique": ["/id"], "unevaluatedItems": {"type": "object"}}', list || '{"id": 7.0}') AS v;
 
+-- Each of many small schemas looks for its own member of a wide object.
+WITH wide AS MATERIALIZED (
+    SELECT jsonb_build_object('unevaluatedProperties', false, 'allOf', jsonb_agg(format(
+               '{"if": {"required": ["p%s"]}, "then": {"properties": {"p%1$s": {"type": "integer"}}}}', i)::jsonb)) AS schema,
+           jsonb_object_agg('p' || i, i) FILTER (WHERE i > 1) AS doc
+    FROM generate_series(1, 8000) AS i)
+SELECT sorts(schema, jsonb_build_array(doc), jsonb_build_array(doc || '{"p1": "x"}', doc || '{"q": 1}')) FROM wide;
+
 -- Deep nesting
 SELECT verdict(nested(500, '{"items": ', '{"type": "null"}', '}'), nested(500, '[', core, ']')) FROM unnest(ARRAY['null', '1']) AS core;
 CREATE TABLE deep AS SELECT nested(3000, '[', '1', ']') AS doc, nested(3000, '{"items": ', '{}', '}') AS schema;

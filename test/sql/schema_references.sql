@@ -30,6 +30,8 @@ FROM unnest('{http://json-schema.org/draft-04/schema#, https://json-schema.org/d
               http://json-schema.org/draft/2020-12/schema#}'::text[]) AS uri;
 SELECT sorts('{"$ref": "http://json-schema.org/draft-07/schema#"}', '[null]', '[{}]', '{"http://json-schema.org/draft-07/schema": {"type": "null"}}');
 
+SELECT sorts('{"$ref": "http://json-schema.org/schema#"}', '[{"minimum": 1, "exclusiveMinimum": true}]', '[{"exclusiveMinimum": 1}]', draft => '04');
+
 -- $schema names the draft of a document, or of a resource in it. Where there is none, the argument does.
 SELECT sorts('{"$schema": "https://json-schema.org/draft-04/schema", "type": "integer"}', '[1]', '[1.0]');
 SELECT sorts('{"$schema": "http://json-schema.org/schema#", "type": "integer"}', '[1]', '[1.0]', draft => '04');

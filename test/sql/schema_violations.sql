@@ -55,3 +55,7 @@ SELECT * FROM ckpt.schema_violations('{"properties": {"fencingToken": {"maximum"
 SELECT n, code, count(*) FROM unnest('{1000, 1001}'::int[]) AS n,
      ckpt.schema_violations('{"items": {"type": "string"}}', (SELECT jsonb_agg(i) FROM generate_series(1, n) AS i))
 GROUP BY 1, 2 ORDER BY 1, 2;
+-- Fewer rows where each has a path of a megabyte.
+SELECT code, count(*) FROM ckpt.schema_violations('{"additionalProperties": {"items": {"type": "string"}}}',
+    jsonb_build_object(repeat('k', 1000000), (SELECT jsonb_agg(i) FROM generate_series(1, 100) AS i)))
+GROUP BY 1 ORDER BY 1;

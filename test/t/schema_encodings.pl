@@ -23,7 +23,8 @@ for my $encoding (qw(UTF8 LATIN1 SQL_ASCII EUC_JP EUC_JIS_2004)) {
         {"properties": {"é": {"minLength": 2, "maxLength": 2, "pattern": "^\\u00e9\\p{L}$"}, "iri": {"format": "iri"}},
          "patternProperties": {"^[à-ü]{2}$": {"$ref": "#/$defs/%C3%BC"}}, "$defs": {"ü": {"enum": ["ö"]}}}
         JSON
-    is(verdict($encoding, $schema, q{'{"é": "éü", "éé": "ö", "iri": "http://h/é"}'}), 't|', "$encoding: valid");
+    is(verdict($encoding, $schema, q{'{"é": "éü", "éé": "ö", "iri": "http://h/é"}'}),
+        't|', "$encoding: valid");
     is(
         verdict($encoding, $schema, q{'{"é": "é", "éé": "ü"}'}),
         'f|$."é" minLength $."é" pattern $."éé" enum',
@@ -32,7 +33,11 @@ for my $encoding (qw(UTF8 LATIN1 SQL_ASCII EUC_JP EUC_JIS_2004)) {
 }
 
 is(verdict('UTF8', '{"maxLength": 1}', q{'"😀"'}), 't|', 'a character outside the BMP is one');
-is(verdict('EUC_JIS_2004', '{"maxLength": 1}', q{'"か゚"'}), 'f|$ maxLength', 'one character that is two in Unicode');
+is(
+    verdict('EUC_JIS_2004', '{"maxLength": 1}', q{'"か゚"'}),
+    'f|$ maxLength',
+    'one character that is two in Unicode'
+);
 is(verdict('SQL_ASCII', '{"minLength": 3, "maxLength": 3}', q{to_jsonb(E'\xe9\x80' || 'é')}),
     't|', 'each byte that is not UTF-8 counts as a character');
 
