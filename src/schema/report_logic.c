@@ -25,12 +25,14 @@ typedef struct Tally
 static List *
 branches_for_type(NodeList branches, RawValue value)
 {
-    bool is_fraction = value.type == RAW_NUMBER && !raw_number_is_whole(value, true);
+    Wholeness wholeness = value.type != RAW_NUMBER || raw_number_is_whole(value, false) ? WHOLE_WRITTEN
+                          : raw_number_is_whole(value, true)                            ? WHOLE_VALUE
+                                                                                        : ANY_NUMBER;
     List *left = NIL;
 
     for (uint32 i = 0; i < branches.count; i++)
         if ((branches.nodes[i]->may & TAG_BIT(raw_tag(value))) &&
-            !(is_fraction && branches.nodes[i]->implied_wholeness))
+            branches.nodes[i]->implied_wholeness <= wholeness)
             left = lappend(left, branches.nodes[i]);
     return left;
 }

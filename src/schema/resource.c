@@ -248,7 +248,8 @@ meta_resource(Resources *resources, Span uri)
 
     if (known == NULL)
         return NULL;
-    root = raw_of_jsonb(PointerGetDatum(known));
+    /* Not raw_of_jsonb, which may copy: the program points into this. */
+    root = (RawValue){VARDATA(known), VARSIZE(known) - VARHDRSZ, RAW_OBJECT};
     resource = resource_of(resources, root, NULL);
     return resource ? resource : add_document(resources, uri, root, RANK_META_SCHEMA);
 }
@@ -291,7 +292,7 @@ resource_follow(Resources *resources, Resource *from, Span reference, Target *ta
 
     *target = (Target){from->root, from, .name = nothing};
     if (!uri_decode(fragment, &fragment))
-        return "leads nowhere: its escapes are not UTF-8";
+        return "leads nowhere: its escapes are not text that this database can hold";
     if (fragment.len == 0 || fragment.data[0] == '/')
         return follow_pointer(resources, fragment, target);
 

@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "catalog/namespace.h"
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 
@@ -128,6 +129,24 @@ uri_resolve(Span base_text, Span reference)
     return resolved;
 }
 
+/* As text_from_utf8, but false for a character that the database cannot hold. */
+static bool
+convert_from_utf8(Span *text)
+{
+    Oid conversion = FindDefaultConversionProc(PG_UTF8, GetDatabaseEncoding());
+    int len = (int) text->len;
+    int room = len * MAX_CONVERSION_GROWTH + 1;
+    char *out = palloc(room);
+
+    if (!OidIsValid(conversion) ||
+        pg_do_encoding_conversion_buf(conversion, PG_UTF8, GetDatabaseEncoding(),
+                                      (unsigned char *) unconstify(char *, text->data), len,
+                                      (unsigned char *) out, room, true) < len)
+        return false;
+    *text = span_of_cstring(out);
+    return true;
+}
+
 bool
 uri_decode(Span encoded, Span *decoded)
 {
@@ -158,9 +177,7 @@ uri_decode(Span encoded, Span *decoded)
     *decoded = span_of(out, len);
     if (utf8_valid_length(*decoded) < len)
         return false;
-    if (converted)
-        *decoded = text_from_utf8(*decoded);
-    return true;
+    return !converted || convert_from_utf8(decoded);
 }
 
 bool

@@ -41,4 +41,7 @@ is(
 is(verdict('SQL_ASCII', '{"minLength": 3, "maxLength": 3}', q{to_jsonb(E'\xe9\x80' || 'é')}),
     't|', 'each byte that is not UTF-8 counts as a character');
 
+is(verdict('LATIN1', '{"$defs": {"unused": {"$id": "#%E3%81%82"}}}', q{'1'}),
+    't|', 'an unused anchor may have a character that the database cannot hold');
+
 done_testing();
