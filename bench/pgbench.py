@@ -95,8 +95,7 @@ class Pgbench:
         while self.database.value(busy, self.application):
             time.sleep(0.0005)
 
-    def __call__(self, _round: int) -> float:
-        before = self.transactions()
+    def run_briefly(self) -> float:
         start = self.now()
         self.process.send_signal(signal.SIGCONT)
         time.sleep(self.turn_seconds)
@@ -104,11 +103,18 @@ class Pgbench:
         stopped = self.now()
         self.pause()
         # The processor time of the statements that were under way belongs to this turn, as they are counted.
-        elapsed = (self.now() if self.cpu_clock else stopped) - start
-        done = self.transactions() - before
+        return (self.now() if self.cpu_clock else stopped) - start
+
+    def __call__(self, _round: int) -> float:
+        before = self.transactions()
+        elapsed, done = 0.0, 0
+        # On a stalled disk or a busy machine, pgbench may get nothing done at first.
+        while not (elapsed and done):
+            expect(self.process.poll(), None, "the exit status of pgbench")
+            elapsed += self.run_briefly()
+            done = self.transactions() - before
         self.counted += done
-        # A stalled disk can let a whole turn pass with nothing done.
-        return elapsed / max(done, 1)
+        return elapsed / done
 
     def expect_writes(self, query: str) -> None:
         """The tables must hold the writes that were counted. One for each client may straddle a pause."""
