@@ -164,7 +164,7 @@ report_node(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
 static void
 require_row(const DocReading *reading)
 {
-    if (!reading->invalid)
+    if (reading->violations == NIL)
         elog(ERROR, "a schema refused a value, and no violation was found in it");
 }
 

@@ -44,7 +44,8 @@ EXCEPTION WHEN OTHERS THEN
 END $$;
 """
 VERDICTS = """
-COPY (SELECT pg_temp.judge(s, t.doc) FROM tests t JOIN schemas s ON s.id = t.schema_id ORDER BY t.id) TO STDOUT;
+COPY (SELECT pg_temp.judge(s, t.doc)
+      FROM tests t JOIN schemas s ON s.id = t.schema_id ORDER BY t.id) TO STDOUT;
 """
 
 Schema = collections.namedtuple("Schema", "text refs draft formats")
@@ -69,9 +70,8 @@ def dump(value):
 
 def suite_tests(suite):
     remotes = suite / "remotes"
-    refs = dump(
-        {f"http://localhost:1234/{path.relative_to(remotes)}": load(path) for path in remotes.rglob("*.json")}
-    )
+    files = remotes.rglob("*.json")
+    refs = dump({f"http://localhost:1234/{path.relative_to(remotes)}": load(path) for path in files})
     for folder, draft in DRAFTS.items():
         paths = sorted((suite / "tests" / folder).rglob("*.json"))
         if not paths:
