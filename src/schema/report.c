@@ -161,11 +161,12 @@ report_node(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
     list_free(conjuncts);
 }
 
-static void
+static const Violation *
 require_row(const DocReading *reading)
 {
     if (reading->violations == NIL)
         elog(ERROR, "a schema refused a value, and no violation was found in it");
+    return linitial(reading->violations);
 }
 
 const Violation *
@@ -175,8 +176,7 @@ report_first(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword
     Report inner = {report->run, &reading, CurrentMemoryContext, map_new(), .first_only = true};
 
     report_node(&inner, node, &(Spot){spot->value, NULL, spot->id, spot->secret}, keyword);
-    require_row(&reading);
-    return linitial(reading.violations);
+    return require_row(&reading);
 }
 
 void
