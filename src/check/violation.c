@@ -39,24 +39,32 @@ needs_quotes(Span key)
 }
 
 static void
-append_path(StringInfo out, const DocPath *path)
+append_step(StringInfo out, const DocPath *step)
 {
-    if (path == NULL)
+    if (step->key == NULL)
     {
-        appendStringInfoChar(out, '$');
-        return;
-    }
-    append_path(out, path->parent);
-    if (path->key == NULL)
-    {
-        appendStringInfo(out, "[%u]", path->index);
+        appendStringInfo(out, "[%u]", step->index);
         return;
     }
     appendStringInfoChar(out, '.');
-    if (needs_quotes(*path->key))
-        escape_json(out, pnstrdup(path->key->data, path->key->len));
+    if (needs_quotes(*step->key))
+        escape_json(out, pnstrdup(step->key->data, step->key->len));
     else
-        appendBinaryStringInfo(out, path->key->data, (int) path->key->len);
+        appendBinaryStringInfo(out, step->key->data, (int) step->key->len);
+}
+
+/* Without recursion: whoever reports a deep violation may have used up the stack already. */
+static void
+append_path(StringInfo out, const DocPath *path)
+{
+    List *steps = NIL;
+
+    for (; path != NULL; path = path->parent)
+        steps = lappend(steps, unconstify(DocPath *, path));
+    appendStringInfoChar(out, '$');
+    for (int i = list_length(steps) - 1; i >= 0; i--)
+        append_step(out, list_nth(steps, i));
+    list_free(steps);
 }
 
 static void

@@ -9,19 +9,6 @@
 /* Each row has its whole path, and a key can be of any length. */
 #define MAX_PATH_BYTES (16 * 1024 * 1024)
 
-/* Spelling out a path takes stack for each level, beyond what max_stack_depth has been checked for. */
-#define MAX_PATH_DEPTH 4096
-
-static void
-require_printable(const DocPath *path)
-{
-    for (int depth = 1; path != NULL; path = path->parent, depth++)
-        if (depth > MAX_PATH_DEPTH)
-            ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                    errmsg("the document is invalid more than %d levels deep, where no violation is listed",
-                           MAX_PATH_DEPTH));
-}
-
 void
 report_row(Report *report, const Spot *spot, const char *code, const char *message)
 {
@@ -33,7 +20,6 @@ report_row(Report *report, const Spot *spot, const char *code, const char *messa
     if (*had != NULL)
         return;
     *had = report;
-    require_printable(spot->path);
     before = MemoryContextSwitchTo(report->row_memory);
     if (report->path_bytes > MAX_PATH_BYTES)
         doc_report_structure(report->reading, NULL, "", "too_many",

@@ -67,5 +67,6 @@ SELECT outcome(jsonb_build_object('$id', 'urn:' || repeat('x', 1000000), '$defs'
 SELECT n, outcome(format('{"items": {"not": {"multipleOf": %s}}}', repeat('7', 130000))::jsonb,
                   (SELECT jsonb_agg(1e130100) FROM generate_series(1, n)))
 FROM unnest('{1, 10}'::int[]) AS n;
--- A violation that lies too deep to be named. Depending on the build, the stack may run out first.
-SELECT left(outcome('{"type": "array", "items": {"$ref": "#"}}', nested(4100, '[', '1', ']')), 5);
+-- A deep violation has its whole path.
+SELECT path = '$' || repeat('[0]', 500), code
+FROM ckpt.schema_violations('{"type": "array", "items": {"$ref": "#"}}', nested(500, '[', '1', ']')::jsonb);
