@@ -49,6 +49,9 @@ void ledger_open(Call *call);
 
 Outcome ledger_outcome(const Key *key, uint64 checkpoint_id);
 
+/* The key's rows in one of the ledger's tables, from this checkpoint on. */
+Range ledger_rows_from(Table *table, const Key *key, uint64 checkpoint_id);
+
 bool ledger_find_abort(const Key *key, uint64 checkpoint_id, Row *record);
 
 /*
