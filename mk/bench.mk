@@ -13,7 +13,7 @@ with_peers = peers=$$(bench/peers/install $(if $(filter s% *%,$(or $(ONLY),*)),$
 bench bench-smoke: BENCH_INPUTS = --env CKPT_PEERS="$$peers" $(if $(SETS),--in '$(SETS)/.')
 bench-release: BENCH_INPUTS = --in "$$other"
 
-.PHONY: bench bench-scale bench-release bench-smoke
+.PHONY: bench bench-scale bench-release bench-smoke bench-release-smoke
 
 bench: ## measure speed beside the baselines, about 10 minutes (ONLY='valid*' for some; SETS=FOLDER; RECORD=1 updates docs/)
 	@$(call with_peers,npm cargo) $(BENCH_RUN) speed
@@ -28,6 +28,9 @@ bench-release: ## time the rows of "make bench" beside the last release, about 5
 
 bench-smoke: ## run every benchmark on small inputs, only to check that the contenders agree
 	@$(call with_peers,npm) $(BENCH_RUN) --smoke speed scale
-	@$(if $(ONLY),,$(MAKE) --no-print-directory bench-release SMOKE=--smoke ONLY='cut schema-insert')
 
-CI_TARGETS += bench-smoke
+# Apart from bench-smoke, which also runs in an unpacked archive, where there is no git history.
+bench-release-smoke: ## check that bench-release runs
+	@$(MAKE) --no-print-directory bench-release SMOKE=--smoke ONLY='cut schema-insert'
+
+CI_TARGETS += bench-smoke bench-release-smoke
