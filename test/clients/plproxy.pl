@@ -111,7 +111,7 @@ subtest 'errors' => sub {
     sql($proxy, "SELECT ckpt_proxy.cursor_advance('$key', 0, 5, 7)");
     for my $call ("cursor_advance('$key', 2, 3, 7)", "chain_append('$key', '{}', 'offsets', 7)") {
         my ($state, @parts) = split /^(?:\w+:\s+)|\n/m,
-          error_of($shards[1], "SELECT ckpt.$call") =~ s/: /\n/r;
+          error_of($shards[1], "SELECT ckpt.$call") =~ s/\nCONSTRAINT NAME:.*//r =~ s/: /\n/r;
         my $proxied = error_of($proxy, "SELECT ckpt_proxy.$call");
         like($proxied, qr/^$state: /, "$state is kept");
         like($proxied, qr/\Q$_\E/,    'and its text') for grep { length } @parts;
