@@ -13,9 +13,14 @@ CREATE VIEW writes AS
          (VALUES ('INSERT INTO %s (%I) VALUES (NULL)'), ('UPDATE %s SET %I = %2$I'), ('DELETE FROM %s'),
                  ('DELETE FROM %s WHERE false'), ('WITH d AS (DELETE FROM %s RETURNING 1) SELECT')) AS shapes (shape)
     WHERE relnamespace = 'ckpt'::regnamespace AND relkind = 'v';
+CREATE FUNCTION rows_of(name regclass) RETURNS SETOF text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN QUERY EXECUTE format('SELECT t::text FROM %s AS t', name);
+END $$;
 CREATE FUNCTION contents() RETURNS text LANGUAGE sql
-    RETURN (SELECT md5(string_agg(query_to_xml('TABLE ' || oid::regclass, true, false, '')::text, '' ORDER BY oid))
-            FROM pg_class WHERE relnamespace = 'ckpt'::regnamespace AND relkind = 'r');
+    RETURN (SELECT md5(string_agg(relname || line, '' ORDER BY relname, line))
+            FROM (SELECT relname, rows_of(oid) AS line FROM pg_class
+                  WHERE relnamespace = 'ckpt'::regnamespace AND relkind = 'r') AS lines);
 SELECT contents() AS before \gset
 
 -- Each public view names calls that exist.
