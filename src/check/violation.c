@@ -7,6 +7,7 @@
 #include "utils/varlena.h"
 
 #include "check/violation.h"
+#include "codec/ascii.h"
 #include "value/text.h"
 
 /* A key can be of any length. A row of violations() has it whole, an error message only this much. */
@@ -16,18 +17,6 @@
 #define LONGEST_MISSPELLING 64
 #define MOST_EDITS 3
 #define NOT_NEAR PG_INT32_MAX
-
-static bool
-is_letter(char c)
-{
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-static bool
-is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
 
 static bool
 needs_quotes(Span key)
@@ -96,8 +85,8 @@ doc_report_structure(DocReading *reading, const DocPath *path, const char *below
                      const char *format, ...)
 {
     StringInfoData where;
-    StringInfoData message;
-    int needed;
+    char *message;
+    va_list arguments;
 
     if (!wants_description(reading))
         return;
@@ -106,18 +95,11 @@ doc_report_structure(DocReading *reading, const DocPath *path, const char *below
     append_path(&where, path);
     appendStringInfoString(&where, below);
 
-    initStringInfo(&message);
-    do
-    {
-        va_list arguments;
+    va_start(arguments, format);
+    message = text_formatted(format, arguments);
+    va_end(arguments);
 
-        va_start(arguments, format);
-        needed = appendStringInfoVA(&message, format, arguments);
-        va_end(arguments);
-        enlargeStringInfo(&message, needed);
-    } while (needed > 0);
-
-    keep(reading, (Violation){where.data, code, message.data});
+    keep(reading, (Violation){where.data, code, message});
 }
 
 static bool

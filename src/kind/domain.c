@@ -5,7 +5,6 @@
 #include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_constraint.h"
-#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "parser/scansup.h"
 #include "utils/array.h"
@@ -17,6 +16,7 @@
 
 #include "kind/domain.h"
 #include "kind/schema_call.h"
+#include "store/extension.h"
 #include "value/json.h"
 #include "value/text.h"
 
@@ -137,10 +137,8 @@ domain_stamp(Oid type)
 static List *
 assert_kind_arguments(const CheckScan *checks)
 {
-    Oid assert_kind =
-        GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("assert_kind"),
-                        PointerGetDatum(buildoidvector(assert_kind_types, lengthof(assert_kind_types))),
-                        ObjectIdGetDatum(get_namespace_oid("ckpt", true)));
+    Oid assert_kind = function_in_schema(get_namespace_oid("ckpt", true), "assert_kind", assert_kind_types,
+                                         lengthof(assert_kind_types));
     bool is_null;
     Datum tree =
         heap_getattr(checks->row, Anum_pg_constraint_conbin, RelationGetDescr(checks->table), &is_null);

@@ -53,21 +53,14 @@ append_pointer(StringInfo place, RawValue from, RawValue to)
 void
 schema_fault(const Resources *resources, RawValue container, const char *member, const char *format, ...)
 {
-    StringInfoData cause;
+    char *cause;
     StringInfoData place;
     ListCell *cell;
-    int needed;
+    va_list arguments;
 
-    initStringInfo(&cause);
-    do
-    {
-        va_list arguments;
-
-        va_start(arguments, format);
-        needed = appendStringInfoVA(&cause, format, arguments);
-        va_end(arguments);
-        enlargeStringInfo(&cause, needed);
-    } while (needed > 0);
+    va_start(arguments, format);
+    cause = text_formatted(format, arguments);
+    va_end(arguments);
 
     initStringInfo(&place);
     foreach (cell, resources->documents)
@@ -88,5 +81,5 @@ schema_fault(const Resources *resources, RawValue container, const char *member,
 
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("unusable schema at %s: %s",
-                   text_clipped(span_of(place.data, place.len), SHOWN_PLACE_BYTES), cause.data));
+                   text_clipped(span_of(place.data, place.len), SHOWN_PLACE_BYTES), cause));
 }

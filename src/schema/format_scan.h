@@ -1,26 +1,9 @@
-/* What the parsers of formats and patterns share: ASCII's classes in any locale, and a place in a text. */
+/* What the parsers of formats and patterns share: classes of character, and a place in a text. */
 #ifndef CKPT_SCHEMA_FORMAT_SCAN_H
 #define CKPT_SCHEMA_FORMAT_SCAN_H
 
+#include "codec/ascii.h"
 #include "codec/span.h"
-
-static inline bool
-is_digit(int c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static inline bool
-is_letter(int c)
-{
-    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-}
-
-static inline bool
-is_letter_or_digit(int c)
-{
-    return is_letter(c) || is_digit(c);
-}
 
 static inline bool
 is_hex_digit(int c)

@@ -48,6 +48,25 @@ text_from_utf8(Span utf8)
 }
 
 char *
+text_formatted(const char *format, va_list arguments)
+{
+    StringInfoData text;
+    int needed;
+
+    initStringInfo(&text);
+    do
+    {
+        va_list copy;
+
+        va_copy(copy, arguments);
+        needed = appendStringInfoVA(&text, format, copy);
+        va_end(copy);
+        enlargeStringInfo(&text, needed);
+    } while (needed > 0);
+    return text.data;
+}
+
+char *
 text_clipped(Span text, size_t limit)
 {
     size_t kept = text.len;

@@ -14,6 +14,9 @@ Datum span_to_datum(Span span);
 Span text_to_utf8(Span text);
 Span text_from_utf8(Span utf8);
 
+/* psprintf, for a function that passes on its own arguments. */
+char *text_formatted(const char *format, va_list arguments) pg_attribute_printf(1, 0);
+
 /* For messages: at most limit bytes, and "..." where there were more. */
 char *text_clipped(Span text, size_t limit);
 
