@@ -22,4 +22,13 @@ is_letter_or_digit(int c)
     return is_letter(c) || is_digit(c);
 }
 
+/* Writes a number below 100, and returns the end. */
+static inline char *
+ascii_two_digits(char *out, unsigned number)
+{
+    out[0] = (char) ('0' + number / 10);
+    out[1] = (char) ('0' + number % 10);
+    return out + 2;
+}
+
 #endif

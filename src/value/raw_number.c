@@ -4,6 +4,7 @@
 #include "common/int.h"
 #include "fmgr.h"
 
+#include "codec/ascii.h"
 #include "value/raw_number.h"
 
 #define NUMERIC_FORM_NEGATIVE 0x4000
@@ -53,13 +54,19 @@ read_decimal(RawValue number)
     return decimal;
 }
 
+bool
+raw_number_is_finite(RawValue number)
+{
+    return (raw_load16(numeric_body(number)) & NUMERIC_FORM) != NUMERIC_FORM_SPECIAL;
+}
+
 RawNumberClass
 raw_any_integer(RawValue number, RawInteger *out)
 {
     Decimal decimal;
 
     *out = (RawInteger){0, false, true};
-    if ((raw_load16(numeric_body(number)) & NUMERIC_FORM) == NUMERIC_FORM_SPECIAL)
+    if (!raw_number_is_finite(number))
         return RAW_FRACTION;
 
     decimal = read_decimal(number);
@@ -140,6 +147,21 @@ static inline uint16
 digit_at(Decimal decimal, int i)
 {
     return raw_load16(decimal.digits + sizeof(uint16) * i);
+}
+
+RawDigits
+raw_number_digits(RawValue number, char *room)
+{
+    Decimal decimal = read_decimal(number);
+    char *out = room;
+
+    for (int i = 0; i < decimal.count; i++)
+    {
+        uint32 digit = digit_at(decimal, i);
+
+        out = ascii_two_digits(ascii_two_digits(out, digit / 100), digit % 100);
+    }
+    return (RawDigits){span_of(room, (size_t) (out - room)), 4 * (decimal.weight + 1), decimal.negative};
 }
 
 static inline int

@@ -1,4 +1,4 @@
-/* Comparing numerics where they lie. */
+/* Reading and comparing numerics where they lie. */
 #ifndef CKPT_VALUE_RAW_NUMBER_H
 #define CKPT_VALUE_RAW_NUMBER_H
 
@@ -9,6 +9,21 @@
 #define SHORT_SCALE 0x1F80
 #define SHORT_WEIGHT_SIGN 0x0040
 #define SHORT_WEIGHT 0x003F
+
+/* False for NaN and the infinities, which a numeric column may hold and jsonb may not. */
+bool raw_number_is_finite(RawValue number);
+
+/* The number is 0.DIGITS * 10^point. The digits may start and end with zeros. */
+typedef struct RawDigits
+{
+    Span digits;
+    int point;
+    bool negative;
+} RawDigits;
+
+/* Writes the digits into room, which has RAW_DIGITS_PER_BYTE bytes for each byte of the number. */
+#define RAW_DIGITS_PER_BYTE 2
+RawDigits raw_number_digits(RawValue number, char *room);
 
 /* With point_allowed, 1.0 is whole too. */
 bool raw_number_is_whole(RawValue number, bool point_allowed);
