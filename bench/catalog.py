@@ -68,7 +68,7 @@ def cursors(clients: int, flush: bool, bench: Bench) -> Iterator[Row]:
     for schema, load in loads.items():
         load.expect_writes(f"SELECT sum(checkpoint_id - 1) FROM {schema}.cursors WHERE key <> 'k'")
     work = under_load("cursor_advance", clients, flush)
-    yield compare(work, "a bare UPDATE", Kind.SPEED, times["ckpt"], times["baseline"], 0.9 if flush else 0.8)
+    yield compare(work, "a bare UPDATE", Kind.SPEED, times["ckpt"], times["baseline"], 0.9 if flush else 1)
 
 
 def check_bookmark_baseline(database: Database) -> None:

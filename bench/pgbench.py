@@ -10,6 +10,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Mapping
 
 import ckpt_test
 from harness import Bench, Database, cpu_clock_of, expect
@@ -44,6 +45,7 @@ class Pgbench:
         clients: int,
         flush: bool,
         protocol: str = "prepared",
+        variables: Mapping[str, object] | None = None,
     ) -> None:
         self.database = database
         self.clients = clients
@@ -55,10 +57,12 @@ class Pgbench:
         print(PRELUDE + statement, file=script, flush=True)
         self.errors = bench.cleanup.enter_context(tempfile.TemporaryFile())
         options = f"--no-vacuum --time=3600 --client={clients} --protocol={protocol} --file={script.name}"
-        variables = f"-Dcalls=0 -Dclients={clients} -Dkeys_each={key_count(bench) // clients}"
+        values: dict[str, object] = dict(calls=0, clients=clients, keys_each=key_count(bench) // clients)
+        values.update(variables or {})
+        definitions = [f"-D{name}={value}" for name, value in values.items()]
         start = self.transactions()
         self.process = subprocess.Popen(
-            ["pgbench", *options.split(), *variables.split(), database.name],
+            ["pgbench", *options.split(), *definitions, database.name],
             env=os.environ
             | {
                 "PGOPTIONS": f"-c synchronous_commit={'on' if flush else 'off'}",

@@ -107,6 +107,35 @@ def many_bookmarks(bench: Bench) -> Iterator[Row]:
             yield compare(f"{call}, {work}", beside, Kind.TIME, times["large"], times["small"], THE_SAME_TIME)
 
 
+def claiming(bench: Bench, recorded: int, rising: bool) -> Contender:
+    """Fills one key with items, many to a transaction. The contender then commits each claim by itself."""
+    database = bench.new_database("large_catalogs.sql")
+    calls, step = bench.size(200, 5), min(recorded, 100_000)
+
+    def ids(first: int, count: int) -> str:
+        return f"SELECT item_id(n, {rising}) AS id FROM generate_series({first}, {first + count - 1}) AS n"
+
+    for first in range(0, recorded, step):
+        fill = f"SELECT count(*) FROM ({ids(first, step)}) AS ids WHERE ckpt.item_claim('files', id)"
+        expect(database.value(fill), step, "new items")
+
+    def claim(number: int) -> float:
+        database.run(
+            f"TRUNCATE staged_items; INSERT INTO staged_items {ids(recorded + number * calls, calls)}"
+        )
+        return database.seconds("CALL claim_staged()") / calls
+
+    return claim
+
+
+def many_items(rising: bool, bench: Bench) -> Iterator[Row]:
+    sizes = {"large": bench.size(10_000_000, 1000), "small": bench.size(100_000, 10)}
+    # Few rounds, or the small key would not stay small.
+    times = bench.interleave(0.5, {size: claiming(bench, count, rising) for size, count in sizes.items()})
+    work = f"item_claim, 10,000,000 items, {'rising' if rising else 'random'} ids"
+    yield compare(work, "100,000", Kind.TIME, times["large"], times["small"], THE_SAME_TIME)
+
+
 def long_chain(bench: Bench) -> Iterator[Row]:
     count = bench.size(1_000_000, 1000)
     filler = bench.new_database("large_catalogs.sql")
@@ -178,6 +207,8 @@ BENCHMARKS: dict[str, Benchmark] = {
     "cuts": large_cuts,
     "ledger": long_ledger,
     "bookmarks": many_bookmarks,
+    "items-rising": partial(many_items, True),
+    "items-random": partial(many_items, False),
     "chain": long_chain,
     "status": status,
     "rate-noflush": partial(one_primary, False),

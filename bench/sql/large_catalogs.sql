@@ -62,3 +62,23 @@ BEGIN
         END LOOP;
     END LOOP;
 END $$;
+
+-- Ids of 32 characters: each above the last, as files that are named by time, or in no order, as UUIDs.
+CREATE FUNCTION item_id(n bigint, rising boolean) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN CASE WHEN rising THEN 'orders/part-' || (100000000000 + n)::text || '.parquet' ELSE md5(n::text) END;
+
+-- Making an id is no part of a claim's time, so the ids of a turn are put here beforehand.
+CREATE UNLOGGED TABLE staged_items (id text);
+
+CREATE PROCEDURE claim_staged() LANGUAGE plpgsql AS $$
+DECLARE
+    items text[] := ARRAY(SELECT id FROM staged_items ORDER BY ctid);
+    item text;
+    claimed boolean;
+BEGIN
+    FOREACH item IN ARRAY items LOOP
+        claimed := ckpt.item_claim('files', item);
+        ASSERT claimed;
+        COMMIT;
+    END LOOP;
+END $$;
