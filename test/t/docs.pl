@@ -1,11 +1,24 @@
-# Runs the SQL of every manual page, each on a fresh server. PAGE=docs/NAME.md selects one.
+# Runs the SQL of every manual page, each in a fresh database. PAGE=docs/NAME.md selects one.
 use strict;
 use warnings;
 
 use Ckpt::Docs qw(code_blocks run_blocks);
-use Ckpt::Test qw(new_node);
+use Ckpt::Test qw(new_node sql);
 use PostgreSQL::Test::Utils;
 use Test::More;
+
+# An automatic ANALYZE takes a transaction id, which would hold up the relay of the outbox.
+my $node = new_node('main', bare => 1, conf => 'autovacuum_naptime = 1d');
+
+# Removes the last page's database and roles, which is much quicker than a new server.
+sub start_afresh {
+    sql($node, <<~'SQL', db => 'template1');
+        DROP DATABASE postgres WITH (FORCE);
+        CREATE DATABASE postgres;
+        SELECT format('DROP ROLE %I', rolname) FROM pg_roles WHERE rolname !~ '^(pg_|postgres$)' \gexec
+        SQL
+    return;
+}
 
 for my $page ($ENV{PAGE} || grep { -f } 'README.md', glob 'docs/*.md') {
     my @blocks = code_blocks($page);
@@ -17,11 +30,10 @@ for my $page ($ENV{PAGE} || grep { -f } 'README.md', glob 'docs/*.md') {
         ok(-f $test && index(slurp_file($test), $page) >= 0, "$page is run by $test");
         next;
     }
-    my @sql          = grep { $_->{language} eq 'sql' } @blocks or next;
-    my $creates_ckpt = $sql[0]{text} =~ /^CREATE EXTENSION ckpt\b/m;
-    my $node         = new_node($page =~ s/\W/_/gr, bare => $creates_ckpt);
+    my @sql = grep { $_->{language} eq 'sql' } @blocks or next;
+    start_afresh();
+    sql($node, 'CREATE EXTENSION ckpt CASCADE') if $sql[0]{text} !~ /^CREATE EXTENSION ckpt\b/m;
     run_blocks($node, \@sql);
-    $node->stop;
 }
 
 done_testing();
