@@ -57,7 +57,7 @@ STATE_CHECKS = {
     "wrong_count": """
         SELECT * FROM (SELECT
             (SELECT count(*) FROM batches) + (SELECT sum(bookmark_revision) FROM ckpt.key_data) AS written,
-            (SELECT sum(removed) FROM prunes) AS pruned,
+            (SELECT sum(removed - events) FROM prunes) AS pruned,
             (SELECT count(*) FROM ckpt.commits) + (SELECT count(*) FROM ckpt.bookmark_history) AS kept
         ) AS counts WHERE written <> pruned + kept""",
 }

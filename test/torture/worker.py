@@ -17,7 +17,7 @@ FINISHED_BY_ANOTHER = ("42704", "55000")
 
 TAKE_OVER = "SELECT take_over($1, $2, $3, $4, $5, $6)"
 COPY_ROWS = "CALL copy_rows($1, $2, $3, $4, $5, $6, $7, $8)"
-PRUNE = "INSERT INTO prunes SELECT ckpt.prune(interval '0', keep_last => 3) RETURNING removed"
+PRUNE = "SELECT counted_prune()"
 
 
 class Worker:
