@@ -4,12 +4,13 @@
 -- Every write on a key updates its row here, which is what orders writers and takeovers.
 CREATE TABLE ckpt.key_data (
     key               text COLLATE "C" PRIMARY KEY,
-    fence_source      "char" NOT NULL, -- n: no fence, o: outside token, l: lease token, v: voided lease token
+    fence_source      "char" NOT NULL, -- n: no fence, o: outside token, l: lease token, v: voided lease token.
+                                       -- NOLV while the key is paused, and 0123 once it is dropped
     fence             numeric,
     holder            text,            -- NULL once the lease has ended
     cursor_id         numeric,
     cursor_token      numeric,
-    cursor_from       numeric,         -- with cursor_digest, the last cursor_advance, to recognise its retry
+    cursor_from       numeric,         -- with cursor_digest, the last move, to recognise its retry. cursor_id after a skip
     cursor_digest     bytea,
     cursor_peak       numeric,         -- the highest that the cursor has ever been
     cursor_updated_at timestamptz,

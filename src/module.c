@@ -6,6 +6,8 @@
 
 #include "codec/base64.h"
 #include "gate/access.h"
+#include "gate/event.h"
+#include "gate/share.h"
 #include "kind/kinds.h"
 #include "schema/pattern.h"
 #include "state/commit.h"
@@ -23,6 +25,7 @@ _PG_init(void)
     tables_init();
     access_init();
     calls_init();
+    shares_init();
 
     DefineCustomIntVariable("ckpt.identity_version", "The only canonical_version that batches may have.",
                             "0 takes any.", &required_identity_version, 0, 0, PG_UINT16_MAX, PGC_USERSET, 0,
@@ -31,6 +34,9 @@ _PG_init(void)
         "ckpt.notify", "Makes each write notify the channel \"ckpt\".",
         "NOTIFY serialises commits and rules out PREPARE TRANSACTION, and anyone can listen.", &notify_writes,
         false, PGC_SUSET, 0, NULL, NULL, NULL);
+    DefineCustomStringVariable("ckpt.reason", "Why this connection does what it does.",
+                               "It is stored with each row of the view ckpt.events.", &event_reason, "", PGC_USERSET, 0,
+                               NULL, NULL, NULL);
     DefineCustomBoolVariable("ckpt.use_avx2", "Decodes base64 with AVX2 where the processor has it.",
                              "The results are the same either way.", &base64_use_avx2, true, PGC_USERSET, 0,
                              NULL, NULL, NULL);

@@ -95,7 +95,7 @@ add_structure_check(FunctionCallInfo fcinfo)
 
     for (int i = 0; i < private_table_count; i++)
     {
-        const char *fault = structure_fault(private_tables[i]);
+        const char *fault = table_is_installed(private_tables[i]) ? structure_fault(private_tables[i]) : NULL;
 
         if (fault)
             faults = psprintf("%s%stable %s %s", faults ? faults : "", faults ? "; " : "",

@@ -7,6 +7,7 @@
 #include "utils/syscache.h"
 
 #include "gate/access.h"
+#include "gate/event.h"
 #include "store/store.h"
 
 static Oid
@@ -21,6 +22,16 @@ role_argument(const Call *call)
     return role;
 }
 
+static Datum
+describe_grant(Oid role, Span prefix, Access level)
+{
+    JsonMember arguments[] = {{"role_name", json_string(span_of_cstring(GetUserNameFromId(role, false)))},
+                              {"prefix", json_string(prefix)},
+                              {"level", json_string(span_of_cstring(access_names[level]))}};
+
+    return json_object_of(arguments, level == ACCESS_NONE ? 2 : 3);
+}
+
 /* ACCESS_NONE revokes. */
 static void
 set_grant(Call *call, Oid role, Span prefix, Access level)
@@ -29,6 +40,7 @@ set_grant(Call *call, Oid role, Span prefix, Access level)
     RowScan scan;
     Row row;
     bool had_grant = false;
+    bool had_level = false;
 
     access_require(call, prefix, ACCESS_ADMIN);
     call_require_writable(call);
@@ -47,6 +59,7 @@ set_grant(Call *call, Oid role, Span prefix, Access level)
         if (is_replaced || !SearchSysCacheExists1(AUTHOID, grantee))
             store_delete(call, &row, WAIT_IF_BUSY);
         had_grant |= is_replaced;
+        had_level |= is_replaced && span_is(row_span(&row, GRANT_LEVEL), access_names[level]);
     }
     scan_end(&scan);
 
@@ -63,6 +76,8 @@ set_grant(Call *call, Oid role, Span prefix, Access level)
                    GetUserNameFromId(role, false), text_quoted(prefix)),
             errhint(
                 "The view ckpt.grants lists the grants. The prefix must be the very one that was granted."));
+    if (level == ACCESS_NONE ? had_grant : !had_level)
+        event_record(call, prefix, describe_grant(role, prefix, level));
     CacheInvalidateRelcache(table);
     call_notify(call, NO_KEY);
     call_end(call);

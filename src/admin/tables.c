@@ -2,6 +2,8 @@
 
 #include "admin/tables.h"
 #include "gate/access.h"
+#include "gate/event.h"
+#include "gate/item_table.h"
 #include "gate/lease.h"
 #include "state/bookmark.h"
 #include "state/chain.h"
@@ -9,11 +11,13 @@
 #include "state/entries.h"
 #include "state/ledger.h"
 #include "state/set.h"
+#include "state/source.h"
 #include "state/step.h"
 
 Table *const private_tables[] = {
-    &grant_table,    &key_table,       &lease_table, &commit_table, &entry_table,  &abort_table,
-    &bookmark_table, &migration_table, &chain_table, &set_table,    &member_table, &cut_table,
+    &grant_table,  &key_table,      &lease_table,     &commit_table, &entry_table,
+    &abort_table,  &bookmark_table, &migration_table, &chain_table,  &set_table,
+    &member_table, &cut_table,      &source_table,    &item_table,   &event_table,
 };
 
 const int private_table_count = lengthof(private_tables);

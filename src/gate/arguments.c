@@ -3,12 +3,14 @@
 #include "access/detoast.h"
 #include "common/int.h"
 #include "mb/pg_wchar.h"
+#include "utils/fmgrprotos.h"
 
 #include "codec/chars.h"
 #include "codec/utf8.h"
 #include "gate/arguments.h"
 #include "value/json.h"
 
+#define MAX_DIGEST_BYTES 64
 #define MAX_VALUE_BYTES ((uint64) 16 << 20)
 
 /* No jsonb is more than this many times its text: 1, with its comma and space, takes 16 bytes at the most. */
@@ -61,6 +63,12 @@ key_argument(Call *call, int number)
 }
 
 Span
+name_argument(const Call *call, int number, const char *name)
+{
+    return checked_name(span_of_datum(required_argument(call, number, name)), name);
+}
+
+Span
 prefix_argument(const Call *call, int number)
 {
     Span prefix = span_of_datum(required_argument(call, number, "prefix"));
@@ -99,6 +107,33 @@ interval_microseconds(Datum interval)
     const Interval *span = DatumGetIntervalP(interval);
 
     return (double) span->time + ((double) span->month * DAYS_PER_MONTH + span->day) * (double) USECS_PER_DAY;
+}
+
+int64
+ttl_argument(const Call *call, int number)
+{
+    double ttl = interval_microseconds(required_argument(call, number, "ttl"));
+
+    /* Half of what is left leaves the sum valid, however long the call then waits. */
+    if (ttl <= 0 || ttl > (double) END_TIMESTAMP / 2)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("ttl must be above 0 and finite, found %s",
+                       DatumGetCString(
+                           DirectFunctionCall1(interval_out, declared_argument(call->fcinfo, number)))));
+    return (int64) ttl;
+}
+
+Span
+optional_digest_argument(const Call *call, int number)
+{
+    NullableDatum given = nullable_argument(call->fcinfo, number);
+    Span digest = given.isnull ? span_of(NULL, 0) : span_of_datum(given.value);
+
+    if (digest.len > MAX_DIGEST_BYTES)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("digest must be at most %d bytes, found %zu", MAX_DIGEST_BYTES, digest.len),
+                errhint("Pass a hash of the content, such as sha256(content)."));
+    return digest;
 }
 
 void

@@ -17,6 +17,15 @@ Span prefix_argument(const Call *call, int number);
 uint64 token_argument(const Call *call, int number);
 uint64 optional_token_argument(const Call *call, int number);
 
+/* A source, an item or a manifest's id, which have the limits of a key. */
+Span name_argument(const Call *call, int number, const char *name);
+
+/* In microseconds. */
+int64 ttl_argument(const Call *call, int number);
+
+/* Its data is NULL for none. */
+Span optional_digest_argument(const Call *call, int number);
+
 /* Starts the clock, and raises KP006 for a timeout at or below 0. */
 void optional_timeout_argument(Call *call, int number);
 

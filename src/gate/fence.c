@@ -1,11 +1,14 @@
 #include "postgres.h"
 
 #include "gate/fence.h"
+#include "gate/share.h"
 
 void
 fence_set(Key *key, FenceSource source, uint64 token)
 {
-    row_set(&key->row, KEY_FENCE_SOURCE, some(CharGetDatum(source)));
+    if (source != FENCE_NONE && fence_source(key) == FENCE_NONE)
+        key_require_claims_seen(key);
+    key_set_standing(key, key_mode(key), source);
     row_set(&key->row, KEY_FENCE, source == FENCE_NONE ? NONE : some_u64(token));
     row_set(&key->row, KEY_HOLDER, NONE);
 }
@@ -57,12 +60,16 @@ fence_pass(Key *key, uint64 token)
         fence_set(key, FENCE_OUTSIDE, token);
 }
 
-void
+bool
 fence_void(Key *key)
 {
-    uint64 fence = row_u64(&key->row, KEY_FENCE);
+    FenceSource source = fence_source(key);
+    uint64 fence;
 
-    if (fence_source(key) != FENCE_OUTSIDE)
+    if (source == FENCE_NONE)
+        return false;
+    fence = row_u64(&key->row, KEY_FENCE);
+    if (source != FENCE_OUTSIDE)
         fence_set(key, FENCE_VOID, fence);
     else if (fence < PG_UINT64_MAX)
         fence_set(key, FENCE_OUTSIDE, fence + 1);
@@ -71,4 +78,5 @@ fence_void(Key *key)
                 errmsg("the fence of key %s cannot rise any further", text_quoted(key->name)),
                 errhint("Stop the key's writers and call ckpt.fence_reset."));
     call_require_durable_commit();
+    return source != FENCE_VOID;
 }

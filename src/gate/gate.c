@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "gate/gate.h"
+#include "gate/share.h"
 
 void
 gate_enter(Key *key, Call *call, Span name, Access needed)
@@ -18,23 +19,74 @@ gate_lock(Key *key, Call *call, Span name, Access needed)
 }
 
 void
-gate_guard(Key *key, Call *call, Span name, Access needed, uint64 token)
+gate_lock_for(Key *key, uint64 token)
 {
-    gate_lock(key, call, name, needed);
-    fence_pass(key, token);
+    if (token == NO_TOKEN)
+        key_lock(key);
+    else
+        key_lock_alone(key);
 }
 
 void
+gate_guard(Key *key, Call *call, Span name, Access needed, uint64 token)
+{
+    gate_enter(key, call, name, needed);
+    gate_lock_for(key, token);
+    fence_pass(key, token);
+    if (needed < ACCESS_ADMIN)
+        key_require_running(key);
+}
+
+bool
+gate_share(Key *key, Call *call, Span name, uint64 token)
+{
+    gate_enter(key, call, name, ACCESS_WRITE);
+    if (token != NO_TOKEN)
+        key_lock_alone(key);
+    else if (key_share(key))
+        return true;
+    fence_pass(key, token);
+    key_require_running(key);
+    return false;
+}
+
+bool
 gate_rewind(Key *key, Call *call, Span name, uint64 token)
 {
     if (token != NO_TOKEN)
     {
         gate_guard(key, call, name, ACCESS_ADMIN, token);
-        return;
+        return false;
     }
     gate_lock(key, call, name, ACCESS_ADMIN);
-    if (fence_source(key) != FENCE_NONE)
-        fence_void(key);
+    return key_is_listed(key) && fence_void(key);
+}
+
+static void
+require_listed(const Key *key)
+{
+    if (!key_is_listed(key))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("key %s %s", text_quoted(key->name), key->exists ? "was dropped" : "does not exist"),
+                key->exists ? errhint("ckpt.key_resume starts it anew.")
+                            : errhint("The view ckpt.status lists the keys."));
+}
+
+void
+gate_admin(Key *key, Call *call, Span name)
+{
+    gate_lock(key, call, name, ACCESS_ADMIN);
+    require_listed(key);
+    call_require_durable_commit();
+}
+
+void
+gate_admin_alone(Key *key, Call *call, Span name)
+{
+    gate_enter(key, call, name, ACCESS_ADMIN);
+    key_lock_alone(key);
+    require_listed(key);
+    call_require_durable_commit();
 }
 
 SQL_FUNCTION(ckpt_fence_check)

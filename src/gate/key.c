@@ -7,6 +7,7 @@
 #include "utils/snapmgr.h"
 
 #include "gate/key.h"
+#include "gate/standing.h"
 #include "store/wait.h"
 
 Table key_table = {
@@ -41,6 +42,7 @@ key_init(Key *key, Call *call, Span name)
     key->datum = span_to_datum(name);
     key->hash = hash_bytes_extended((const unsigned char *) name.data, (int) name.len, 0);
     key->in_queue = false;
+    key->keeps_claims_out = false;
 }
 
 static Range
@@ -63,7 +65,8 @@ set_found(Key *key, bool found)
     key->exists = found;
     if (found)
         return;
-    ROW_BUILD(&key->row, &key_table, some(key->datum), some(CharGetDatum(FENCE_NONE)));
+    ROW_BUILD(&key->row, &key_table, some(key->datum),
+              some(CharGetDatum(standing_letter(KEY_RUNNING, FENCE_NONE))));
     row_set(&key->row, KEY_BOOKMARK_REVISION, some(Int64GetDatum(0)));
     row_set(&key->row, KEY_HAS_BOOKMARK, some(BoolGetDatum(false)));
     row_set(&key->row, KEY_CHAIN_LENGTH, some(Int64GetDatum(0)));
@@ -75,17 +78,20 @@ key_read(Key *key)
     set_found(key, find_row(key, NULL));
 }
 
-/* Finds the row whether or not its writer has committed, and names that writer if it is still at work. */
 static bool
 find_newest_row(Key *key, TransactionId *writer)
 {
-    SnapshotData dirty;
-    bool found;
+    return store_find_newest(key->call, range_of_key(key, NULL), &key->row, writer);
+}
 
-    InitDirtySnapshot(dirty);
-    found = find_row(key, &dirty);
-    *writer = !found ? InvalidTransactionId : TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
-    return found;
+bool
+key_peek(Key *key)
+{
+    Range range = range_of_key(key, NULL);
+    TransactionId writer = InvalidTransactionId;
+
+    key->exists = store_find_own(key->call, &range, &key->row) || find_newest_row(key, &writer);
+    return key->exists && !TransactionIdIsValid(writer);
 }
 
 /* Whether this transaction has written any version of the key's row, as key_hold_name does. */
@@ -104,16 +110,6 @@ has_written_row(const Key *key)
     return written;
 }
 
-static LOCKTAG
-queue_of(const Key *key)
-{
-    LOCKTAG queue;
-
-    SET_LOCKTAG_ADVISORY(queue, MyDatabaseId, (uint32) (key->hash >> 32), (uint32) key->hash,
-                         KEY_QUEUE_LOCKS);
-    return queue;
-}
-
 /*
  * When a writer ends, all who wait on its row race for the next version, and a takeover could lose for ever.
  * So callers line up on a heavyweight lock, which is fair, and only the first of them waits on the row. That
@@ -122,7 +118,7 @@ queue_of(const Key *key)
 static bool
 await_row(Key *key)
 {
-    LOCKTAG queue = queue_of(key);
+    LOCKTAG queue = advisory_lock(KEY_QUEUE_LOCKS, key->hash);
     Range range = range_of_key(key, NULL);
     TransactionId writer;
 
@@ -170,18 +166,24 @@ key_await(Key *key)
 }
 
 void
+key_require_seen(const Key *key, const Row *row)
+{
+    if (IsolationUsesXactSnapshot() && !TransactionIdIsCurrentTransactionId(row->xmin) &&
+        XidInMVCCSnapshot(row->xmin, GetTransactionSnapshot()))
+        ereport(
+            ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("could not serialize access to key %s due to a concurrent write", text_quoted(key->name)),
+            errhint("Retry the transaction."));
+}
+
+void
 key_lock(Key *key)
 {
     call_require_writable(key->call);
     store_open(key->call, &key_table, RowExclusiveLock);
     key_await(key);
-
-    if (IsolationUsesXactSnapshot() && key->exists && !TransactionIdIsCurrentTransactionId(key->row.xmin) &&
-        XidInMVCCSnapshot(key->row.xmin, GetTransactionSnapshot()))
-        ereport(
-            ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
-            errmsg("could not serialize access to key %s due to a concurrent write", text_quoted(key->name)),
-            errhint("Retry the transaction."));
+    if (key->exists)
+        key_require_seen(key, &key->row);
 }
 
 void
@@ -215,11 +217,15 @@ key_hold_name(Key *key)
 void
 key_leave(Key *key)
 {
-    LOCKTAG queue = queue_of(key);
+    LOCKTAG queue = advisory_lock(KEY_QUEUE_LOCKS, key->hash);
+    LOCKTAG claims = advisory_lock(KEY_SHARE_LOCKS, key->hash);
 
     if (key->in_queue)
         LockRelease(&queue, ExclusiveLock, false);
+    if (key->keeps_claims_out)
+        LockRelease(&claims, KEEPING_CLAIMS_OUT, false);
     key->in_queue = false;
+    key->keeps_claims_out = false;
 }
 
 void

@@ -34,14 +34,6 @@ enum
 
 extern Table key_table;
 
-typedef enum FenceSource
-{
-    FENCE_NONE = 'n',
-    FENCE_OUTSIDE = 'o',
-    FENCE_LEASE = 'l',
-    FENCE_VOID = 'v' /* the last lease's token no longer passes, and nor does any other */
-} FenceSource;
-
 typedef struct Key
 {
     Call *call;
@@ -50,8 +42,13 @@ typedef struct Key
     uint64 hash;
     bool exists; /* else row is that of an unused key */
     bool in_queue;
+    bool keeps_claims_out; /* see share.h */
     Row row;
 } Key;
+
+/* The two modes of a key's lock in KEY_SHARE_LOCKS. Each waits for the other, and neither for itself. */
+#define SHARING_CLAIMS RowExclusiveLock
+#define KEEPING_CLAIMS_OUT ShareLock
 
 typedef enum KeyChange
 {
@@ -68,7 +65,13 @@ void key_read(Key *key);
 /* Waits its turn, then for any open write, and reads the row. key_save or key_leave must follow. */
 void key_await(Key *key);
 
-/* key_await for a writer: raises 40001 if the transaction's snapshot is older than the row. */
+/* Reads the row if the key exists and no other transaction is writing it. Never waits for a writer. */
+bool key_peek(Key *key);
+
+/* Raises 40001 if the transaction reads by a snapshot that does not show the writer of this row. */
+void key_require_seen(const Key *key, const Row *row);
+
+/* key_await for a writer, with key_require_seen. */
 void key_lock(Key *key);
 
 /* Writes the row. From here on the transaction holds the key. */
@@ -97,9 +100,5 @@ void key_walk_end(KeyWalk *walk);
  */
 typedef void PruneKey(Pruning *pruning, const Key *key, const Datum *from);
 void key_prune_each(Pruning *pruning, PruneKey *prune);
-
-/* Advisory locks that SQL cannot take: its own have 1 or 2 in this field. */
-#define KEY_QUEUE_LOCKS 27491
-#define LEASE_SERIAL_LOCK 27492
 
 #endif

@@ -1,10 +1,11 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "utils/fmgrprotos.h"
 
+#include "gate/event.h"
 #include "gate/gate.h"
 #include "gate/lease.h"
+#include "gate/share.h"
 #include "gate/token.h"
 
 enum
@@ -26,20 +27,6 @@ Table lease_table = {
     {{2, {LEASE_KEY, LEASE_SLOT}}},
     .own_row_columns = 1,
 };
-
-static int64
-ttl_argument(const Call *call, int number)
-{
-    double ttl = interval_microseconds(required_argument(call, number, "ttl"));
-
-    /* Half of what is left leaves the sum valid, however long the call then waits. */
-    if (ttl <= 0 || ttl > (double) END_TIMESTAMP / 2)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("ttl must be above 0 and finite, found %s",
-                       DatumGetCString(
-                           DirectFunctionCall1(interval_out, declared_argument(call->fcinfo, number)))));
-    return (int64) ttl;
-}
 
 static bool
 try_record(const Key *key, Row *row, uint64 token, TimestampTz expiry)
@@ -122,9 +109,11 @@ acquire(Key *key, Span holder, int64 ttl, bool force)
     /* A refusal does not wait for the holder's open write. Both of its reads share a snapshot. */
     store_open(key->call, &lease_table, AccessShareLock);
     key_read(key);
+    key_require_running(key);
     if (!force && is_leased_to_another(key, holder))
         return NO_TOKEN;
-    key_lock(key);
+    key_lock_alone(key);
+    key_require_running(key);
     if (!force && is_leased_to_another(key, holder))
     {
         key_leave(key);
@@ -132,6 +121,11 @@ acquire(Key *key, Span holder, int64 ttl, bool force)
     }
 
     token = token_issue(key);
+    event_record(
+        key->call, key->name,
+        JSON_OBJECT_OF({"holder", json_string(holder)},
+                       {"previous_holder", json_optional_string(row_optional_span(&key->row, KEY_HOLDER))},
+                       {"forced", json_boolean(force)}));
     fence_set(key, FENCE_LEASE, token);
     row_set(&key->row, KEY_HOLDER, some_span(holder));
     set_expiry(key, token, ttl);
@@ -272,6 +266,7 @@ SQL_FUNCTION(ckpt_leases_revoke)
     while (key_walk_next(&walk, &key))
         revoke_lease(&key);
     key_walk_end(&walk);
+    event_record(&call, ALL_KEYS, JSON_OBJECT_OF({"skip", json_u64(skip)}));
     call_end(&call);
     PG_RETURN_VOID();
 }

@@ -41,32 +41,22 @@ static struct
     uint64 length;
 } run;
 
-static LOCKTAG
-serial_lock(void)
-{
-    LOCKTAG lock;
-
-    SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, 0, 0, LEASE_SERIAL_LOCK);
-    return lock;
-}
-
 /* Keeps other connections from the sequence until unlock_sequence. */
 static Oid
 lock_sequence(const Call *call)
 {
     Oid sequence = table_oid(&serial_sequence);
-    LOCKTAG lock = serial_lock();
+    LOCKTAG lock = advisory_lock(LEASE_SERIAL_LOCK, 0);
 
     wait_for_relation(call, sequence, RowExclusiveLock);
-    if (!wait_in_queue(call, &lock))
-        raise_queue_timeout(call, &lock, InvalidTransactionId);
+    wait_for_lock(call, &lock, ExclusiveLock);
     return sequence;
 }
 
 static void
 unlock_sequence(void)
 {
-    LOCKTAG lock = serial_lock();
+    LOCKTAG lock = advisory_lock(LEASE_SERIAL_LOCK, 0);
 
     LockRelease(&lock, ExclusiveLock, false);
 }

@@ -51,6 +51,12 @@ typedef struct Put
     bool legacy;
 } Put;
 
+/* What the put would store. Raises 54000 if that is too large. */
+Revision revision_to_put(const Put *put);
+
+/* Stores next, and saves the key. Returns its number. */
+int64 revision_add(Key *key, const Revision *current, const Revision *next);
+
 /* Passes the gate and stores the bookmark. Returns its revision. */
 int64 bookmark_put(Call *call, const Put *put);
 

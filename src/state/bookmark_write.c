@@ -4,12 +4,13 @@
 #include "miscadmin.h"
 #include "utils/datum.h"
 
+#include "gate/event.h"
 #include "gate/gate.h"
 #include "state/bookmark.h"
 #include "state/migration.h"
 #include "value/json.h"
 
-static Revision
+Revision
 revision_to_put(const Put *put)
 {
     bool wrap = put->writer.owner.data && !put->legacy;
@@ -66,9 +67,8 @@ same_value(const Revision *a, const Revision *b)
     return datum_image_eq(a->stored.value, b->stored.value, false, -1);
 }
 
-/* Also saves the key. */
-static int64
-add_revision(Key *key, const Revision *current, const Revision *next)
+int64
+revision_add(Key *key, const Revision *current, const Revision *next)
 {
     const Bookmark *bookmark = &next->bookmark;
     int64 number = row_i64(&key->row, KEY_BOOKMARK_REVISION) + 1;
@@ -125,7 +125,7 @@ put_if(Call *call, const Put *put, const NullableDatum *expected)
     }
     check_replaceable(put, &current, &next);
     check_revision(put->key, &current, put->expected_revision);
-    return add_revision(&key, &current, &next);
+    return revision_add(&key, &current, &next);
 }
 
 int64
@@ -213,7 +213,7 @@ SQL_FUNCTION(ckpt_bookmark_delete)
     revision_current(&key, &current);
     check_revision(name, &current, expected);
     if (current.number > 0)
-        add_revision(&key, &current, &(Revision){0, NONE});
+        revision_add(&key, &current, &(Revision){0, NONE});
     else
         keep_unchanged(&key, token);
     call_end(&call);
@@ -231,7 +231,7 @@ raise_not_kept(const Key *key, int64 number)
             has_any
                 ? errhint("Its oldest kept revision is " INT64_FORMAT ", and its newest is " INT64_FORMAT ".",
                           row_i64(&oldest, BOOKMARK_REVISION), row_i64(&key->row, KEY_BOOKMARK_REVISION))
-                : errhint("It has never had a bookmark."));
+                : errhint("It has no bookmark history."));
 }
 
 SQL_FUNCTION(ckpt_bookmark_rewind)
@@ -251,7 +251,10 @@ SQL_FUNCTION(ckpt_bookmark_rewind)
     if (!revision_find(&key, number, &earlier))
         raise_not_kept(&key, number);
     revision_current(&key, &current);
-    add_revision(&key, &current, &earlier);
+    event_record(&call, name,
+                 JSON_OBJECT_OF({"from", json_u64((uint64) row_i64(&key.row, KEY_BOOKMARK_REVISION))},
+                                {"to", json_u64((uint64) number)}));
+    revision_add(&key, &current, &earlier);
     call_end(&call);
     PG_RETURN_VOID();
 }

@@ -5,8 +5,6 @@
 #include "state/cursor.h"
 #include "state/ledger.h"
 
-#define MAX_DIGEST_BYTES 64
-
 SQL_FUNCTION(ckpt_cursor_get)
 {
     Call call;
@@ -22,73 +20,47 @@ SQL_FUNCTION(ckpt_cursor_get)
     PG_RETURN_VOID();
 }
 
-static Span
-digest_argument(FunctionCallInfo fcinfo, int number)
-{
-    Span digest = PG_ARGISNULL(number) ? span_of(NULL, 0) : span_of_datum(PG_GETARG_DATUM(number));
-
-    if (digest.len > MAX_DIGEST_BYTES)
-        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("digest must be at most %d bytes, found %zu", MAX_DIGEST_BYTES, digest.len),
-                errhint("Pass a hash of the content, such as sha256(content)."));
-    return digest;
-}
-
 static void
-refuse_move(const Key *key, uint64 from, uint64 to, Span digest)
+refuse_move(const Key *key, const Move *move, Span digest)
 {
     const Row *row = &key->row;
-    uint64 position = cursor_position(key);
 
-    if (position != to || !row_has(row, KEY_CURSOR_FROM) || row_u64(row, KEY_CURSOR_FROM) != from)
-        ereport(ERROR, errcode(ERRCODE_CONFLICT), errkey(key->name),
-                errmsg("the cursor of key %s is %s, expected %s", text_quoted(key->name),
-                       cursor_describe(position), cursor_describe(from)),
-                errhint("Read it again with ckpt.cursor_get, and resume from there."));
+    if (!cursor_last_moved_by(key, move))
+        raise_cursor_conflict(move, cursor_position(key),
+                              "Read it again with ckpt.cursor_get, and resume from there.");
     if (digest.data && row_has(row, KEY_CURSOR_DIGEST) &&
         !span_equal(digest, row_span(row, KEY_CURSOR_DIGEST)))
         ereport(ERROR, errcode(ERRCODE_DIVERGED), errkey(key->name),
                 errmsg("key %s already moved from " UINT64_FORMAT " to " UINT64_FORMAT
                        ", with another digest",
-                       text_quoted(key->name), from, to),
+                       text_quoted(key->name), move->from, move->to),
                 errhint("The source gave other content for the same checkpoint. Stop, and find out why."));
     ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED), errkey(key->name),
             errmsg("key %s already moved from " UINT64_FORMAT " to " UINT64_FORMAT, text_quoted(key->name),
-                   from, to),
-            errhint("Roll back, treat this retry as done, and go on from " UINT64_FORMAT ".", to));
+                   move->from, move->to),
+            errhint("Roll back, treat this retry as done, and go on from " UINT64_FORMAT ".", move->to));
 }
 
 SQL_FUNCTION(ckpt_cursor_advance)
 {
     Call call;
     Key key;
-    Span name;
-    uint64 from;
-    uint64 to;
+    Move move;
     uint64 token;
     Span digest;
 
     call_begin(&call, "cursor_advance", fcinfo);
-    name = key_argument(&call, 0);
-    from = u64_argument(required_argument(&call, 1, "expected"), "expected", 0);
-    to = u64_argument(required_argument(&call, 2, "checkpoint_id"), "checkpoint_id", 1);
+    move = move_arguments(&call);
     token = token_argument(&call, 3);
-    digest = digest_argument(fcinfo, 4);
-    if (to <= from)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("checkpoint_id for key %s must be above expected (" UINT64_FORMAT
-                       "), found " UINT64_FORMAT,
-                       text_quoted(name), from, to),
-                errhint("Only ckpt.cursor_rewind moves a cursor back."));
-    ledger_refuse_own_key(name);
+    digest = optional_digest_argument(&call, 4);
+    move_require_forwards(&move);
+    ledger_refuse_own_key(move.key);
     optional_timeout_argument(&call, 5);
-    gate_guard(&key, &call, name, ACCESS_WRITE, token);
+    gate_guard(&key, &call, move.key, ACCESS_WRITE, token);
 
-    if (cursor_position(&key) != from)
-        refuse_move(&key, from, to, digest);
-    cursor_set(&key, to, token);
-    row_set(&key.row, KEY_CURSOR_FROM, some_u64(from));
-    row_set(&key.row, KEY_CURSOR_DIGEST, some_span(digest));
+    if (cursor_position(&key) != move.from)
+        refuse_move(&key, &move, digest);
+    cursor_move(&key, &move, token, digest);
     key_save(&key, KEY_MOVED);
     call_end(&call);
     PG_RETURN_VOID();

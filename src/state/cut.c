@@ -41,6 +41,7 @@ Table cut_table = {
     {{3, {CUT_KEY, CUT_GROUP_HASH, CUT_EPOCH}},
      [BY_STATUS] = {4, {CUT_KEY, CUT_GROUP_HASH, CUT_COMPLETE, CUT_EPOCH}}},
     .prune = prune_cuts,
+    .dropped_with_key = true,
 };
 
 static Datum
@@ -69,6 +70,16 @@ find_latest_complete(Call *call, Datum key, Datum group, Row *row)
         row);
 }
 
+/* Cuts check no fence, so a pause lets them through. Under a dropped key they would be in no row of status.
+ */
+static void
+lock_for_cut(Key *key, Call *call, Span name)
+{
+    gate_lock(key, call, name, ACCESS_WRITE);
+    if (key_mode(key) == KEY_DROPPED)
+        raise_paused(name, KEY_DROPPED);
+}
+
 static const char *
 store_cut(Call *call, Span name, const Cut *cut)
 {
@@ -77,7 +88,7 @@ store_cut(Call *call, Span name, const Cut *cut)
     Key key;
     Row row;
 
-    gate_lock(&key, call, name, ACCESS_WRITE);
+    lock_for_cut(&key, call, name);
     if (find_cut(&key, group, cut->epoch, &row))
     {
         if (!json_equal(row_get(&row, CUT_DOCUMENT), document))
@@ -105,7 +116,7 @@ delete_cut(Call *call, Span name, const CutKey *record_key)
     Key key;
     Row row;
 
-    gate_lock(&key, call, name, ACCESS_WRITE);
+    lock_for_cut(&key, call, name);
     if (find_cut(&key, group_hash(record_key->group), record_key->epoch, &row) &&
         store_delete(call, &row, WAIT_IF_BUSY))
     {

@@ -15,6 +15,7 @@ Table entry_table = {
         [ENTRY_PAYLOADS] = {"payloads", BYTEAARRAYOID},
     },
     {{3, {ENTRY_KEY, ENTRY_CHECKPOINT, ENTRY_FIRST_PARTICIPANT}}},
+    .dropped_with_key = true,
 };
 
 /* What a page has room for, beside the row's other columns. */

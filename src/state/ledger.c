@@ -19,6 +19,7 @@ Table commit_table = {
     },
     {{2, {COMMIT_KEY, COMMIT_ID}}},
     .prune = prune_commits,
+    .dropped_with_key = true,
 };
 
 Table abort_table = {
@@ -94,7 +95,8 @@ ledger_outcome(const Key *key, uint64 checkpoint_id)
         return OUTCOME_ABORTED;
     if (checkpoint_id > cursor_peak(key))
         return OUTCOME_ABSENT;
-    if (checkpoint_id == cursor_position(key) || store_find(key->call, &entries, &row))
+    if ((checkpoint_id == cursor_position(key) && !cursor_was_skipped(key)) ||
+        store_find(key->call, &entries, &row))
         return OUTCOME_COMMITTED;
     if (store_find(key->call, &commits, &row) && row_u64(&row, COMMIT_PREDECESSOR) < checkpoint_id)
         return OUTCOME_SKIPPED;

@@ -12,6 +12,7 @@
 #include "utils/syscache.h"
 
 #include "gate/access.h"
+#include "gate/event.h"
 #include "state/step.h"
 #include "store/extension.h"
 
@@ -110,6 +111,14 @@ origin_arguments(const Call *call)
     return shape_arguments(owner, i64_argument(version, "from_version", 0, MAX_SCHEMA_VERSION - 1));
 }
 
+static bool
+is_registered(Shape from, const Step *step)
+{
+    Step known = step_find(from);
+
+    return known.fault == NULL && known.function == step->function;
+}
+
 SQL_FUNCTION(ckpt_migration_register)
 {
     Call call;
@@ -136,6 +145,11 @@ SQL_FUNCTION(ckpt_migration_register)
                 errhint("A step runs as its owner. Register a function of your own."));
 
     store_open(&call, &migration_table, ShareRowExclusiveLock);
+    if (!is_registered(from, &step))
+        event_record(&call, ALL_KEYS,
+                     JSON_OBJECT_OF({"owner", json_string(from.owner)},
+                                    {"from_version", json_u64((uint64) from.version)},
+                                    {"step", json_string(span_of_cstring(step.name))}));
     ROW_BUILD(&row, &migration_table, some_span(from.owner), some(Int64GetDatum(from.version)),
               some_text(get_namespace_name(get_func_namespace(function))),
               some_text(get_func_name(function)));

@@ -18,7 +18,10 @@ static FullTransactionId durable_transaction;
 void
 call_begin(Call *call, const char *name, FunctionCallInfo fcinfo)
 {
-    *call = (Call){.name = name, .fcinfo = fcinfo, .memory = CurrentMemoryContext};
+    memset(call, 0, offsetof(Call, tables));
+    call->name = name;
+    call->fcinfo = fcinfo;
+    call->memory = CurrentMemoryContext;
 }
 
 void

@@ -10,7 +10,8 @@
 #include "store/table.h"
 #include "value/sql_function.h"
 
-#define MAX_OPEN_TABLES 8
+/* key_drop and prune open nearly all. */
+#define MAX_OPEN_TABLES 24
 
 typedef struct OpenTable
 {
@@ -32,7 +33,7 @@ typedef struct Call
     Snapshot snapshot;
     bool has_unseen_writes;
     int table_count;
-    OpenTable tables[MAX_OPEN_TABLES];
+    OpenTable tables[MAX_OPEN_TABLES]; /* last: call_begin leaves it unset */
 } Call;
 
 /* The setting ckpt.notify. */

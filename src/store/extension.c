@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include <limits.h>
+
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
@@ -10,18 +12,27 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #include "store/extension.h"
 
-static FormData_pg_extension
+typedef struct Extension
+{
+    Oid oid;
+    Oid schema;
+    const char *version;
+} Extension;
+
+static Extension
 find_extension(const char *name)
 {
     Relation extensions = table_open(ExtensionRelationId, AccessShareLock);
-    FormData_pg_extension extension = {0};
+    Extension extension = {InvalidOid, InvalidOid, ""};
     ScanKeyData key;
     SysScanDesc scan;
     HeapTuple tuple;
+    bool is_null;
 
     ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ, CStringGetDatum(name));
     scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1, &key);
@@ -29,11 +40,21 @@ find_extension(const char *name)
     if (tuple != NULL)
     {
         extension.oid = ((Form_pg_extension) GETSTRUCT(tuple))->oid;
-        extension.extnamespace = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+        extension.schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+        extension.version = TextDatumGetCString(
+            heap_getattr(tuple, Anum_pg_extension_extversion, RelationGetDescr(extensions), &is_null));
     }
     systable_endscan(scan);
     table_close(extensions, AccessShareLock);
     return extension;
+}
+
+int
+extension_minor_version(void)
+{
+    const char *version = find_extension("ckpt").version;
+
+    return strncmp(version, "0.", 2) == 0 ? (int) strtol(version + 2, NULL, 10) : INT_MAX;
 }
 
 /* The schema's owner, who may be no superuser, can put objects in it. Only the extension's own are trusted.
@@ -51,10 +72,9 @@ require_member(Oid class, Oid object, Oid extension, const char *extension_name,
 Oid
 extension_relation(const char *name)
 {
-    FormData_pg_extension ckpt = find_extension("ckpt");
+    Extension ckpt = find_extension("ckpt");
 
-    return require_member(RelationRelationId, get_relname_relid(name, ckpt.extnamespace), ckpt.oid, "ckpt",
-                          name);
+    return require_member(RelationRelationId, get_relname_relid(name, ckpt.schema), ckpt.oid, "ckpt", name);
 }
 
 Oid
@@ -67,9 +87,8 @@ function_in_schema(Oid schema, const char *name, const Oid *argument_types, int 
 Oid
 extension_function(const char *extension, const char *name, const Oid *argument_types, int count)
 {
-    FormData_pg_extension found = find_extension(extension);
+    Extension found = find_extension(extension);
 
-    return require_member(ProcedureRelationId,
-                          function_in_schema(found.extnamespace, name, argument_types, count), found.oid,
-                          extension, name);
+    return require_member(ProcedureRelationId, function_in_schema(found.schema, name, argument_types, count),
+                          found.oid, extension, name);
 }

@@ -51,8 +51,8 @@ identity_of(const Table *table, const Datum *primary_key)
 
     for (int i = 0; i < identity_columns(table); i++)
     {
-        Span bytes = table_key_is_by_value(table, i) ? span_of(&primary_key[i], sizeof(Datum))
-                                                     : span_of_datum(primary_key[i]);
+        Span bytes = table_key_is_by_value(table, PRIMARY_KEY, i) ? span_of(&primary_key[i], sizeof(Datum))
+                                                                  : span_of_datum(primary_key[i]);
 
         hash = hash_bytes_extended((const unsigned char *) bytes.data, (int) bytes.len, hash);
     }
@@ -62,7 +62,7 @@ identity_of(const Table *table, const Datum *primary_key)
 void
 own_rows_remember(const Row *row, ItemPointerData replaced)
 {
-    Range range = range_of_row(row);
+    Range range = range_of_row(row, PRIMARY_KEY);
     OwnRow *entry;
     bool found;
 

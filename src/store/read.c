@@ -38,6 +38,8 @@ comparison(Oid type, bool equal)
             return equal ? F_NUMERIC_EQ : F_NUMERIC_GE;
         case INT8OID:
             return equal ? F_INT8EQ : F_INT8GE;
+        case TIMESTAMPTZOID:
+            return equal ? F_TIMESTAMPTZ_EQ : F_TIMESTAMPTZ_GE;
         case BYTEAOID:
             return equal ? F_BYTEAEQ : F_BYTEAGE;
         case BOOLOID:
@@ -184,6 +186,19 @@ store_find(Call *call, const Range *range, Row *row)
         row_read(row, range->table, RelationGetDescr(scan.open->relation), tuple);
     scan_end(&scan);
     return tuple != NULL;
+}
+
+bool
+store_find_newest(Call *call, Range range, Row *row, TransactionId *writer)
+{
+    SnapshotData dirty;
+    bool found;
+
+    InitDirtySnapshot(dirty);
+    range.snapshot = &dirty;
+    found = store_find(call, &range, row);
+    *writer = !found ? InvalidTransactionId : TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
+    return found;
 }
 
 /* Asking for the size is a system call. The one last seen is a lower bound, as a truncation resets it. */

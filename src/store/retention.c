@@ -14,7 +14,7 @@ copy_position(const Range *position)
     Range copy = *position;
 
     for (int i = 0; i < copy.equal; i++)
-        if (!table_key_is_by_value(copy.table, i))
+        if (!table_key_is_by_value(copy.table, copy.index, i))
             copy.values[i] = PointerGetDatum(PG_DETOAST_DATUM_COPY(copy.values[i]));
     return copy;
 }
@@ -22,7 +22,7 @@ copy_position(const Range *position)
 void
 pruning_count(Pruning *pruning, const Row *row)
 {
-    Range position = range_of_row(row);
+    Range position = range_of_row(row, row->table->prune_index);
     MemoryContext outer;
 
     if (--pruning->room > 0)
@@ -45,7 +45,7 @@ pruning_remove(Pruning *pruning, const Row *row)
 static void
 prune_table(Pruning *pruning, Table *table, const Datum *resume)
 {
-    if (table->prune == NULL || pruning->room == 0)
+    if (table->prune == NULL || pruning->room == 0 || !table_is_installed(table))
         return;
     store_open(pruning->call, table, RowExclusiveLock);
     pruning->resume = resume;

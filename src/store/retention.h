@@ -12,9 +12,9 @@ typedef struct Pruning
     int64 room; /* how many more may be removed */
 
     /*
-     * The primary key of the row at which the last call ran out of room, if that was in this table; else
-     * NULL. The retention starts there, so that it does not pass the kept and the removed rows again in each
-     * call.
+     * The values, in prune_index, of the row at which the last call ran out of room, if that was in this
+     * table; else NULL. The retention starts there, so that it does not pass the kept and the removed rows
+     * again in each call.
      */
     const Datum *resume;
 } Pruning;

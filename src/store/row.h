@@ -52,6 +52,13 @@ row_span(const Row *row, int column)
     return span_of_datum(row_get(row, column));
 }
 
+/* Its data is NULL for NULL. */
+static inline Span
+row_optional_span(const Row *row, int column)
+{
+    return row_has(row, column) ? row_span(row, column) : span_of(NULL, 0);
+}
+
 static inline int64
 row_i64(const Row *row, int column)
 {

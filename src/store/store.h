@@ -28,15 +28,15 @@ typedef struct Range
     Snapshot snapshot; /* NULL for the call's own */
 } Range;
 
-/* The range of the row with this one's primary key. */
+/* The range of the rows that are equal to this one in an index. */
 static inline Range
-range_of_row(const Row *row)
+range_of_row(const Row *row, int index)
 {
-    const IndexSpec *primary_key = &row->table->indexes[PRIMARY_KEY];
-    Range range = {row->table, primary_key->count};
+    const IndexSpec *spec = &row->table->indexes[index];
+    Range range = {row->table, spec->count, .index = index};
 
-    for (int i = 0; i < primary_key->count; i++)
-        range.values[i] = row->values[primary_key->columns[i]];
+    for (int i = 0; i < spec->count; i++)
+        range.values[i] = row->values[spec->columns[i]];
     return range;
 }
 
@@ -80,6 +80,12 @@ bool store_find_own(Call *call, const Range *range, Row *row);
  */
 bool store_find_at(Call *call, const Range *range, ItemPointerData tid, Row *row);
 
+/*
+ * The same, whether or not the row's writer has committed. writer is that transaction while it is at work,
+ * and else invalid. It can miss a row that another transaction updates and commits meanwhile.
+ */
+bool store_find_newest(Call *call, Range range, Row *row, TransactionId *writer);
+
 void store_insert(Call *call, Row *row);
 
 /* Many rows of one table, a page and a WAL record at a time. */
@@ -109,6 +115,9 @@ typedef enum Patience
  */
 bool store_try_update(Call *call, Row *row, Patience patience);
 bool store_delete(Call *call, const Row *row, Patience patience);
+
+/* Deletes every row of the range, and waits for those that are in use. */
+void store_delete_all(Call *call, const Range *range);
 
 /* For a row that the caller's locks protect. */
 void store_update(Call *call, Row *row);

@@ -56,6 +56,19 @@ table_oid(Table *table)
     return table->oid;
 }
 
+bool
+table_is_installed(const Table *table)
+{
+    bool installed;
+
+    if (table->since == 0 || OidIsValid(table->oid))
+        return true;
+    installed = extension_minor_version() >= table->since;
+    /* The update may have committed only just now. */
+    AcceptInvalidationMessages();
+    return installed;
+}
+
 void
 table_raise_altered(const Table *table, const char *fault)
 {
@@ -134,7 +147,20 @@ method_of(Oid operator_class)
     return tuple ? ((Form_pg_opclass) GETSTRUCT(tuple))->opcmethod : InvalidOid;
 }
 
-/* A B-tree of every row, over columns alone, that checks any uniqueness at once. */
+/* Whether it has every row, or at least all whose first indexed column is not NULL. */
+static bool
+omits_only_nulls(HeapTuple index)
+{
+    bool has_all;
+    Datum predicate = SysCacheGetAttr(INDEXRELID, index, Anum_pg_index_indpred, &has_all);
+    const NullTest *test = has_all ? NULL : stringToNode(TextDatumGetCString(predicate));
+
+    return has_all || (IsA(test, NullTest) && test->nulltesttype == IS_NOT_NULL && !test->argisrow &&
+                       IsA(test->arg, Var) &&
+                       ((Var *) test->arg)->varattno == ((Form_pg_index) GETSTRUCT(index))->indkey.values[0]);
+}
+
+/* A B-tree over columns alone, that checks any uniqueness at once. */
 static bool
 is_plain_btree(HeapTuple index)
 {
@@ -142,8 +168,7 @@ is_plain_btree(HeapTuple index)
 
     return method_of(index_vector(index, Anum_pg_index_indclass)->values[0]) == BTREE_AM_OID &&
            form->indimmediate && !form->indisexclusion &&
-           heap_attisnull(index, Anum_pg_index_indexprs, NULL) &&
-           heap_attisnull(index, Anum_pg_index_indpred, NULL);
+           heap_attisnull(index, Anum_pg_index_indexprs, NULL) && omits_only_nulls(index);
 }
 
 /* Scans rely on ascending order by a built-in operator class, and on text in byte order. */

@@ -49,6 +49,10 @@ typedef struct Table
 
     /* Removes the rows that are no longer worth keeping. NULL for a table whose rows stay. */
     void (*prune)(struct Pruning *pruning);
+    int prune_index; /* the one in whose order that happens; the primary key by default */
+
+    bool dropped_with_key; /* key_drop removes the key's rows */
+    int since;             /* the minor version that added it; 0 for the first release's */
 
     /* How many of the primary key's columns store_find_own is given, if not all of them. */
     int own_row_columns;
@@ -59,17 +63,23 @@ typedef struct Table
     Layout layout;
 } Table;
 
-/* Whether this column of the primary key is held in a Datum itself. The others have a length word. */
+/* Whether this column of an index is held in a Datum itself. The others have a length word. */
 static inline bool
-table_key_is_by_value(const Table *table, int place)
+table_key_is_by_value(const Table *table, int index, int place)
 {
-    Oid type = table->columns[table->indexes[PRIMARY_KEY].columns[place]].type;
+    Oid type = table->columns[table->indexes[index].columns[place]].type;
 
     return type != TEXTOID && type != BYTEAOID && type != NUMERICOID;
 }
 
 /* Registers the callback that keeps table_oid and the layouts current. */
 void tables_init(void);
+
+/*
+ * False while the extension's SQL is of a release before this table. A call of such a release asks first. A
+ * table that is missing for any other reason is an error when it is opened.
+ */
+bool table_is_installed(const Table *table);
 
 /* May go stale until the table is locked: ask again then. */
 Oid table_oid(Table *table);

@@ -27,18 +27,38 @@ typedef struct Wait
     TransactionId writer;
 } Wait;
 
-/* The process that holds the lock against mode: 0 for a prepared transaction, -1 for none. */
-static int
-holder_of(const LOCKTAG *tag, LOCKMODE mode)
+static bool
+has_same_holder(const LockInstanceData *a, const LockInstanceData *b)
 {
-    const LockData *status = GetLockStatusData();
+#if PG_VERSION_NUM >= 170000
+    return a->pid == b->pid && VirtualTransactionIdEquals(a->vxid, b->vxid);
+#else
+    return a->pid == b->pid && a->backend == b->backend && a->lxid == b->lxid;
+#endif
+}
+
+/* Another's hold on the lock that is in the way of mode, or NULL. A prepared transaction's pid is 0. */
+static const LockInstanceData *
+holder_of(const LockData *status, const LOCKTAG *tag, LOCKMODE mode)
+{
     LOCKMASK conflicts = GetLockTagsMethodTable(tag)->conflictTab[mode];
 
     for (int i = 0; i < status->nelements; i++)
         if (memcmp(&status->locks[i].locktag, tag, sizeof *tag) == 0 &&
             (status->locks[i].holdMask & conflicts) && status->locks[i].pid != MyProcPid)
-            return status->locks[i].pid;
-    return -1;
+            return &status->locks[i];
+    return NULL;
+}
+
+/* A transaction holds the lock on its own id. */
+static TransactionId
+transaction_of(const LockData *status, const LockInstanceData *holder)
+{
+    for (int i = 0; i < status->nelements; i++)
+        if (status->locks[i].locktag.locktag_type == LOCKTAG_TRANSACTION &&
+            has_same_holder(&status->locks[i], holder))
+            return status->locks[i].locktag.locktag_field1;
+    return InvalidTransactionId;
 }
 
 static const char *
@@ -64,8 +84,8 @@ describe_prepared(TransactionId xid)
 static const char *
 describe_blocker(const Wait *wait)
 {
-    TransactionId top = InvalidTransactionId;
-    int pid = -1;
+    const LockData *status = GetLockStatusData();
+    const LockInstanceData *holder = NULL;
 
     if (RecoveryInProgress())
         return "a transaction on the primary";
@@ -73,15 +93,15 @@ describe_blocker(const Wait *wait)
     {
         LOCKTAG tag;
 
-        top = SubTransGetTopmostTransaction(wait->writer);
-        SET_LOCKTAG_TRANSACTION(tag, top);
-        pid = holder_of(&tag, ShareLock);
+        SET_LOCKTAG_TRANSACTION(tag, SubTransGetTopmostTransaction(wait->writer));
+        holder = holder_of(status, &tag, ShareLock);
     }
-    if (pid < 0)
-        pid = holder_of(&wait->tag, wait->mode);
-    if (pid < 0)
+    if (holder == NULL)
+        holder = holder_of(status, &wait->tag, wait->mode);
+    if (holder == NULL)
         return "a transaction that has just ended";
-    return pid > 0 ? psprintf("backend %d", pid) : describe_prepared(top);
+    return holder->pid > 0 ? psprintf("backend %d", holder->pid)
+                           : describe_prepared(transaction_of(status, holder));
 }
 
 static void
@@ -170,6 +190,15 @@ wait_for_relation(const Call *call, Oid relation, LOCKMODE mode)
     if (!block_until_deadline(call, &wait))
         raise_timeout(call, describe_blocker(&wait), false);
     AcceptInvalidationMessages();
+}
+
+void
+wait_for_lock(const Call *call, const LOCKTAG *lock, LOCKMODE mode)
+{
+    Wait wait = {*lock, mode};
+
+    if (!block_until_deadline(call, &wait))
+        raise_timeout(call, describe_blocker(&wait), true);
 }
 
 bool

@@ -217,9 +217,22 @@ store_delete(Call *call, const Row *row, Patience patience)
 }
 
 void
+store_delete_all(Call *call, const Range *range)
+{
+    RowScan scan;
+    Row row;
+
+    store_open(call, range->table, RowExclusiveLock);
+    scan_begin(call, &scan, range);
+    while (scan_next(&scan, &row))
+        store_delete(call, &row, WAIT_IF_BUSY);
+    scan_end(&scan);
+}
+
+void
 store_put(Call *call, Row *row)
 {
-    Range range = range_of_row(row);
+    Range range = range_of_row(row, PRIMARY_KEY);
     Row old;
 
     if (store_find(call, &range, &old))

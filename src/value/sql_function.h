@@ -19,6 +19,8 @@
 #define ERRCODE_DIVERGED MAKE_SQLSTATE('K', 'P', '0', '0', '4')
 #define ERRCODE_INCOMPATIBLE MAKE_SQLSTATE('K', 'P', '0', '0', '5')
 #define ERRCODE_TIMED_OUT MAKE_SQLSTATE('K', 'P', '0', '0', '6')
+#define ERRCODE_OTHER_SOURCE MAKE_SQLSTATE('K', 'P', '0', '0', '7')
+#define ERRCODE_PAUSED MAKE_SQLSTATE('K', 'P', '0', '0', '8')
 
 /* For an ereport: puts the key, unless its data is NULL, in the field constraint_name, where clients read it.
  */

@@ -1,0 +1,2 @@
+
+-- Fingerprints of users' own data

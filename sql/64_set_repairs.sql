@@ -1,0 +1,2 @@
+
+-- Failed restores of checkpoint sets, and retired sets

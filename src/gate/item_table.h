@@ -1,0 +1,19 @@
+/* The table of claimed items. It stands here because a key's first fence has to look at it. */
+#ifndef CKPT_GATE_ITEM_TABLE_H
+#define CKPT_GATE_ITEM_TABLE_H
+
+#include "store/table.h"
+
+enum
+{
+    ITEM_KEY,
+    ITEM_HANDLE,
+    ITEM_LONG_NAME,
+    ITEM_DIGEST,
+    ITEM_CLAIMED_AT,
+    ITEM_EXPIRES_AT
+};
+
+extern Table item_table;
+
+#endif

@@ -1,0 +1,55 @@
+#include "postgres.h"
+
+#include "gate/standing.h"
+
+/* For each mode, a letter for each source. */
+static const char letters[] = "nolv"
+                              "NOLV"
+                              "0123";
+
+char
+standing_letter(KeyMode mode, FenceSource source)
+{
+    return letters[mode * FENCE_SOURCES + source];
+}
+
+static int
+standing_of(const Key *key)
+{
+    char letter = DatumGetChar(row_get(&key->row, KEY_FENCE_SOURCE));
+
+    for (int i = 0; letters[i] != '\0'; i++)
+        if (letters[i] == letter)
+            return i;
+    row_raise_damaged(&key->row, KEY_FENCE_SOURCE);
+}
+
+FenceSource
+fence_source(const Key *key)
+{
+    return standing_of(key) % FENCE_SOURCES;
+}
+
+KeyMode
+key_mode(const Key *key)
+{
+    return standing_of(key) / FENCE_SOURCES;
+}
+
+void
+key_set_standing(Key *key, KeyMode mode, FenceSource source)
+{
+    row_set(&key->row, KEY_FENCE_SOURCE, some(CharGetDatum(standing_letter(mode, source))));
+}
+
+void
+raise_paused(Span key, KeyMode mode)
+{
+    ereport(
+        ERROR, errcode(ERRCODE_PAUSED), errkey(key),
+        errmsg("key %s is paused%s", text_quoted(key), mode == KEY_DROPPED ? ", because it was dropped" : ""),
+        errdetail("The view ckpt.events shows who did that, and why."),
+        mode == KEY_DROPPED ? errhint("If the pipeline is retired, stop its worker. An admin's "
+                                      "ckpt.key_resume starts the key anew, with no position.")
+                            : errhint("Wait, and try again. An admin ends the pause with ckpt.key_resume."));
+}

@@ -1,0 +1,52 @@
+/*
+ * Where a key's tokens come from, and whether it runs. Both are in the one letter of the column fence_source.
+ * During an update some connections still have the library of 0.1.0. It refuses a table with another column,
+ * and it takes a letter that it does not know for a fence that no token passes.
+ */
+#ifndef CKPT_GATE_STANDING_H
+#define CKPT_GATE_STANDING_H
+
+#include "gate/key.h"
+
+typedef enum FenceSource
+{
+    FENCE_NONE,
+    FENCE_OUTSIDE,
+    FENCE_LEASE,
+    FENCE_VOID, /* the last lease's token no longer passes, and nor does any other */
+    FENCE_SOURCES
+} FenceSource;
+
+typedef enum KeyMode
+{
+    KEY_RUNNING,
+    KEY_PAUSED,
+    KEY_DROPPED /* and so paused too */
+} KeyMode;
+
+char standing_letter(KeyMode mode, FenceSource source);
+
+FenceSource fence_source(const Key *key);
+KeyMode key_mode(const Key *key);
+
+/* The caller has locked the key, and saves it. */
+void key_set_standing(Key *key, KeyMode mode, FenceSource source);
+
+/* False for a key that has never been used, or was dropped. */
+static inline bool
+key_is_listed(const Key *key)
+{
+    return key->exists && key_mode(key) != KEY_DROPPED;
+}
+
+/* Raises KP008. */
+void raise_paused(Span key, KeyMode mode) __attribute__((noreturn));
+
+static inline void
+key_require_running(const Key *key)
+{
+    if (key_mode(key) != KEY_RUNNING)
+        raise_paused(key->name, key_mode(key));
+}
+
+#endif
