@@ -7,8 +7,10 @@ import secrets
 import signal
 import socket
 import time
+from contextlib import suppress
 
 import ckpt_test
+import psycopg
 from server import (
     INITDB_OPTIONS,
     SANDBOX,
@@ -25,6 +27,12 @@ HOST = f"127.{secrets.randbelow(250) + 1}.{secrets.randbelow(250)}.1"
 ETCD_PORT, ETCD_PEER_PORT, FIRST_API_PORT, FIRST_SERVER_PORT = 23790, 23800, 28010, 25430
 PASSWORD = secrets.token_hex(16)
 
+REPLICATION_SETTINGS = {
+    "wal_retrieve_retry_interval": "500ms",
+    "wal_keep_size": "16MB",
+    # A replica that is held back must not reconnect and catch up, however long the run then takes.
+    "wal_receiver_timeout": 0,
+}
 SHARED_CONFIGURATION = {
     "ttl": 10,
     "loop_wait": 1,
@@ -36,7 +44,7 @@ SHARED_CONFIGURATION = {
         "use_pg_rewind": True,
         "remove_data_directory_on_rewind_failure": True,
         "remove_data_directory_on_diverged_timelines": True,
-        "parameters": SETTINGS | {"wal_retrieve_retry_interval": "500ms", "wal_keep_size": "16MB"},
+        "parameters": SETTINGS | REPLICATION_SETTINGS,
     },
 }
 
@@ -129,8 +137,13 @@ class Node:
         return self.up and http_ok(self.api_port, f"/{role}")
 
     def value(self, query):
-        with ckpt_test.connect_when_ready(self.address) as connection:
-            return ckpt_test.value(connection, query)
+        """Asks again if Patroni restarts the server under the query."""
+
+        def answer():
+            with suppress(psycopg.OperationalError), ckpt_test.connect(self.address) as connection:
+                return [ckpt_test.value(connection, query)]
+
+        return ckpt_test.wait_until(answer, f"{self.name} to answer")[0]
 
     def postmaster_pid(self):
         return int((self.data / "postmaster.pid").read_text().split()[0])

@@ -35,7 +35,7 @@ INITDB_OPTIONS = ["auth=trust", "encoding=UTF8", "locale=C", "data-checksums", "
 # an error of pg_repack's that is not a timeout, a crash or a serialization failure.
 ALARMING = re.compile(
     r"terminated by signal (?!9:|3:|15:)|PANIC:|TRAP:|WARNING: .*(leak|not closed|still active)"
-    r"|deadlock detected| pg_repack (?!57|08|40001)\w{5} ERROR:"
+    r"|deadlock detected| pg_repack (?!57|08|55P03|40001)\w{5} ERROR:"
 )
 
 
@@ -136,6 +136,9 @@ class Server:
         psutil.wait_procs(family[1:], timeout=0.1)
         send_to_all(family, signal.SIGKILL)
         wait_for_end(family)
+        # A postmaster that is killed as it starts can leave these empty, and the next would refuse to start.
+        for lock_file in (self.data / "postmaster.pid", SANDBOX / ".s.PGSQL.5432.lock"):
+            lock_file.unlink(missing_ok=True)
         self.start()
 
 

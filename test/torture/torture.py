@@ -99,6 +99,9 @@ def run_round(workload, server, pooler, arguments):
     with workload.administered(server.address, arguments.administer):
         unmet = torment(workload, server, pooler, arguments)
     dismiss(workload.set_crew_aside())
+    if pooler:
+        # This closes its connections to the server, with whatever the dead clients left in them.
+        pooler.crash()
     return unmet
 
 

@@ -32,10 +32,10 @@ def create_schema(address, loader):
 
 
 def settle(connection):
-    """Once the clients are gone, waits for what they had sent."""
+    """Once the clients are gone, waits for their backends. Even an idle one may have a commit yet to read."""
     others = """SELECT count(*) FROM pg_stat_activity
-                WHERE backend_type = 'client backend' AND datname = current_database()
-                  AND pid <> pg_backend_pid() AND state <> 'idle'"""
+                WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()
+                  AND application_name NOT LIKE 'Patroni%'"""
 
     def quiet():
         running = ckpt_test.value(connection, others)
