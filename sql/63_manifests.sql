@@ -1,2 +1,81 @@
 
 -- Manifests
+
+-- A row stays until its key is dropped, so that a retired id is never used again.
+CREATE TABLE ckpt.manifest_data (
+    key         text COLLATE "C" NOT NULL,
+    handle      text COLLATE "C" NOT NULL, -- the id; for one too long to index, a tab and its hash
+    seq         bigint NOT NULL,
+    parent_seq  bigint,                    -- NULL again once this one is retired
+    standing    text COLLATE "C" NOT NULL, -- proven (sound and verified), sound (and not verified), unsound or retired
+    stored_at   timestamptz NOT NULL,
+    long_id     text COLLATE "C",          -- where the handle is a hash
+    parent_id   text COLLATE "C",
+    kind        text,
+    fingerprint bytea NOT NULL,
+    ok          boolean,                   -- these three are of the report that counts
+    tested_at   timestamptz,
+    detail      text,
+    retired_at  timestamptz,
+    PRIMARY KEY (key, handle)
+);
+CREATE INDEX manifest_data_seq ON ckpt.manifest_data (key, seq);
+CREATE INDEX manifest_data_standing ON ckpt.manifest_data (key, standing, seq);
+CREATE INDEX manifest_data_children ON ckpt.manifest_data (parent_seq, key) WHERE parent_seq IS NOT NULL;
+COMMENT ON TABLE ckpt.manifest_data IS 'private: every manifest that was stored, its parent and its test restore';
+
+-- Documents are apart, so that a report does not copy one, and so that prune only ever deletes rows.
+CREATE TABLE ckpt.manifest_doc_data (
+    key            text COLLATE "C" NOT NULL,
+    seq            bigint NOT NULL,
+    retired_at     timestamptz, -- as in manifest_data, for prune
+    may_hold_token boolean NOT NULL,
+    doc            jsonb NOT NULL,
+    PRIMARY KEY (key, seq)
+);
+CREATE INDEX manifest_doc_data_retired ON ckpt.manifest_doc_data (retired_at, seq) WHERE retired_at IS NOT NULL;
+COMMENT ON TABLE ckpt.manifest_doc_data IS 'private: the documents of manifests, until prune removes them';
+
+CREATE FUNCTION ckpt.manifest_put(key text, manifest_id text, doc jsonb, kind text DEFAULT NULL,
+                                  fencing_token numeric DEFAULT NULL, parent_id text DEFAULT NULL) RETURNS text
+    AS 'MODULE_PATHNAME', 'ckpt_manifest_put' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION ckpt.manifest_put(text, text, jsonb, text, numeric, text)
+    IS 'validates and stores the manifest of a backup or checkpoint: stored or replayed';
+
+CREATE FUNCTION ckpt.manifest_report(key text, manifest_id text, ok boolean, tested_at timestamptz,
+                                     detail text DEFAULT NULL) RETURNS void
+    AS 'MODULE_PATHNAME', 'ckpt_manifest_report' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION ckpt.manifest_report(text, text, boolean, timestamptz, text)
+    IS 'records the outcome of a test restore; the latest test counts';
+
+CREATE FUNCTION ckpt.manifest_latest(key text, verified boolean DEFAULT true)
+    RETURNS TABLE (manifest_id text, kind text, doc jsonb)
+    AS 'MODULE_PATHNAME', 'ckpt_manifest_latest' LANGUAGE c VOLATILE ROWS 1;
+COMMENT ON FUNCTION ckpt.manifest_latest(text, boolean) IS 'the newest sound manifest, verified by default, or no row';
+
+CREATE FUNCTION ckpt.manifest_lineage(key text, manifest_id text) RETURNS TABLE (manifest_id text, doc jsonb)
+    AS 'MODULE_PATHNAME', 'ckpt_manifest_lineage' LANGUAGE c VOLATILE ROWS 10;
+COMMENT ON FUNCTION ckpt.manifest_lineage(text, text) IS 'the manifests that a restore of this one needs, base first';
+
+CREATE FUNCTION ckpt.manifest_expire(key text, older_than interval, keep_last bigint DEFAULT 1)
+    RETURNS TABLE (manifest_id text, doc jsonb)
+    AS 'MODULE_PATHNAME', 'ckpt_manifest_expire' LANGUAGE c VOLATILE ROWS 10;
+COMMENT ON FUNCTION ckpt.manifest_expire(text, interval, bigint)
+    IS 'admin: retires the old manifests that nothing kept needs, and returns them, newest first';
+
+-- With a branch for each form of handle, a condition on manifest_id reaches the primary key.
+CREATE VIEW ckpt.manifests WITH (security_barrier) AS
+    SELECT key, manifest_id, seq, kind, parent_id, fingerprint,
+           CASE WHEN retired_at IS NOT NULL THEN 'retired' WHEN ok THEN 'verified' WHEN NOT ok THEN 'failed'
+                ELSE 'stored' END AS state,
+           stored_at, tested_at AS reported_at, detail, retired_at,
+           (SELECT CASE WHEN may_hold_token THEN ckpt.redact(doc) ELSE doc END
+            FROM ckpt.manifest_doc_data WHERE key = m.key AND seq = m.seq) AS doc
+    FROM (SELECT key, handle AS manifest_id, seq, kind, parent_id, fingerprint, ok, stored_at, tested_at, detail, retired_at
+          FROM ckpt.manifest_data WHERE handle >= ' '
+          UNION ALL
+          SELECT key, long_id, seq, kind, parent_id, fingerprint, ok, stored_at, tested_at, detail, retired_at
+          FROM ckpt.manifest_data WHERE handle < ' ') AS m
+    WHERE ckpt.has_access(key, 'read'::text);
+COMMENT ON VIEW ckpt.manifests IS 'the manifests, retired ones too, with any token in their documents redacted';
+GRANT SELECT ON ckpt.manifests TO PUBLIC;

@@ -10,14 +10,17 @@
 #include "state/cut.h"
 #include "state/entries.h"
 #include "state/ledger.h"
+#include "state/manifest.h"
+#include "state/manifest_doc.h"
 #include "state/set.h"
 #include "state/source.h"
 #include "state/step.h"
 
 Table *const private_tables[] = {
-    &grant_table,  &key_table,      &lease_table,     &commit_table, &entry_table,
-    &abort_table,  &bookmark_table, &migration_table, &chain_table,  &set_table,
-    &member_table, &cut_table,      &source_table,    &item_table,   &event_table,
+    &grant_table,    &key_table,          &lease_table,      &commit_table,      &entry_table,
+    &abort_table,    &bookmark_table,     &migration_table,  &chain_table,       &set_table,
+    &member_table,   &cut_table,          &source_table,     &item_table,        &event_table,
+    &manifest_table, &manifest_doc_table, &withdrawal_table, &retired_set_table,
 };
 
 const int private_table_count = lengthof(private_tables);

@@ -9,7 +9,7 @@
 #include "utils/relcache.h"
 
 #define MAX_COLUMNS 17
-#define MAX_INDEXES 3
+#define MAX_INDEXES 4
 #define MAX_INDEX_COLUMNS 4
 
 typedef struct ColumnSpec
