@@ -25,8 +25,8 @@ LEASE = timedelta(seconds=int(os.environ.get("LEASE_SECONDS", "30")))
 BATCH_SIZE = 100
 
 FENCED = "KP001"
-# SQLSTATEs, and classes of them, that a new connection and a new look at the cursor can cure.
-RETRYABLE = ("KP002", "KP003", "KP006", "08", "25006", "25P03", "40", "53", "55P03", "57")
+# SQLSTATEs, and classes of them, that a wait, a new connection and a new look at the cursor can cure.
+RETRYABLE = ("KP002", "KP003", "KP006", "KP008", "08", "25006", "25P03", "40", "53", "55P03", "57")
 
 
 def read_events(path: str, after: int) -> Iterator[Event]:

@@ -6,6 +6,7 @@ import pathlib
 import signal
 import subprocess
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from ckpt_test import connect, value
 from example_case import AT_COMMIT, AT_INSERT, ExampleCase, create_sink
@@ -28,8 +29,8 @@ IDS = [
 EVENTS = [(number, f'it\'s "{number}", {{é}}\t\\ %s ? $1') for number in IDS]
 EVENTS[BATCH + 50] = (IDS[BATCH + 50], "gate")  # in the second batch
 
-RETRYABLE = "KP002 KP003 KP006 08006 25006 40001 40P01 53300 55P03 57014".split()
-FATAL = "KP004 KP005 22023 23514 42501 54000".split()
+RETRYABLE = "KP002 KP003 KP006 KP008 08006 25006 40001 40P01 53300 55P03 57014".split()
+FATAL = "KP004 KP005 KP007 22023 23514 42501 54000".split()
 
 relay = Relay()
 
@@ -118,6 +119,32 @@ class WorkerTests:
         self.db.execute("SELECT ckpt.lease_release(%s, %s)", (self.key, token))
         self.assert_exits(worker, 0)
         self.assert_loaded(EVENTS)
+
+    def test_waits_out_a_pause_before_its_lease(self):
+        self.db.execute("SELECT ckpt.fence_check(%s, 1)", (self.key,))
+        self.db.execute("CALL ckpt.key_pause(%s)", (self.key,))
+        worker = self.start()
+        worker.until_logged("retrying after KP008")
+        self.assert_loaded([])
+        self.db.execute("CALL ckpt.key_resume(%s)", (self.key,))
+        self.assert_exits(worker, 0)
+        self.assert_loaded(EVENTS)
+
+    def test_waits_out_a_pause_between_batches_with_the_same_token(self):
+        with connect() as operator, ThreadPoolExecutor() as pool:
+            with self.closed_gate(AT_INSERT) as gate:
+                worker = self.start()
+                backend = self.until_blocked_by(gate, worker)
+                pause = pool.submit(operator.execute, "CALL ckpt.key_pause(%s)", (self.key,))
+                self.until_blocked_by(backend, worker)
+            pause.result()
+        worker.until_logged("retrying after KP008")
+        self.assert_loaded(EVENTS[: 2 * BATCH])
+        self.db.execute("CALL ckpt.key_resume(%s)", (self.key,))
+        self.assert_exits(worker, 0)
+        self.assert_loaded(EVENTS)
+        leases = "SELECT count(*) FROM ckpt.events WHERE key = %s AND event = 'lease_acquire'"
+        self.assertEqual(value(self.db, leases, self.key), 1)
 
     def test_frozen_in_a_transaction_is_taken_over_and_then_fenced(self):
         with self.closed_gate(AT_INSERT) as gate:
