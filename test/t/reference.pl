@@ -82,4 +82,11 @@ all_documented('violation codes', 'bad_seal', keys %is_code);
 my @in_cases = slurp_file('test/vectors/cases/validate.jsonl') =~ /"code":"(\w+)"/g;
 ok(@in_cases && !grep({ !$is_code{$_} } @in_cases), 'the search finds every code of the conformance cases');
 
+my @alerts = slurp_file('contrib/prometheus/alerts.yml') =~ /- alert: (\w+)/g;
+is_deeply(
+    [ sort +slurp_file('docs/runbook.md') =~ /^[|] `(Ckpt\w+)` [|]/mg ],
+    [ sort @alerts ],
+    'the runbook has a row for each alert'
+);
+
 done_testing();
