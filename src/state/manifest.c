@@ -79,10 +79,9 @@ void
 manifest_require(const Key *key, Span id, const char *role, Row *manifest)
 {
     if (!manifest_find(key, id, manifest))
-        ereport(
-            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("%s %s of key %s is unknown", role, text_quoted(id), text_quoted(key->name)),
-            errhint("Store it with ckpt.manifest_put first. The view ckpt.manifests lists the known ones."));
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("%s %s of key %s is unknown", role, text_quoted(id), text_quoted(key->name)),
+                errhint("The view ckpt.manifests lists the key's manifests."));
     if (manifest_standing(manifest) == STANDING_RETIRED)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("%s %s of key %s is retired", role, text_quoted(id), text_quoted(key->name)),

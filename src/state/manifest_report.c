@@ -94,6 +94,22 @@ counts(const Row *manifest, bool ok, TimestampTz tested_at)
     return !ok && DatumGetBool(row_get(manifest, MANIFEST_OK));
 }
 
+/* A late failure is nothing unusual, but one that loses to a test that cannot have run yet hides a bad
+ * backup. */
+static void
+warn_if_verified_in_future(const Key *key, const Row *manifest)
+{
+    TimestampTz tested_at = row_i64(manifest, MANIFEST_TESTED_AT);
+
+    if (DatumGetBool(row_get(manifest, MANIFEST_OK)) && tested_at > GetCurrentTimestamp())
+        ereport(
+            WARNING,
+            errmsg(
+                "the failure does not count: manifest %s of key %s is verified at %s, which is in the future",
+                text_quoted(manifest_id(manifest)), text_quoted(key->name), timestamptz_to_str(tested_at)),
+            errhint("If that time is wrong, report the failure again with it as tested_at."));
+}
+
 static void
 record_report(const Key *key, Row *manifest, bool ok, const TestRestore *test)
 {
@@ -134,6 +150,8 @@ SQL_FUNCTION(ckpt_manifest_report)
         record_report(&key, &manifest, ok, &test);
     if (is_news && !ok)
         test_restore_record_failure(&key, "manifest_id", id, &test);
+    else if (!ok)
+        warn_if_verified_in_future(&key, &manifest);
     key_save(&key, is_news ? KEY_WRITTEN : KEY_HELD);
     call_end(&call);
     PG_RETURN_VOID();

@@ -12,7 +12,7 @@ require_member(const Key *key, Span id, Row *member)
     if (!set_find_row(key, &member_table, id, member))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("key %s has no checkpointId %s", text_quoted(key->name), text_quoted(id)),
-                errhint("Register its set with ckpt.set_register first."));
+                errhint("The view ckpt.checkpoint_members lists the members of the registered sets."));
 }
 
 static void

@@ -35,6 +35,10 @@ TABLE ckpt.status EXCEPT TABLE before;
 SELECT report('k', 'b', true, 20);
 SELECT s.last_write_at > b.last_write_at AS wrote, s.last_moved_at > b.last_moved_at AS moved FROM ckpt.status AS s, before AS b;
 
+-- A success with a time in the future outweighs a real failure, which warns.
+SELECT ckpt.manifest_report('k', 'z', true, '9026-01-01');
+SELECT ckpt.manifest_report('k', 'z', false, now()), states('k');
+
 -- A tree: old stands alone, left and right need base, and tip needs left.
 SELECT put('t', 'old', 'base', 'left<base', 'right<base', 'tip<left');
 SELECT report('t', 'old', true, 1);
