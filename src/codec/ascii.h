@@ -3,6 +3,7 @@
 #define CKPT_CODEC_ASCII_H
 
 #include <stdbool.h>
+#include <string.h>
 
 static inline bool
 is_digit(int c)
@@ -26,8 +27,12 @@ is_letter_or_digit(int c)
 static inline char *
 ascii_two_digits(char *out, unsigned number)
 {
-    out[0] = (char) ('0' + number / 10);
-    out[1] = (char) ('0' + number % 10);
+    static const char pairs[] =
+        "00010203040506070809101112131415161718192021222324252627282930313233343536373839"
+        "40414243444546474849505152535455565758596061626364656667686970717273747576777879"
+        "8081828384858687888990919293949596979899";
+
+    memcpy(out, pairs + 2 * (size_t) number, 2);
     return out + 2;
 }
 

@@ -14,6 +14,12 @@ digit_value(char c)
     return -1;
 }
 
+static inline char
+digit_of(uint8_t value)
+{
+    return (char) (value + (value < 10 ? '0' : 'a' - 10));
+}
+
 bool
 hex_read(Span text, uint8_t *out, size_t size)
 {
@@ -75,14 +81,24 @@ uuid_read(Span text, uint8_t out[UUID_BYTES])
 void
 uuid_write(const uint8_t bytes[UUID_BYTES], char out[UUID_CHARS])
 {
+    char digits[2 * UUID_BYTES];
+    const char *next = digits;
+
+    /* The compiler does all 16 bytes at once, which it would not do with a table. */
+    for (size_t i = 0; i < UUID_BYTES; i++)
+    {
+        digits[2 * i] = digit_of(bytes[i] >> 4);
+        digits[2 * i + 1] = digit_of(bytes[i] & 15);
+    }
+#pragma GCC unroll 5
     for (int group = 0; group < UUID_GROUPS; group++)
     {
-        size_t size = uuid_group_bytes[group];
+        size_t size = 2 * uuid_group_bytes[group];
 
         if (group > 0)
             *out++ = '-';
-        hex_write(bytes, size, out);
-        bytes += size;
-        out += 2 * size;
+        memcpy(out, next, size);
+        next += size;
+        out += size;
     }
 }

@@ -7,14 +7,13 @@
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/cash.h"
-#include "utils/datetime.h"
-#include "utils/json.h"
 #include "utils/uuid.h"
 
 #include "codec/hex.h"
 #include "codec/jcs.h"
 #include "value/canonical.h"
 #include "value/canonical_scalar.h"
+#include "value/canonical_time.h"
 #include "value/raw_number.h"
 #include "value/text.h"
 
@@ -152,33 +151,6 @@ write_uuid(CanonicalWriter *writer, Datum value)
 }
 
 static void
-write_any_time(CanonicalWriter *writer, Datum value, Oid type)
-{
-    const int utc = 0;
-    char text[MAXDATELEN + 1];
-
-    canonical_utf8_string(writer, span_of_cstring(JsonEncodeDateTime(text, value, type, &utc)));
-}
-
-static void
-write_date(CanonicalWriter *writer, Datum value)
-{
-    write_any_time(writer, value, DATEOID);
-}
-
-static void
-write_timestamp(CanonicalWriter *writer, Datum value)
-{
-    write_any_time(writer, value, TIMESTAMPOID);
-}
-
-static void
-write_timestamptz(CanonicalWriter *writer, Datum value)
-{
-    write_any_time(writer, value, TIMESTAMPTZOID);
-}
-
-static void
 write_jsonb(CanonicalWriter *writer, Datum value)
 {
     canonical_value(writer, raw_of_jsonb(value));
@@ -198,15 +170,24 @@ scalar_writer_of(Oid type)
         Oid type;
         ScalarWriter write;
     } writers[] = {
-        {BOOLOID, write_boolean},        {INT2OID, write_int2},
-        {INT4OID, write_int4},           {INT8OID, write_int8},
-        {FLOAT4OID, write_float4},       {FLOAT8OID, write_float8},
-        {NUMERICOID, write_numeric},     {MONEYOID, write_money},
-        {TEXTOID, write_text},           {VARCHAROID, write_text},
-        {BPCHAROID, write_text},         {BYTEAOID, write_bytea},
-        {UUIDOID, write_uuid},           {DATEOID, write_date},
-        {TIMESTAMPOID, write_timestamp}, {TIMESTAMPTZOID, write_timestamptz},
-        {JSONBOID, write_jsonb},         {JSONOID, write_json},
+        {BOOLOID, write_boolean},
+        {INT2OID, write_int2},
+        {INT4OID, write_int4},
+        {INT8OID, write_int8},
+        {FLOAT4OID, write_float4},
+        {FLOAT8OID, write_float8},
+        {NUMERICOID, write_numeric},
+        {MONEYOID, write_money},
+        {TEXTOID, write_text},
+        {VARCHAROID, write_text},
+        {BPCHAROID, write_text},
+        {BYTEAOID, write_bytea},
+        {UUIDOID, write_uuid},
+        {DATEOID, canonical_date},
+        {TIMESTAMPOID, canonical_timestamp},
+        {TIMESTAMPTZOID, canonical_timestamptz},
+        {JSONBOID, write_jsonb},
+        {JSONOID, write_json},
     };
 
     for (size_t i = 0; i < lengthof(writers); i++)
