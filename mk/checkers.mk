@@ -8,6 +8,7 @@ CODEC_INPUTS = 10000000
 SERVER_INPUTS = 500000
 SCHEMAS = 2000
 PATTERNS = 4000
+DOCUMENTS = 3000
 
 # The server's own -fwrapv would hide signed overflow.
 UNDEFINED = -fsanitize=undefined -fno-sanitize-recover=all -fno-wrapv -fno-omit-frame-pointer
@@ -47,11 +48,12 @@ $(PEER): test/differential/requirements.txt
 	/usr/bin/python3 -m pip install --quiet --upgrade --only-binary :all: --target $(@D) --requirement $<
 	@touch $@
 
-differential: $(PEER) ## compare JSON Schema with jsonschema-rs and patterns with Node, under ASan (SEED=, SCHEMAS=, PATTERNS=)
+differential: $(PEER) ## compare JSON Schema, patterns and canonical JSON with other implementations (SEED=, SCHEMAS=, PATTERNS=, DOCUMENTS=)
 	@scripts/install-packages server
 	@$(ASAN_SANDBOX) --server --need 'python node' --in $(<D) -- test/checkers/sanitized address sh -ec ' \
 		PYTHONPATH=test/lib:test/fuzz:$$CKPT_IN test/differential/schemas.py --seed $(SEED) --schemas $(SCHEMAS); \
-		test/differential/patterns.py --seed $(SEED) --patterns $(PATTERNS)'
+		test/differential/patterns.py --seed $(SEED) --patterns $(PATTERNS); \
+		PYTHONPATH=test/lib:$$CKPT_IN test/differential/canonical.py --seed $(SEED) --documents $(DOCUMENTS)'
 
 ubsan: ## run the tests under UBSan (T= for some)
 	@$(call run_tests,$(SELECTED),$(UBSAN_SANDBOX) --server,test/checkers/sanitized undefined)

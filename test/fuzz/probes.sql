@@ -71,3 +71,18 @@ BEGIN
     ASSERT (SELECT data FROM ckpt.bookmark_resolve(ckpt.bookmark_wrap('o', 3, stored), 'o', 3)) = stored, 'no round trip';
     RETURN (SELECT jsonb_build_array(p, u) FROM ckpt.bookmark_parse(stored) AS p, ckpt.exactly_once_unwrap(p.data) AS u);
 END $$;
+
+CREATE FUNCTION probe_canonical(doc jsonb) RETURNS jsonb LANGUAGE plpgsql AS $$
+BEGIN
+    ASSERT ckpt.fingerprint(doc) = sha256(convert_to(ckpt.canonical_json(doc), 'UTF8')), 'the hash is not that of the text';
+    ASSERT (SELECT ckpt.fingerprint_agg(r) = ckpt.fingerprint_agg(to_jsonb(r))
+            FROM (SELECT doc::json, array_agg(part) AS parts, array_agg(part #>> '{}') AS texts,
+                         array_agg(convert_to(part::text, 'UTF8')) AS bytes,
+                         array_agg(ROW(number, number::text::float8, (number % 1e16)::money, (number % 1e18)::bigint,
+                                       timestamptz '2000-01-01' + (number % 1e17 || ' us')::interval,
+                                       date '2000-01-01' + (number % 2e6)::integer)) AS numbers
+                  FROM jsonb_path_query(doc, 'strict $.**') AS part,
+                       LATERAL (SELECT CASE WHEN jsonb_typeof(part) = 'number' THEN part::numeric END) AS cast_to (number)
+                 ) AS r), 'a row is not hashed as its jsonb is';
+    RETURN to_jsonb(ckpt.canonical_json(doc));
+END $$;

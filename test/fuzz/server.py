@@ -5,6 +5,7 @@ import argparse
 import subprocess
 import sys
 from collections import Counter
+from decimal import Decimal
 from pathlib import Path
 from random import Random
 
@@ -13,6 +14,7 @@ import psycopg
 import reference_documents as documents
 import reference_records as records
 from mutate import dumps, loads, mutate_bytes, mutate_json
+from reference_canonical import canonical
 
 INPUTS_PER_QUERY = 250
 
@@ -73,12 +75,22 @@ def bookmark_inputs(random):
         ] else "legacy"
 
 
-# The inputs, the probe's argument types, and the share of the run in tenths
+def canonical_inputs(random):
+    seeds = [case["doc"] for case in cases("validate", "doc") if len(dumps(case["doc"])) < 1000]
+    while True:
+        digits = str(random.getrandbits(random.randint(1, 300)) * random.choice((1, -1000)))
+        number = Decimal(f"{digits}e{random.randint(-30, 30) - len(digits)}")
+        doc = mutate_json(random, [random.choice(seeds), number])
+        yield (dumps(doc),), canonical(doc), "written"
+
+
+# The inputs, the probe's argument types, and its count in tenths of --inputs
 TARGETS = {
     "document": (document_inputs, ("text", "jsonb"), 4),
     "cut": (cut_inputs, ("bytea", "bytea"), 2),
     "chain_record": (chain_record_inputs, ("bytea",), 3),
     "bookmark": (bookmark_inputs, ("jsonb",), 1),
+    "canonical": (canonical_inputs, ("jsonb",), 1),
 }
 
 
