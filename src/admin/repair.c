@@ -3,6 +3,7 @@
 
 #include "gate/event.h"
 #include "gate/gate.h"
+#include "state/bookmark.h"
 #include "state/cursor.h"
 #include "state/ledger.h"
 
@@ -71,12 +72,27 @@ record_move(const Key *key, uint64 from, uint64 to)
     event_record(key->call, key->name, JSON_OBJECT_OF({"from", json_u64(from)}, {"to", json_u64(to)}));
 }
 
+/* The operator would otherwise believe that the pipeline now stands somewhere else. */
+static void
+warn_of_watermark(const Key *key)
+{
+    Revision current;
+
+    if (cursor_position(key) == 0 && revision_current(key, &current) &&
+        span_is(current.bookmark.shape.owner, WATERMARK_OWNER))
+        ereport(WARNING,
+                errmsg("key %s has a watermark and no cursor, and ckpt.%s leaves the watermark as it is",
+                       text_quoted(key->name), key->call->name),
+                errhint("ckpt.bookmark_rewind moves a watermark back, and ckpt.watermark_advance forwards."));
+}
+
 static void
 rewind_cursor(Key *key, uint64 to, uint64 token, bool voided_token)
 {
     uint64 position = cursor_position(key);
     bool stays_skipped = to == position && cursor_was_skipped(key);
 
+    warn_of_watermark(key);
     if (ledger_owns_key(key->name))
         ledger_forget_above(key, to);
     if (to < position || voided_token)
@@ -135,6 +151,7 @@ SQL_FUNCTION(ckpt_cursor_skip)
         raise_cursor_conflict(
             &move, cursor_position(&key),
             "The view ckpt.cursors shows where it is. See whether the skip is still needed.");
+    warn_of_watermark(&key);
     cursor_set(&key, move.to, move.from > 0 ? row_u64(&key.row, KEY_CURSOR_TOKEN) : 1);
     cursor_mark_skipped(&key);
     record_move(&key, move.from, move.to);

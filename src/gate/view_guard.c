@@ -16,6 +16,7 @@ static const struct
     const char *calls;
 } writers[] = {
     {"aborts", "ckpt.batch_abort"},
+    {"backup_status", "ckpt.manifest_put, ckpt.manifest_report, ckpt.set_register or ckpt.restore_record"},
     {"bookmark_history", "ckpt.bookmark_put, ckpt.bookmark_rewind or ckpt.prune"},
     {"bookmarks", "ckpt.bookmark_put, ckpt.bookmark_delete or ckpt.bookmark_rewind"},
     {"chain_entries", "ckpt.chain_append"},

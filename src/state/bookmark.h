@@ -22,6 +22,9 @@ extern Table bookmark_table;
 
 #define ANY_REVISION (-1)
 
+/* A watermark is a bookmark of this owner. */
+#define WATERMARK_OWNER "ckpt.watermark"
+
 typedef struct Revision
 {
     int64 number;

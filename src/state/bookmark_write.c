@@ -39,6 +39,10 @@ check_replaceable(const Put *put, const Revision *current, const Revision *next)
         objection = psprintf("has version " INT64_FORMAT ", and a bare value would be read as version 0",
                              stored->shape.version);
 
+    if (objection && span_is(stored->shape.owner, WATERMARK_OWNER))
+        ereport(ERROR, errcode(ERRCODE_INCOMPATIBLE), errkey(put->key),
+                errmsg("the bookmark of key %s %s", text_quoted(put->key), objection),
+                errhint("It is a watermark. Move it with ckpt.watermark_advance, or use another key."));
     if (objection)
         raise_incompatible(put->key, objection);
 }

@@ -63,9 +63,10 @@ SQL_FUNCTION(ckpt_source_check)
         ereport(ERROR, errcode(ERRCODE_OTHER_SOURCE), errkey(name),
                 errmsg("the positions of key %s are in source %s, not in %s", text_quoted(name),
                        text_quoted(recorded), text_quoted(source)),
-                errhint("Stop: they say nothing of what was loaded from this source. If it is the right one, "
-                        "an admin "
-                        "calls ckpt.source_reset, and rewinds the positions in the same transaction."));
+                errdetail("They say nothing of what has been loaded from this source."),
+                errhint("Stop. If the source is the right one, an admin calls ckpt.source_reset and "
+                        "ckpt.cursor_rewind in one "
+                        "transaction, or starts the key anew with ckpt.key_drop and ckpt.key_resume."));
     key_save(&key, KEY_WRITTEN);
     call_end(&call);
     PG_RETURN_VOID();

@@ -8,7 +8,6 @@
 #include "state/watermark_order.h"
 #include "value/json.h"
 
-#define WATERMARK_OWNER "ckpt.watermark"
 #define WATERMARK_VERSION 1
 
 #define NO_WATERMARK ((RawValue){.type = RAW_ABSENT})
@@ -53,14 +52,15 @@ require_above(RawValue watermark, RawValue expected, Span key)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("watermark %s for key %s cannot be compared with expected, %s",
                        describe_watermark(watermark), text_quoted(key), describe_watermark(expected)),
-                errhint("Keep to one shape: numbers, timestamps with a zone, or other strings, in arrays of "
-                        "one length."));
+                errhint("Keep to one shape: numbers, timestamps with a zone (Z, +01 or +01:00), or other "
+                        "strings, in arrays of one length."));
     if (order != WATERMARK_ABOVE)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("watermark for key %s must be above expected (%s), found %s", text_quoted(key),
                        describe_watermark(expected), describe_watermark(watermark)),
                 order == WATERMARK_EQUAL ? errhint("With nothing new to load, leave the watermark as it is.")
-                                         : errhint("Only ckpt.bookmark_rewind moves a watermark back."));
+                                         : errhint("Only ckpt.bookmark_rewind moves a watermark back. Pass "
+                                                   "an id or an LSN as a number: strings compare bytewise."));
 }
 
 static void

@@ -8,7 +8,7 @@ CREATE VIEW arguments AS
 SELECT proname::text AS call, prokind = 'p' AS is_procedure, name
 FROM pg_proc, unnest(proargnames[:pronargs]) AS name
 WHERE pronamespace = 'ckpt'::regnamespace
-  AND proname ~ '^(lease|fence|cursor|commit_outcome|batch_commit|batch_abort)';
+  AND proname ~ '^(lease|fence|cursor_(get|advance|rewind)$|commit_outcome|batch_commit|batch_abort)';
 
 CREATE TABLE good (name text, value text, only_for text);
 INSERT INTO good VALUES
