@@ -29,11 +29,12 @@ CREATE OR REPLACE FUNCTION ckpt_proxy.shard_of(key text) RETURNS integer LANGUAG
 RETURN ckpt_proxy.key_hash(key) % (SELECT count(*) FROM ckpt_proxy.shards);
 COMMENT ON FUNCTION ckpt_proxy.shard_of IS 'the number of the shard that holds a key';
 
-CREATE OR REPLACE FUNCTION ckpt_proxy.shard_of_entries(entries jsonb) RETURNS integer LANGUAGE plpgsql STABLE AS $$
+-- A batch is never split, because each shard would commit its part by itself.
+CREATE OR REPLACE FUNCTION ckpt_proxy.shard_of_keys(keys text[]) RETURNS integer LANGUAGE plpgsql STABLE AS $$
 DECLARE
     shards integer[] := ARRAY(
-        SELECT DISTINCT ckpt_proxy.shard_of(key #>> '{}')
-        FROM jsonb_path_query(entries, '$[*].key ? (@.type() == "string")') AS key ORDER BY 1);
+        SELECT DISTINCT ckpt_proxy.key_hash(key) % (SELECT count(*) FROM ckpt_proxy.shards)
+        FROM unnest(keys) AS key WHERE key IS NOT NULL ORDER BY 1);
 BEGIN
     IF cardinality(shards) > 1 THEN
         RAISE feature_not_supported USING
@@ -42,6 +43,11 @@ BEGIN
     END IF;
     RETURN coalesce(shards[1], 0);
 END $$;
+COMMENT ON FUNCTION ckpt_proxy.shard_of_keys IS 'the one shard that holds all these keys';
+
+CREATE OR REPLACE FUNCTION ckpt_proxy.shard_of_entries(entries jsonb) RETURNS integer LANGUAGE sql STABLE
+RETURN ckpt_proxy.shard_of_keys(
+    ARRAY(SELECT key #>> '{}' FROM jsonb_path_query(entries, '$[*].key ? (@.type() == "string")') AS key));
 COMMENT ON FUNCTION ckpt_proxy.shard_of_entries IS 'the one shard that holds all the keys of a bookmark_put_batch';
 
 -- Calls on one key, with the signatures that they have in schema ckpt
@@ -55,19 +61,22 @@ BEGIN
                pg_get_function_arguments(p.oid) AS arguments,
                CASE p.prokind WHEN 'p' THEN 'PROCEDURE' ELSE 'FUNCTION' END AS kind,
                CASE p.prokind WHEN 'p' THEN 'ckpt_shard' ELSE 'ckpt' END AS remote_schema,
-               coalesce('RETURNS ' || pg_get_function_result(p.oid), '') AS result
+               coalesce('RETURNS ' || pg_get_function_result(p.oid), '') AS result,
+               -- PL/Proxy sends a time as text, and the shard must not read 3 April as 4 March.
+               CASE WHEN 'timestamptz'::regtype = ANY (p.proargtypes) THEN 'SET DateStyle = ISO' END AS settings
         FROM pg_proc AS p
         JOIN (VALUES ('key', 'ckpt_proxy.key_hash($1)'),
                      ('batch', 'ckpt_proxy.key_hash(ckpt.namespace_key(jsonb_object_field($1, ''namespace'')))'),
                      ('seal', 'ckpt_proxy.key_hash(jsonb_object_field_text($1, ''key''))'),
+                     ('keys', 'ckpt_proxy.shard_of_keys($1)'),
                      ('entries', 'ckpt_proxy.shard_of_entries($1)')
              ) AS route (first_argument, hash) ON route.first_argument = p.proargnames[1]
         WHERE p.pronamespace = 'ckpt'::regnamespace AND p.provolatile <> 'i'
           AND obj_description(p.oid, 'pg_proc') NOT LIKE 'private:%'
           AND p.proname <> 'fence_check' -- its guard would end before the caller had the reply
     LOOP
-        EXECUTE format('CREATE OR REPLACE %s ckpt_proxy.%I(%s) %s LANGUAGE plproxy AS %L',
-                       call.kind, call.proname, call.arguments, call.result,
+        EXECUTE format('CREATE OR REPLACE %s ckpt_proxy.%I(%s) %s LANGUAGE plproxy %s AS %L',
+                       call.kind, call.proname, call.arguments, call.result, call.settings,
                        format('CLUSTER ''ckpt_shards''; RUN ON %s; TARGET %I.%I;',
                               call.hash, call.remote_schema, call.proname));
         EXECUTE format('COMMENT ON %s ckpt_proxy.%I IS %L', call.kind, call.proname, call.comment);

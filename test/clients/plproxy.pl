@@ -71,7 +71,8 @@ subtest 'every routed call does what it does directly' => sub {
         );
         my $run = sub {
             my ($node, $db, $schema) = @_;
-            my @variables = map { "--set=$_" } "key=$key", "sink=$sink", "schema=$schema";
+            my @variables = map { "--set=$_" } "key=$key", 'neighbour=' . key_on($shard, 'neighbour/'),
+              "sink=$sink", "schema=$schema";
             my (undef, $output, $errors) =
               $node->psql($db, $calls, on_error_stop => 0, extra_params => \@variables);
             is_deeply(
@@ -121,7 +122,23 @@ subtest 'errors' => sub {
       map { key_on($_, 'split/') } 0, 1;
     is(state_of($proxy, "CALL ckpt_proxy.bookmark_put_batch('[$entries]')"),
         '0A000', 'a batch over two shards');
-    is(sql($proxy, q{SELECT ckpt_proxy.bookmark_list('split/')}), '', 'writes to neither');
+    my $keys = join ',', map { key_on($_, 'split/') } 0, 1;
+    is(state_of($proxy, "SELECT ckpt_proxy.cursor_advance_batch('{$keys}', '{0,0}', '{1,1}', '{1,1}')"),
+        '0A000', 'cursors on two shards');
+    is(sql($proxy, q{SELECT key FROM ckpt_proxy.status() WHERE key LIKE 'split/%'}), '', 'write to neither');
+};
+
+subtest 'an operator works through the proxy' => sub {
+    my $key = key_on(1, 'operated/');
+    sql($proxy, <<~"SQL");
+        SELECT ckpt_proxy.source_check('$key', 'topic-1');
+        SET ckpt.reason = 'stays on the proxy';
+        CALL ckpt_proxy.key_pause('$key');
+        SQL
+    is(sql($proxy, "SELECT source, paused FROM ckpt_proxy.status() WHERE key = '$key'"),
+        'topic-1|t', 'status shows it');
+    is(sql($shards[1], "SELECT event, role_name, reason FROM ckpt.events WHERE key = '$key'"),
+        'key_pause|postgres|', 'the event has the mapped role and no reason, as the manual says');
 };
 
 subtest 'a routed call is no part of the transaction around it' => sub {

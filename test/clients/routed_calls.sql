@@ -1,5 +1,5 @@
--- Every routed call, on the key :key and the batches of the sink :sink. plproxy.pl runs this with :schema as
--- ckpt_proxy and, in a plain database, as ckpt, and compares the two outputs.
+-- Every routed call, on the keys :key and :neighbour of one shard, and the batches of the sink :sink. plproxy.pl runs
+-- this with :schema as ckpt_proxy and, in a plain database, as ckpt, and compares the two outputs.
 \set VERBOSITY sqlstate
 
 SELECT :schema.has_access(:'key', 'write');
@@ -63,3 +63,51 @@ SELECT :schema.cut_put(:'key', sample('cut') || '{"status": "complete", "missing
 SELECT :schema.cut_latest(:'key', 'orders-cut');
 SELECT :schema.cut_ingest(:'key', record_key, NULL) FROM ckpt.cut_encode(sample('cut'));
 SELECT :schema.cut_ingest(:'key', '\x00', NULL);                                    -- 22P03
+
+SELECT :schema.set_latest_restorable(:'key') AS set \gset
+SELECT :schema.restore_fail(:'key', verification(7, 1) ->> 'checkpointId', '2030-01-01 00:00Z', 'bad checksum');
+SELECT :schema.set_latest_restorable(:'key');
+CALL :schema.set_retire(:'key', :'set');
+CALL :schema.set_retire(:'key', :'set');                                            -- 22023
+
+SELECT :schema.manifest_put(:'key', 'full', '{"size": 9007199254740993}', fencing_token => :token);
+SELECT :schema.manifest_put(:'key', 'next', '{}', NULL, :token, parent_id => 'full');
+SELECT :schema.manifest_put(:'key', 'bad', '{}', NULL, :token);
+SELECT :schema.manifest_put(:'key', 'bad', '[]', NULL, :token);                     -- KP004
+SELECT :schema.manifest_report(:'key', 'bad', false, '2026-01-01 00:00Z', 'torn');
+SELECT :schema.manifest_report(:'key', 'next', false, '2026-03-20 00:00Z');
+SET DateStyle = 'SQL, DMY';
+SELECT :schema.manifest_report(:'key', 'next', true, '2026-04-03 00:00Z');
+RESET DateStyle;
+SELECT * FROM :schema.manifest_latest(:'key');
+SELECT * FROM :schema.manifest_lineage(:'key', 'next');
+SELECT * FROM :schema.manifest_expire(:'key', '0');
+
+SELECT :schema.source_check(:'key', 'topic-1', :token);
+SELECT :schema.source_check(:'key', 'topic-2', :token);                             -- KP007
+SELECT :schema.item_claim(:'key', repeat('long', 500), '\x01', '1 day', :token) FROM generate_series(1, 2);
+SELECT :schema.item_claim(:'key', repeat('long', 500), '\x02', '1 day', :token);    -- KP004
+CALL :schema.item_forget(:'key', repeat('long', 500));
+SELECT :schema.item_claim(:'key', repeat('long', 500), fencing_token => :token);
+
+SELECT :schema.watermark_get(:'neighbour');
+SELECT :schema.watermark_advance(:'neighbour', NULL, '["2026-01-01T00:00:00Z", 9007199254740993]', 1);
+SELECT :schema.watermark_advance(:'neighbour', NULL, '1', 1);                       -- KP002
+SELECT :schema.watermark_get(:'neighbour');
+
+SELECT format('%L::text[]', ARRAY[:'key', :'neighbour']) AS both \gset
+CALL :schema.cursor_skip(:'key', 9007199254740993, 9007199254740995);
+SELECT :schema.cursor_advance_batch(:both, '{9007199254740995, 0}', '{9007199254740997, 5}', ARRAY[:token, 1]);
+SELECT :schema.cursor_advance_batch(:both, '{9007199254740997, 4}', '{9007199254740999, 6}', ARRAY[:token, 1]);   -- KP002
+SELECT :schema.cursor_advance_batch(ARRAY[:'key', NULL], '{0, 0}', '{1, 1}', '{1, 1}');   -- 22004
+SELECT :schema.cursor_advance_batch(NULL, '{0}', '{1}', '{1}');                     -- 22004
+SELECT :schema.cursor_advance_batch('{}', '{}', '{}', '{}');
+SELECT checkpoint_id FROM unnest(:both) AS key, :schema.cursor_get(key);
+
+CALL :schema.key_pause(:'key', timeout => '1 minute');
+SELECT :schema.source_check(:'key', 'topic-1', :token);                             -- KP008
+CALL :schema.source_reset(:'key', NULL);
+CALL :schema.key_resume(:'key');
+SELECT :schema.source_check(:'key', 'topic-2', :token + 1);
+CALL :schema.key_drop(:'neighbour');
+SELECT :schema.watermark_get(:'neighbour');
