@@ -3,7 +3,11 @@
 
 CREATE OR REPLACE VIEW ckpt.doctor_invariants (check_name, faults, advice, found) AS
     SELECT 'catalog_invariants',
-           ARRAY(SELECT format('key %s: %s', to_json(key), fault) FROM ckpt.doctor_broken_keys ORDER BY key, fault),
+           ARRAY(SELECT format('key %s: %s', to_json(key), fault)
+                 FROM (TABLE ckpt.doctor_broken_keys
+                       UNION ALL TABLE ckpt.doctor_broken_standings
+                       UNION ALL TABLE ckpt.doctor_broken_backups) AS broken
+                 ORDER BY key, fault),
            'The private tables were edited or partly restored. Stop the writers of these keys, and restore all of '
            'the tables from one backup.',
            format('The rows of every key agree with each other (%s in all).', (SELECT count(*) FROM ckpt.key_data))
@@ -11,7 +15,8 @@ CREATE OR REPLACE VIEW ckpt.doctor_invariants (check_name, faults, advice, found
     SELECT 'lease_serial',
            ARRAY(SELECT format('sequence %s is behind the lease token of key %s', s.tableoid::regclass, to_json(key))
                  FROM ckpt.key_data CROSS JOIN ckpt.lease_serial AS s
-                 WHERE fence_source IN ('l', 'v') AND fence % 281474976710656 > s.last_value - (NOT s.is_called)::integer
+                 WHERE fence_source IN ('l', 'v', 'L', 'V', '2', '3') -- running, paused or dropped
+                   AND abs(fence) % 281474976710656 > s.last_value - (NOT s.is_called)::integer
                  ORDER BY key),
            'It was reset, or left out of a restore or of logical replication, so a token could be issued twice. '
            'Stop the writers and call leases_revoke.',

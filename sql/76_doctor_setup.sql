@@ -2,7 +2,8 @@
 -- The checks of doctor() for what a DBA can change. Those that need the library's own list of columns and indexes are
 -- in src/admin/doctor.c.
 
--- A reader needs has_access, which the views call. A writer needs every public function but those for admins.
+-- A reader needs the reads, and the two functions that the views call. A writer needs every public function but those
+-- for admins.
 CREATE VIEW ckpt.doctor_lost_rights (fault) AS
     WITH caller (role, level) AS (
         SELECT r.oid, g.level FROM ckpt.grants AS g JOIN pg_roles AS r ON r.rolname = g.role_name
@@ -14,7 +15,11 @@ CREATE VIEW ckpt.doctor_lost_rights (fault) AS
         WHERE e.extname = 'ckpt'
         UNION ALL
         SELECT 'EXECUTE on ' || p.oid::regproc, p.oid, p.proacl, p.proowner,
-               CASE WHEN p.proname = 'has_access' THEN '{read,write,admin}'::text[]
+               CASE WHEN p.proname IN ('has_access', 'redact', 'bookmark_get', 'bookmark_list', 'bookmark_plan',
+                                       'bookmark_resolve', 'chain_last', 'chain_range', 'chain_seal', 'chain_verify',
+                                       'chain_verify_seal', 'commit_outcome', 'commit_range', 'cut_latest',
+                                       'manifest_latest', 'manifest_lineage', 'set_latest_restorable', 'watermark_get')
+                        THEN '{read,write,admin}'::text[]
                     WHEN purpose ~ '^admin' OR p.proname IN ('grant_access', 'revoke_access') THEN '{admin}'
                     ELSE '{write,admin}' END
         FROM pg_extension AS e

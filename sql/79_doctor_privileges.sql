@@ -1,3 +1,3 @@
 
--- Apart from the function, which update scripts replace: they leave the privileges as they find them.
-REVOKE ALL ON FUNCTION ckpt.doctor_checks(interval, bigint) FROM PUBLIC;
+-- Apart from the functions, which update scripts replace: they leave the privileges as they find them.
+REVOKE ALL ON FUNCTION ckpt.doctor_growth(bigint), ckpt.doctor_checks(interval, bigint) FROM PUBLIC;

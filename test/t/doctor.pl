@@ -62,7 +62,8 @@ for (
     configure($setting, 'on');
 }
 
-my $no_guards = 'SET LOCAL session_replication_role = replica;';
+my $lose_last_token =
+  "SELECT FROM setval('ckpt.lease_serial', (SELECT last_value - 1 FROM ckpt.lease_serial))";
 for (
     [
         'SET LOCAL synchronous_commit = off',
@@ -100,6 +101,16 @@ for (
         lease_serial => qr{lease token of key "a/l.*leases_revoke}
     ],
     ['ALTER SEQUENCE ckpt.lease_serial RESTART; CALL ckpt.leases_revoke()'],
+    (
+        map {
+            [
+                "SELECT FROM ckpt.lease_acquire('z', 'w', '1 min'); $_; $lose_last_token",
+                lease_serial => qr/^Found: [^;]*key "z"[.]/
+            ]
+        } "CALL ckpt.key_pause('z')",
+        "CALL ckpt.key_pause('z'); CALL ckpt.cursor_rewind('z', 0)",
+        "CALL ckpt.key_drop('z')"
+    ),
     [ 'DROP TRIGGER guard_view ON ckpt.cursors', guard_triggers => qr/guard_view on ckpt.cursors/ ],
     [
         'DROP TRIGGER guard_view ON ckpt.cursors; ALTER TABLE ckpt.grant_data DISABLE TRIGGER ALL; CALL ckpt.protect()'
@@ -180,33 +191,31 @@ for (
     fails($damage, \%wanted, before => $damage);
 }
 
-for (
-    [ 'UPDATE ckpt.key_data SET cursor_peak = 1', 'above its recorded peak' ],
-    [
-        "UPDATE ckpt.key_data SET fence = 1 WHERE key = 'a/main'",
-        q{key "a/main": the cursor's token is above the fence}
-    ],
-    [ 'DELETE FROM ckpt.lease_data',                                'the lease has no expiry' ],
-    [ 'UPDATE ckpt.key_data SET cursor_id = 2 WHERE cursor_id = 3', 'a batch is recorded above the cursor' ],
-    [ 'DELETE FROM ckpt.entry_data WHERE checkpoint_id = 3',        'the entries are not as many' ],
-    [ 'UPDATE ckpt.abort_data SET checkpoint_id = 2',               'both aborted and committed' ],
-    [ 'DELETE FROM ckpt.bookmark_data WHERE revision = 3',          'the current bookmark is missing' ],
-    [
-        'UPDATE ckpt.key_data SET bookmark_revision = 2 WHERE bookmark_revision = 3',
-        'revision is above the current'
-    ],
-    [ 'DELETE FROM ckpt.chain_data WHERE seq = 4',  'the chain has 4 of 5 entries' ],
-    [ 'UPDATE ckpt.set_data SET restorable = true', 'set "set-2" does not match its members' ],
-    [ 'DELETE FROM ckpt.key_data',                  'the chain has 5 of 0 entries' ],
-  )
-{
-    my ($damage, $fault) = @$_;
-    fails($damage, { catalog_invariants => qr/\Q$fault\E.*one backup/ }, before => "$no_guards $damage");
-}
+# The test doctor_invariants has the other faults.
+fails(
+    'a missing entry',
+    { catalog_invariants => qr/key "a\/main": the chain has 4 of 5 entries.*one backup/ },
+    before => 'SET LOCAL session_replication_role = replica; DELETE FROM ckpt.chain_data WHERE seq = 4'
+);
+
+# Each call is taken from everyone. A role misses it if its level lets the call through.
+is(sql($node, <<'SQL'), '', 'call_privileges knows the level of every call');
+\i test/lib/catalog_calls.sql
+BEGIN;
+CREATE TABLE levels AS SELECT 'has_' || level AS role_name, level, rank
+FROM unnest('{read,write,admin}'::text[]) WITH ORDINALITY AS l (level, rank);
+SELECT format('CREATE ROLE %I', role_name), format('CALL ckpt.grant_access(%L, %L)', role_name, level) FROM levels \gexec
+REVOKE ALL ON ALL ROUTINES IN SCHEMA ckpt FROM PUBLIC;
+WITH missed AS MATERIALIZED (TABLE ckpt.doctor_lost_rights)
+SELECT name, level FROM catalog_calls, levels
+WHERE (rank >= CASE needs WHEN 'write' THEN 2 WHEN 'admin' THEN 3 WHEN 'all' THEN 3 ELSE 1 END)
+      <> (format('role %s lacks EXECUTE on ckpt.%s', role_name, name) IN (TABLE missed));
+ROLLBACK;
+SQL
 
 fails(
     'a size limit',
-    { table_growth => qr/ckpt[.]\w+ takes \d+ kB.*Schedule prune/ },
+    { table_growth => qr/ckpt[.]\w+ takes \d+ kB.*Schedule prune.*items a ttl.*manifest_expire/ },
     arguments => 'large_table => 1'
 );
 
@@ -221,7 +230,13 @@ sql(
 sql($node, "BEGIN; CREATE TABLE unrelated (); PREPARE TRANSACTION 'unrelated'");
 $reader->query_safe("BEGIN; SELECT count(*) FROM ckpt.status, ckpt.cursor_get('a/main'), ckpt.doctor()");
 fails('transactions that hold no fence', {}, arguments => "'0'");
-$writer->query_safe("BEGIN; SELECT ckpt.fence_check('a/main', 987654321)");
+$writer->query_safe("BEGIN; SELECT ckpt.item_claim('a/files', 'shared')");
+fails(
+    'a claim that holds up a pause',
+    { long_transactions => qr/backend $writer->{pid} / },
+    arguments => "'0'"
+);
+$writer->query_safe("ROLLBACK; BEGIN; SELECT ckpt.fence_check('a/main', 987654321)");
 fails('a young transaction', {}, arguments => "'1 hour'");
 fails(
     'a long transaction',
