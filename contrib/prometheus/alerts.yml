@@ -19,13 +19,29 @@ groups:
           summary: "The lease of {{ $labels.holder }} on {{ $labels.key }} has lapsed, and nobody has taken over"
           action: Start a worker. If its lease_acquire waits, ckpt.doctor() names the transaction in its way.
 
+      - alert: CkptPausedLong
+        expr: sql_ckpt_paused_seconds > 4 * 3600
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.key }} has been paused for over four hours"
+          action: ckpt.events says who paused it and why. Call key_resume, or key_drop if the pipeline is retired.
+
+      - alert: CkptNoVerifiedManifest
+        expr: sql_ckpt_manifests{col="verified"} == 0
+        for: 1h
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.key }} has no sound, verified manifest"
+          action: Restore the newest sound one in a test, or take a new full backup and test that. Then call manifest_report.
+
       - alert: CkptNoRestorableSet
         expr: sql_ckpt_sets{col="restorable"} == 0
         for: 1h
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.key }} has no checkpoint set that is proven restorable"
-          action: Restore each member that has no verified_at in ckpt.checkpoint_members, and call restore_record.
+          action: Restore each member that has no verified_at in ckpt.checkpoint_members, and call restore_record. If no set is left, register one.
 
       - alert: CkptCheckFailing
         expr: sql_ckpt_check == 0
@@ -42,3 +58,22 @@ groups:
         annotations:
           summary: The catalog is not being read, so the other alerts are blind
           action: See whether the exporter runs, and what its log says.
+
+      - alert: CkptQueryFailing
+        expr: sql_exporter_last_scrape_failed{sql_job=~"ckpt.*"} == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The exporter's query {{ $labels.query }} fails, so the alerts on it see old values"
+          action: The exporter's log has the error.
+
+      # CkptMetricsStale does the same for the other job.
+      - alert: CkptJobStalled
+        expr: |
+          time() - sql_ckpt_doctor{col="read_at_seconds"} > 900
+          or (sql_ckpt_catalog{col="read_at_seconds"} unless ignoring (sql_job) sql_ckpt_doctor)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: The exporter's job ckpt_doctor does not finish, so CkptCheckFailing is blind
+          action: See in pg_stat_activity what the exporter's role is waiting for.

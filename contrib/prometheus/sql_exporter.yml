@@ -1,5 +1,10 @@
 # For prometheus-sql-exporter; docs/monitoring.md has the set-up. Each metric gets the prefix sql_, and each of
 # its values the label col.
+#
+# The exporter serves a query's last results for as long as the query fails or hangs. So the alerts watch its own
+# metric for failures, and each job reports when it last ran. Two rules hold for a query with a row per key:
+# - It needs allow_zero_rows. Without that, the series of the last key to be paused or dropped would stay for good.
+# - It sorts by a value, so that an error comes before its first row. The exporter takes a later one for the end.
 jobs:
   - name: ckpt
     interval: 30s
@@ -7,7 +12,6 @@ jobs:
     connections: &connections
       - postgres://ckpt_monitor@/postgres?sslmode=disable
     queries:
-      # The exporter goes on serving its last results when a query fails, so their age is a metric too.
       - name: ckpt_catalog
         help: The number of keys, and when they were read
         values: [keys, read_at_seconds]
@@ -15,34 +19,56 @@ jobs:
           SELECT count(*)::float8 AS keys, extract(epoch FROM now())::float8 AS read_at_seconds FROM ckpt.status
 
       - name: ckpt_idle_seconds
-        help: Time since a key last wrote (write), and since its cursor, bookmark or chain last moved (move)
+        help: Time since a key that is not paused last wrote (write), and since it last moved (move)
         labels: [key]
         values: [write, move]
         allow_zero_rows: true
         query: |
           SELECT key, extract(epoch FROM now() - last_write_at)::float8 AS write,
                  extract(epoch FROM now() - last_moved_at)::float8 AS move
-          FROM ckpt.status WHERE last_moved_at IS NOT NULL
+          FROM ckpt.status WHERE last_moved_at IS NOT NULL AND NOT paused ORDER BY move
 
       - name: ckpt_lease_remaining_seconds
-        help: Time until a lease that was not released expires; below 0 once it has lapsed
+        help: Time until the unreleased lease of a key that is not paused expires; below 0 once it has lapsed
         labels: [key, holder]
         values: [remaining]
         allow_zero_rows: true
         query: |
           SELECT key, holder, (extract(epoch FROM lease_expires_at) - extract(epoch FROM now()))::float8 AS remaining
-          FROM ckpt.status WHERE holder IS NOT NULL
+          FROM ckpt.status WHERE holder IS NOT NULL AND NOT paused ORDER BY remaining
+
+      # If prune has removed the event of the pause, the pause is at least as old as the oldest event that is left.
+      - name: ckpt_paused_seconds
+        help: Time since a key was paused
+        labels: [key]
+        values: [paused]
+        allow_zero_rows: true
+        query: |
+          SELECT key, extract(epoch FROM now() - coalesce(
+                   (SELECT coalesce(max(occurred_at) FILTER (WHERE event = 'key_pause'), min(occurred_at))
+                    FROM ckpt.events WHERE key = status.key), last_write_at))::float8 AS paused
+          FROM ckpt.status WHERE paused ORDER BY 2
 
       - name: ckpt_sets
-        help: The checkpoint sets of a key, and how many of them are proven restorable
+        help: The checkpoint sets of a key that has or had any, and how many of them are proven restorable
         labels: [key]
         values: [registered, restorable]
         allow_zero_rows: true
         query: |
-          SELECT key, count(*)::float8 AS registered, (count(*) FILTER (WHERE restorable))::float8 AS restorable
-          FROM ckpt.checkpoint_sets GROUP BY key
+          SELECT key, count(restorable)::float8 AS registered, (count(*) FILTER (WHERE restorable))::float8 AS restorable
+          FROM ckpt.backup_status LEFT JOIN ckpt.checkpoint_sets USING (key)
+          WHERE catalog = 'sets' GROUP BY key ORDER BY 2
 
-  # doctor() reads the whole catalog, so it runs less often.
+      - name: ckpt_manifests
+        help: For a key that has or had manifests, 1 if one of them is sound and verified, else 0
+        labels: [key]
+        values: [verified]
+        allow_zero_rows: true
+        query: |
+          SELECT key, (latest_restorable IS NOT NULL)::integer::float8 AS verified
+          FROM ckpt.backup_status WHERE catalog = 'manifests' ORDER BY 2
+
+  # doctor() reads most of the catalog, so it runs less often.
   - name: ckpt_doctor
     interval: 5m
     connections: *connections
@@ -52,3 +78,8 @@ jobs:
         labels: [check_name]
         values: [ok]
         query: SELECT check_name, ok::integer::float8 AS ok FROM public.ckpt_health()
+
+      - name: ckpt_doctor
+        help: When this job last ran
+        values: [read_at_seconds]
+        query: SELECT extract(epoch FROM now())::float8 AS read_at_seconds

@@ -1,126 +1,165 @@
-# The set-up in docs/monitoring.md, the real exporter on loopback, and the alert rules on what it serves.
+# The set-up in docs/monitoring.md, the real exporter on loopback, and the alert rules on what it serves. One exporter
+# runs through all the changes, so that a series which outlives its cause is noticed.
 # packages: prometheus-sql-exporter prometheus
 use strict;
 use warnings;
 
+use Ckpt::Alerts qw(value_of fires);
 use Ckpt::Backup qw(fill_database);
 use Ckpt::Docs   qw(run_blocks sql_blocks);
 use Ckpt::Test   qw(:all);
-use Cwd          qw(getcwd);
-use HTTP::Tiny;
-use IPC::Run ();
-use JSON::PP qw(encode_json);
 use PostgreSQL::Test::Utils;
 use Test::More;
-use Time::HiRes qw(sleep);
 
-my $rules = getcwd() . '/contrib/prometheus/alerts.yml';
-my $node  = new_node('main', conf => 'fsync = on');
+my $node = new_node('main', conf => 'fsync = on');
 run_blocks($node, [ grep { $_->{heading} eq 'Prometheus' } sql_blocks('docs/monitoring.md') ]);
+command_ok([qw(promtool check rules --lint-fatal contrib/prometheus/alerts.yml)],
+    'promtool accepts the rules');
 
-# Starts the exporter, and returns its series and their values once it has run the queries with these names.
-sub scrape {
-    my @names   = @_;
-    my $address = '127.0.0.1:' . PostgreSQL::Test::Cluster::get_free_port();
-    local @ENV{qw(PGHOST PGPORT)} = ($node->host, $node->port);
-    my $exporter = IPC::Run::start(
-        [
-            'prometheus-sql-exporter', '-config.file=contrib/prometheus/sql_exporter.yml',
-            "-web.listen-address=$address"
-        ]
+my $exporter = Ckpt::Alerts->start($node);
+END { local $? = 0; $exporter->stop if $exporter }
+
+sub after {
+    my ($what, $statements, @alerts) = @_;
+    sql($node, $statements);
+    my $series = $exporter->scrape;
+    fires($what, $series, @alerts);
+    return $series;
+}
+
+subtest 'an empty catalog' => sub {
+    my $series = after('raises no alert', 'SELECT');
+    is(value_of($series, 'catalog', 'col="keys"'), 0, 'and is exported');
+    fires(
+        'an exporter that no longer reads',
+        { map { $_ => $series->{$_} =~ s/running/0/r } keys %$series },
+        [ CkptMetricsStale => '' ],
+        [ CkptJobStalled   => '' ]
     );
-    my $text     = '';
-    my $deadline = time + $PostgreSQL::Test::Utils::timeout_default;    ## no critic (ProhibitPackageVars)
-    while (time < $deadline) {
-        $text =
-          HTTP::Tiny->new(proxy => undef, http_proxy => undef)->get("http://$address/metrics")->{content};
-        last if !grep { $text !~ /^sql_ckpt_$_\{/m } @names;
-        sleep 0.05;
-    }
-    $exporter->kill_kill;
-    return $text =~ /^(sql_ckpt_\w+\{.*\}) (\S+)$/mg;
-}
-
-sub value_of {
-    my ($series, $name, @labels) = @_;
-    my @found = grep { /^sql_ckpt_$name\{/ } keys %$series;
-    for my $label (@labels) {
-        @found = grep { index($_, $label) >= 0 } @found;
-    }
-    return @found == 1 ? $series->{ $found[0] } : undef;
-}
-
-# promtool evaluates the rules on these series, held for two hours. Exactly the wanted alerts must then fire,
-# each given as [name, key or check]. The exporter's clock is set to that of the test, unless it has stopped.
-sub fires {
-    my ($what, $series, $wanted, $stopped) = @_;
-    my @input = map {
-        { series => $_, values => /read_at/ ? ($stopped ? '0+0x120' : '0+60x120') : "$series->{$_}+0x120" }
-      }
-      keys %$series;
-    my @samples = map { { labels => sprintf('{alertname="%s", on="%s"}', @$_), value => 1 } } @$wanted;
-    my $firing =
-      'count by (alertname, on) (label_join(ALERTS{alertstate="firing"}, "on", "", "key", "check_name"))';
-    my $file = PostgreSQL::Test::Utils::tempdir() . '/test.yml';
-    append_to_file(
-        $file,
-        encode_json(
-            {
-                rule_files => [$rules],
-                tests      => [
-                    {
-                        interval         => '1m',
-                        input_series     => \@input,
-                        promql_expr_test =>
-                          [ { expr => $firing, eval_time => '2h', exp_samples => \@samples } ]
-                    }
-                ]
-            }
-        ) =~ s/, on=\\"\\"//gr
+    fires(
+        'its first job alone',
+        { map { $_ => /^sql_ckpt_catalog/ ? 0 : $series->{$_} } keys %$series },
+        [ CkptMetricsStale => '' ]
     );
-    command_ok([ qw(promtool test rules), $file ], $what);
-}
+    fires('no exporter', {}, [ CkptMetricsStale => '' ]);
+};
 
-command_ok([ qw(promtool check rules --lint-fatal), $rules ], 'promtool accepts the rules');
-
-my %empty = scrape(qw(catalog check));
-is(value_of(\%empty, 'catalog', 'col="keys"'), 0, 'an empty catalog is exported');
-fires('and raises no alert', \%empty, []);
+# The catalog has no other key here, so each query in turn is left with no rows.
+subtest 'pauses and drops' => sub {
+    my @troubled = ([ CkptPipelineStuck => 'k' ], [ CkptLeaseLapsed => 'k' ]);
+    my $age      = q{UPDATE ckpt.event_data SET occurred_at = occurred_at - interval '5 hours'};
+    after('a key in trouble', <<~'SQL', @troubled);
+        SELECT ckpt.cursor_advance('k', 0, 1, ckpt.lease_acquire('k', 'w', '1 microsecond'));
+        UPDATE ckpt.key_data SET last_moved_at = now() - interval '2 hours';
+        SQL
+    after('a paused key is not stuck, and its lease may lapse', "$age; CALL ckpt.key_pause('k')");
+    after(
+        'a long pause, with a repair in it',
+        "$age; CALL ckpt.source_reset('k', 's')",
+        [ CkptPausedLong => 'k' ]
+    );
+    after('its event is pruned', "$age; SELECT ckpt.prune('0', 1)", [ CkptPausedLong => 'k' ]);
+    after('a resume',            <<~'SQL',                          @troubled);
+        CALL ckpt.key_resume('k');
+        SELECT ckpt.lease_acquire('k', 'w', '1 microsecond');
+        UPDATE ckpt.key_data SET last_moved_at = now() - interval '2 hours';
+        SQL
+    my $series = after('a drop, however old', "CALL ckpt.key_drop('k'); $age");
+    is_deeply([ grep { /key="k"/ } keys %$series ], [], 'leaves no series');
+    after('a dropped key that starts anew', "CALL ckpt.key_resume('k')");
+};
 
 fill_database($node, 'postgres');
-sql($node, <<'SQL');
-SELECT ckpt.lease_release(key, token) FROM leases WHERE key = 'b/lapsed';
-SELECT ckpt.set_register('a/unproven', backup_set(1));
-UPDATE ckpt.key_data SET last_moved_at = now() - interval '2 hours' WHERE key = 'a/main';
-ALTER ROLE team_a SET synchronous_commit = off;
-SQL
-my %filled = scrape(qw(catalog idle_seconds lease_remaining_seconds sets check));
-is(
-    value_of(\%filled, 'catalog', 'col="keys"'),
-    sql($node, 'SELECT count(*) FROM ckpt.status'),
-    'the number of keys'
-);
-cmp_ok(value_of(\%filled, 'idle_seconds', 'key="a/main"', 'col="move"'), '>=', 7200, 'the time since a move');
-cmp_ok(value_of(\%filled, 'idle_seconds', 'key="a/main"', 'col="write"'), '<', 3600,
-    'the time since a write');
-cmp_ok(value_of(\%filled, 'lease_remaining_seconds', 'key="a/leased"', 'holder="worker-1"'),
-    '>', 3e10, 'a live lease');
-is(value_of(\%filled, 'sets', 'key="a/main"', 'col="registered"'), 2, 'registered sets');
-is(value_of(\%filled, 'sets', 'key="a/main"', 'col="restorable"'), 1, 'restorable sets');
-is(value_of(\%filled, 'check', 'check_name="fsync"'), 1, 'a check that passes');
+sql($node, <<~'SQL');
+    SELECT ckpt.lease_release(key, token) FROM leases WHERE key LIKE '%/lapsed';
+    CALL ckpt.key_drop('k');
+    SQL
 
-fires(
-    'each alert fires for its cause alone',
-    \%filled,
-    [
-        [ CkptPipelineStuck   => 'a/main' ],
-        [ CkptLeaseLapsed     => 'a/lapsed' ],
-        [ CkptNoRestorableSet => 'a/unproven' ],
-        [ CkptCheckFailing    => 'synchronous_commit' ]
-    ]
-);
-fires('an exporter that no longer reads', \%empty, [ [ CkptMetricsStale => '' ] ], 'stopped');
-fires('no exporter', {}, [ [ CkptMetricsStale => '' ] ]);
+subtest 'a filled catalog' => sub {
+    my $series = after(
+        'a failing check',
+        'ALTER ROLE team_a SET synchronous_commit = off',
+        [ CkptCheckFailing => 'synchronous_commit' ]
+    );
+    sql($node, 'ALTER ROLE team_a RESET synchronous_commit');
+    is(
+        value_of($series, 'catalog', 'col="keys"'),
+        sql($node, 'SELECT count(*) FROM ckpt.status'),
+        'the number of keys'
+    );
+    like(value_of($series, 'idle_seconds', 'key="a/main"', qq{col="$_"}),
+        qr/^\d{1,3}[.]/, "the time since a $_")
+      for qw(write move);
+    cmp_ok(value_of($series, 'lease_remaining_seconds', 'key="a/leased"', 'holder="worker-1"'),
+        '>', 3e10, 'a live lease');
+    is(value_of($series, 'sets', 'key="a/main"', 'col="registered"'), 2, 'registered sets');
+    is(value_of($series, 'sets', 'key="a/main"', 'col="restorable"'), 1, 'restorable sets');
+    is(value_of($series, 'manifests', 'key="a/backups"'),             1, 'a verified manifest');
+    is(value_of($series, 'check', 'check_name="fsync"'),              1, 'a check that passes');
+};
+
+subtest 'backups' => sub {
+    my @unproven = ([ CkptNoVerifiedManifest => 'new' ], [ CkptNoRestorableSet => 'new' ]);
+    after('none is verified yet', <<~'SQL', @unproven);
+        SELECT ckpt.manifest_put('new', 'base', '{}'), ckpt.manifest_put('new', 'next', '{}', parent_id => 'base');
+        SELECT ckpt.set_register('new', backup_set(1));
+        SQL
+    after('they are verified', <<~'SQL');
+        SELECT ckpt.manifest_report('new', 'next', true, now());
+        SELECT ckpt.restore_record('new', backup_verification(1, member)) FROM unnest('{controller,store}'::text[]) AS member;
+        SQL
+    after('a base and a member fail, and the key is paused', <<~'SQL', @unproven);
+        SELECT ckpt.manifest_report('new', 'base', false, now()), ckpt.restore_fail('new', 'store-1', now());
+        CALL ckpt.key_pause('new');
+        SQL
+    after('all are retired and pruned', <<~'SQL', @unproven);
+        SELECT ckpt.manifest_expire('new', '0');
+        CALL ckpt.set_retire('new', 'set-1');
+        SELECT ckpt.prune('0', 1);
+        SQL
+    is(
+        sql(
+            $node,
+            "SELECT key FROM ckpt.checkpoint_sets WHERE key = 'new' UNION SELECT key FROM ckpt.manifests WHERE key = 'new' AND doc IS NOT NULL"
+        ),
+        '',
+        'so that nothing is left of them'
+    );
+    after('the key is dropped', "CALL ckpt.key_drop('new')");
+};
+
+subtest 'a failing query is noticed by itself' => sub {
+    my %needed_by = (
+        'EXECUTE ON FUNCTION ckpt_health' => [ ckpt_monitor => 'ckpt_check' ],
+        'SELECT ON ckpt.events'           => [ PUBLIC       => 'ckpt_paused_seconds' ],
+        'SELECT ON ckpt.checkpoint_sets'  => [ PUBLIC       => 'ckpt_sets' ],
+        'SELECT ON ckpt.backup_status'    => [ PUBLIC       => qw(ckpt_sets ckpt_manifests) ],
+    );
+    for my $privilege (sort keys %needed_by) {
+        my ($role, @queries) = @{ $needed_by{$privilege} };
+        after(
+            "without $privilege",
+            "REVOKE $privilege FROM $role",
+            map { [ CkptQueryFailing => $_ ] } @queries
+        );
+        sql($node, "GRANT $privilege TO $role");
+    }
+    after('until it works again', 'SELECT');
+};
+
+subtest 'a job that hangs is noticed by itself' => sub {
+    my $holder = session($node);
+    my $waits =
+      "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'relation' AND usename = 'ckpt_monitor'";
+    $holder->query_safe('BEGIN; LOCK ckpt.commit_data');
+    wait_until($node, $waits);
+    fires('doctor waits for a lock', $exporter->scrape('catalog'), [ CkptJobStalled => '' ]);
+
+    $exporter->stop;
+    $exporter = Ckpt::Alerts->start($node);
+    fires('from its first run', $exporter->scrape('catalog'), [ CkptJobStalled => '' ]);
+    $holder->quit;
+};
 
 is(state_of($node, "SET ROLE ckpt_monitor; $_"), '42501', "the exporter's role cannot $_")
   for "SELECT ckpt.cursor_get('a/main')", "SELECT ckpt.prune('0')";
