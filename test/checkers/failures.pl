@@ -31,6 +31,11 @@ my @writes = (
     q{SELECT seq FROM inputs, ckpt.chain_append('k', text, NULL, 5)},
     q{SELECT ckpt.set_register('k', set) FROM inputs},
     q{SELECT ckpt.cut_put('k', cut) FROM inputs},
+    q{SELECT ckpt.manifest_put('k', 'm', text, NULL, 5) FROM inputs},
+    q{SELECT ckpt.watermark_advance('k', NULL, text, 5, '1 h') FROM inputs},
+    q{SELECT ckpt.cursor_advance_batch(array_agg(md5(n::text)), array_agg(0.0), array_agg(1.0), array_agg(5.0), '1 h') FROM generate_series(1, 20000) AS n},
+    q{SELECT count(ckpt.item_claim('k', sha512(int4send(n))::text, timeout => '1 h')) FROM generate_series(1, 12000) AS n},
+    q{DO $$ BEGIN FOR n IN 1 .. 3000 LOOP PERFORM ckpt.source_check(n::text, repeat('s', 500)); CALL ckpt.key_drop(n::text); END LOOP; END $$},
     q{SELECT count(ckpt.lease_acquire(md5(n::text), 'holder', '1 h', timeout => '1 h')) FROM generate_series(1, 12000) AS n},
 );
 

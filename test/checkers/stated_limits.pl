@@ -53,12 +53,43 @@ my @cases      = (
             (
                 [ '54000', "CALL ckpt.bookmark_put('raw', NULL, NULL, input('$_'))" ],
                 [ '54000', "CALL ckpt.bookmark_put('k', 'o', 1, input('$_'))" ],
-                [ '54000', "SELECT ckpt.chain_append('k', input('$_'))" ]
+                [ '54000', "SELECT ckpt.chain_append('k', input('$_'))" ],
+                [ '54000', "SELECT ckpt.manifest_put('k', 'm', input('$_'))" ]
             )
         } '16 MiB + 1',
         '100 MB',
         '13 GB as text'
     ),
+    (
+        map {
+            (
+                [ '54000', "SELECT ckpt.source_check('k', letters($_))" ],
+                [ '54000', "CALL ckpt.source_reset('k', letters($_))" ],
+                [ '54000', "SELECT ckpt.item_claim('k', letters($_))" ],
+                [ '54000', "CALL ckpt.item_forget('k', letters($_))" ],
+                [ '54000', "SELECT ckpt.manifest_put('k', letters($_), '1')" ],
+                [ '54000', "SELECT ckpt.manifest_put('k', 'm', '1', parent_id => letters($_))" ],
+                [ '54000', "SELECT ckpt.manifest_report('k', letters($_), true, now())" ],
+                [ '54000', "SELECT ckpt.cursor_advance_batch(ARRAY[letters($_)], '{0}', '{1}', '{1}')" ],
+            )
+        } 2001,
+        50_000_000
+    ),
+    (map { [ '54000', "SELECT ckpt.item_claim('k', 'i', letters($_)::bytea)" ] } 65, 50_000_000),
+    (
+        map {
+            [
+                '54000',
+                "SELECT ckpt.cursor_advance_batch(ones::text[], ones, ones, ones) FROM array_fill(1.0, '{$_}') AS ones"
+            ]
+        } 100_001,
+        1_000_000
+    ),
+    (
+        map { [ '22023', "SELECT ckpt.watermark_advance('w', NULL, to_jsonb(array_fill(1, '{$_}')), 1)" ] } 9,
+        1_000_000
+    ),
+    (map { [ '54000', "SELECT ckpt.watermark_advance('w', NULL, input('$_'), 1)" ] } '16 MiB + 1', '100 MB'),
     [ '54000', q{SELECT ckpt.set_register('k', input('large set'))} ],
     (
         map { [ '23514', "SELECT ckpt.batch_commit(input('$_'))" ] } 'large payload',

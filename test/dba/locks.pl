@@ -11,7 +11,7 @@ my $node = new_node('main', conf => "autovacuum = off\ndeadlock_timeout = 20ms\n
 sql($node, <<~'SQL');
     CREATE EXTENSION amcheck;
     \i test/lib/teams.sql
-    CALL fill_team('a');
+    CALL fill_every_table('a');
     CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
     \i test/lib/catalog_calls.sql
     SQL

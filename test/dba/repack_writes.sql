@@ -19,10 +19,12 @@ CREATE FUNCTION other_step(bookmark jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE 
 
 CREATE PROCEDURE prepare_team(team text) LANGUAGE plpgsql AS $$
 BEGIN
-    CALL fill_team(team);
+    CALL fill_every_table(team);
     CALL ckpt.grant_access('pg_monitor', 'read', team || '/');
     CALL ckpt.grant_access('pg_monitor', 'read', team || '/x');
     CALL ckpt.migration_register(team, 1, 'bookmark_step(jsonb)');
+    PERFORM ckpt.source_check(team || '/late', 'first');
+    PERFORM ckpt.manifest_put(team || '/late', n::text, '{}') FROM generate_series(1, 2) AS n;
 END $$;
 
 CREATE PROCEDURE churn(team text) LANGUAGE plpgsql AS $$
@@ -39,7 +41,8 @@ BEGIN
     PERFORM ckpt.batch_commit(sink_batch(team, 3));
     -- Values that are stored out of line, and more rows than one bulk insert takes.
     CALL ckpt.bookmark_put(team || '/large', 'source', 2, large);
-    PERFORM ckpt.chain_append(team || '/large', large);
+    PERFORM ckpt.chain_append(team || '/large', large), ckpt.manifest_put(team || '/large', long_id(team), large);
+    PERFORM ckpt.item_claim(team || '/large', long_id(team));
     PERFORM ckpt.batch_commit(batch_of(team || '-large', 1, 0, 0, string_agg(format('%s/1=%s', n, repeat('x', 50 * n)), ' ')))
     FROM generate_series(1, 200) AS n;
     CALL ckpt.migration_register(team, 1, 'other_step(jsonb)');
@@ -53,6 +56,10 @@ BEGIN
         END;
         COMMIT;
     END LOOP;
+
+    -- Updates of rows that neither prune nor a drop has removed by now.
+    CALL ckpt.source_reset(team || '/late', 'second');
+    PERFORM ckpt.manifest_expire(team || '/late', '0');
 
     -- Writes that are rolled back must not reach the copy.
     PERFORM attempt(format('CALL prepare_team(%L)', team || '-undone'));

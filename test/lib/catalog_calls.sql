@@ -1,5 +1,5 @@
 \set old_echo :ECHO \set ECHO none
--- A statement that succeeds for every catalog call, after fill_team('a'). The test "access" fails if a call is missing.
+-- A statement that succeeds for every catalog call, after fill_every_table('a'). The test "access" fails if a call is missing.
 -- needs is the least that lets it through: any grant, a level on the key, or admin on all keys.
 
 CREATE TABLE public.catalog_calls (name name, needs text, writes boolean, statement text);
@@ -23,6 +23,11 @@ SELECT substring(statement FROM 'ckpt\.(\w+)'), needs, writes, statement FROM (V
     ('read', false, $$SELECT ckpt.set_latest_restorable('a/main')$$),
     ('read', false, $$SELECT ckpt.cut_latest('a/main', 'g')$$),
     ('read', false, $$SELECT ckpt.cut_latest('a/absent', 'g')$$),
+    ('read', false, $$SELECT ckpt.watermark_get('a/extract')$$),
+    ('read', false, $$SELECT ckpt.watermark_get('a/absent')$$),
+    ('read', false, $$SELECT * FROM ckpt.manifest_latest('a/backups')$$),
+    ('read', false, $$SELECT * FROM ckpt.manifest_latest('a/absent', verified => false)$$),
+    ('read', false, $$SELECT * FROM ckpt.manifest_lineage('a/backups', 'torn')$$),
     ('write', false, $$SELECT ckpt.cursor_get('a/main')$$),
     ('write', false, $$SELECT ckpt.cursor_get('a/absent')$$),
     ('write', false, $$SELECT ckpt.set_get('a/main', 'set-1')$$),
@@ -44,6 +49,22 @@ SELECT substring(statement FROM 'ckpt\.(\w+)'), needs, writes, statement FROM (V
     ('write', true, $$SELECT ckpt.restore_record('a/main', backup_verification(2, 'store'))$$),
     ('write', true, $$SELECT ckpt.cut_put('a/main', barrier_cut(4))$$),
     ('write', true, $$SELECT ckpt.cut_ingest('a/main', record_key, record_value) FROM ckpt.cut_encode(barrier_cut(4))$$),
+    ('write', true, $$SELECT ckpt.source_check('a/extract', 'query-1', 987654321)$$),
+    ('write', true, $$SELECT ckpt.cursor_advance_batch(ARRAY['a/topic'], '{6}', '{7}', '{987654321}')$$),
+    ('write', true, $$SELECT ckpt.watermark_advance('a/extract', '["2026-01-01T00:00:00Z", 7]', '["2026-01-01T00:00:00Z", 8]', 987654321)$$),
+    ('write', true, $$SELECT ckpt.item_claim('a/files', 'expired')$$),
+    ('write', true, $$SELECT ckpt.item_claim('a/topic', 'new', fencing_token => 987654321)$$),
+    ('write', true, $$SELECT ckpt.manifest_put('a/backups', 'new', '{}', NULL, 987654321, 'base')$$),
+    ('write', true, $$SELECT ckpt.manifest_report('a/backups', 'base', false, '2026-02-01 00:00Z')$$),
+    ('write', true, $$SELECT ckpt.restore_fail('a/sets', 'store-3', '2026-02-01 00:00Z')$$),
+    ('admin', true, $$SELECT * FROM ckpt.manifest_expire('a/backups', '0')$$),
+    ('admin', true, $$CALL ckpt.set_retire('a/sets', 'set-2')$$),
+    ('admin', true, $$CALL ckpt.cursor_skip('a/paused', 5, 6)$$),
+    ('admin', true, $$CALL ckpt.source_reset('a/topic', 'topic-2')$$),
+    ('admin', true, $$CALL ckpt.item_forget('a/files', long_id('item'))$$),
+    ('admin', true, $$CALL ckpt.key_pause('a/legacy')$$),
+    ('admin', true, $$CALL ckpt.key_resume('a/paused')$$),
+    ('admin', true, $$CALL ckpt.key_drop('a/topic')$$),
     ('admin', true, $$CALL ckpt.fence_reset('a/main', 1)$$),
     ('admin', true, $$CALL ckpt.cursor_rewind('a/main', 5)$$),
     ('admin', true, $$CALL ckpt.cursor_rewind('a/main', 5, 987654321)$$),

@@ -1,6 +1,7 @@
 \set old_echo :ECHO \set ECHO none
--- fill_team('a') puts rows in every table of the catalog that is kept by key. Its keys start with 'a/', but for
--- key_of('a'). Every outside token is 987654321, so that a test can search for it.
+-- fill_team('a') stores leases, cursors, batches, bookmarks, a chain, sets and cuts. fill_every_table('a') does that too,
+-- and puts rows in every other table that is kept by key. The keys start with 'a/', but for key_of('a'). Every outside
+-- token is 987654321, so that a test can search for it.
 
 \i test/lib/batches.sql
 \set ECHO none
@@ -46,6 +47,53 @@ RETURN bookmark || '{"migrated": true}';
 CREATE TABLE public.leases (key text PRIMARY KEY, token numeric NOT NULL);
 GRANT SELECT ON public.leases TO PUBLIC;
 
+-- An id of 2,000 bytes in UTF-8 that does not compress, so that no index can hold it beside a key.
+CREATE FUNCTION public.long_id(start text) RETURNS text LANGUAGE sql IMMUTABLE
+RETURN (SELECT rpad(start || E'\u00e9', 1999, string_agg(md5(start || n), '')) FROM generate_series(1, 63) AS n);
+
+CREATE PROCEDURE public.fill_positions(team text) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM ckpt.source_check(team || '/topic', E'topic-\u00e9', 987654321);
+    PERFORM ckpt.cursor_advance(team || '/topic', 0, 5, 987654321);
+    CALL ckpt.cursor_skip(team || '/topic', 5, 6);
+    PERFORM ckpt.watermark_advance(team || '/extract', NULL, '["2026-01-01T00:00:00Z", 7]', 987654321);
+
+    PERFORM ckpt.item_claim(team || '/files', E'caf\u00e9.csv', '\x01');
+    PERFORM ckpt.item_claim(team || '/files', public.long_id('item'), ttl => '1000 years');
+    PERFORM ckpt.item_claim(team || '/files', 'expired', ttl => '1 microsecond');
+
+    INSERT INTO public.leases VALUES (team || '/paused', ckpt.lease_acquire(team || '/paused', 'worker-3', '1000 years'));
+    PERFORM ckpt.cursor_advance(key, 0, 5, token) FROM public.leases WHERE key = team || '/paused';
+    PERFORM set_config('ckpt.reason', E'd\u00e9j\u00e0 vu', true);
+    CALL ckpt.key_pause(team || '/paused');
+    PERFORM set_config('ckpt.reason', '', true);
+
+    PERFORM ckpt.cursor_advance(team || '/dropped', 0, 5, 987654320);
+    CALL ckpt.key_drop(team || '/dropped');
+END $$;
+
+-- Of the manifests, "old" is retired, a long id is the verified increment of "base", and "torn" has failed.
+-- Of the sets, the first is retired, and the second has had a verification withdrawn.
+CREATE PROCEDURE public.fill_backups(team text) LANGUAGE plpgsql AS $$
+DECLARE
+    backups CONSTANT text := team || '/backups';
+    sets CONSTANT text := team || '/sets';
+BEGIN
+    PERFORM ckpt.manifest_put(backups, 'old', '{"n": 1}', NULL, 987654321);
+    PERFORM ckpt.manifest_put(backups, 'base', E'{"\u00e9": 2, "ab": 2}', NULL, 987654321);
+    PERFORM ckpt.manifest_put(backups, public.long_id('manifest'), '{"n": 3}', NULL, 987654321, 'base');
+    PERFORM ckpt.manifest_report(backups, public.long_id('manifest'), true, '2026-01-02 00:00Z');
+    PERFORM ckpt.manifest_expire(backups, '0');
+    PERFORM ckpt.manifest_put(backups, 'torn', '{"n": 4}', NULL, 987654321, 'base');
+    PERFORM ckpt.manifest_report(backups, 'torn', false, '2026-01-03 00:00Z', 'bad checksum');
+
+    PERFORM ckpt.set_register(sets, public.backup_set(n)) FROM generate_series(1, 3) AS n;
+    PERFORM ckpt.restore_record(sets, public.backup_verification(n, member))
+    FROM generate_series(2, 3) AS n, unnest('{controller,store}'::text[]) AS member;
+    PERFORM ckpt.restore_fail(sets, 'store-2', '2026-01-01 00:00Z', 'bad checksum');
+    CALL ckpt.set_retire(sets, 'set-1');
+END $$;
+
 CREATE PROCEDURE public.fill_team(team text) LANGUAGE plpgsql AS $$
 DECLARE
     fence CONSTANT numeric := 987654321;
@@ -71,5 +119,12 @@ BEGIN
     PERFORM ckpt.set_register(main, public.backup_set(1)), ckpt.set_register(main, public.backup_set(2));
     PERFORM ckpt.restore_record(main, public.backup_verification(1, member))
     FROM unnest('{controller,store}'::text[]) AS member;
+END $$;
+
+CREATE PROCEDURE public.fill_every_table(team text) LANGUAGE plpgsql AS $$
+BEGIN
+    CALL public.fill_team(team);
+    CALL public.fill_positions(team);
+    CALL public.fill_backups(team);
 END $$;
 \set ECHO :old_echo

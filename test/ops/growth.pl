@@ -4,6 +4,7 @@ use warnings;
 
 use Ckpt::Test qw(:all);
 use IPC::Run   ();
+use List::Util qw(sum);
 use Test::More;
 
 my $seconds   = $ENV{DURATION} or die "run this through make growth\n";
@@ -30,27 +31,49 @@ my $start = time;
 my @loads = map { IPC::Run::start([ @pgbench, $node->connstr($_) ]) } @databases;
 
 my %session = map { $_ => session($node, $_) } @databases;
-my (%kb, %rounds);
+my %kb;
+
+sub kb_of {
+    my ($db, $sample, @tables) = @_;
+    return sum(@{ $kb{$db}[$sample] }{@tables});
+}
+
+# It keeps a row for each retired manifest, whose id is never used again.
+my $IDS    = 'manifest_data';
+my @tables = grep { $_ ne $IDS } split /\n/,
+  sql($node, "SELECT relname FROM pg_stat_user_tables WHERE schemaname = 'ckpt' ORDER BY 1");
+
 for my $sample (1 .. 6) {
     while (time < $start + $seconds * $sample / 6) {
         1 while $session{pruned}->query_safe("SELECT ckpt.prune('10 s')");
         sleep 1;
     }
     for my $db (@databases) {
-        ($kb{$db}[$sample], $rounds{$db}) = split /[|]/, $session{$db}->query_safe(<<'SQL');
-SELECT sum(pg_total_relation_size(relid))::bigint / 1024, (SELECT sum(revision) FROM ckpt.bookmarks)
-FROM pg_stat_user_tables WHERE schemaname = 'ckpt'
+        $kb{$db}[$sample] = { split /[|\n]/, $session{$db}->query_safe(<<'SQL') };
+SELECT relname, pg_total_relation_size(relid) / 1024 FROM pg_stat_user_tables WHERE schemaname = 'ckpt'
+UNION ALL
+SELECT 'rounds', sum(revision) FROM ckpt.bookmarks WHERE owner = 'source'
 SQL
     }
-    diag sprintf '%4d s: ' . '%8s %6d kB after %6d rounds;' x 2, time - $start,
-      map { ($_, $kb{$_}[$sample], $rounds{$_}) } @databases;
+    diag sprintf '%4d s: ' . '%8s %6d kB, and %5d kB of ids, after %6d rounds;' x 2, time - $start,
+      map { ($_, kb_of($_, $sample, @tables), kb_of($_, $sample, $IDS), kb_of($_, $sample, 'rounds')) }
+      @databases;
 }
 ok($_->finish, 'the load ran without an error') for @loads;
 $_->quit for values %session;
 
-my %growth = map { $_ => $kb{$_}[6] - $kb{$_}[3] } @databases;
-cmp_ok($growth{pruned}, '<', $growth{unpruned} / 10,
-    'in the second half, pruned tables have stopped growing');
+sub late_growth {
+    my ($db, @names) = @_;
+    return kb_of($db, 6, @names) - kb_of($db, 3, @names);
+}
+cmp_ok(
+    late_growth('pruned', @tables),
+    '<',
+    late_growth('unpruned', @tables) / 10,
+    'in the second half, pruned tables have stopped growing'
+);
+cmp_ok(late_growth('pruned', $_), '<', late_growth('unpruned', $_) / 4, "and so has $_")
+  for qw(commit_data entry_data bookmark_data cut_data item_data event_data manifest_doc_data);
 is(sql($node, "SELECT ok FROM ckpt.doctor() WHERE check_name = 'catalog_invariants'", db => 'pruned'),
     't', 'and the catalog is sound');
 

@@ -3,7 +3,8 @@
 use strict;
 use warnings;
 
-use Ckpt::Test qw(:all);
+use Ckpt::Backup qw(view_columns);
+use Ckpt::Test   qw(:all);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
@@ -164,6 +165,31 @@ sql($green, 'ALTER ROLE alice RENAME TO alicia');
 catch_up();
 is(on_green('SELECT role_name, level FROM ckpt.grants'), 'alicia|admin', 'until it is renamed there too');
 sql($_, 'ALTER ROLE alicia RENAME TO alice') for $blue, $green;
+on_green("DROP SUBSCRIPTION $db");
+
+# The page's test copies a filled catalog. Here every row arrives as a change, and then so does every call's.
+pair('streamed', $CURRENT, $CURRENT);
+subscribe('binary = true');
+catch_up();
+on_blue(<<~'SQL');
+    DROP PUBLICATION p \; CREATE PUBLICATION p FOR TABLES IN SCHEMA ckpt;
+    \i test/lib/teams.sql
+    CALL fill_every_table('a');
+    CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
+    \i test/lib/catalog_calls.sql
+    \i test/dba/repack_writes.sql
+    CALL prepare_team('b');
+    CALL churn('b');
+    SELECT ckpt.item_claim(long_id('key'), long_id('item'), ttl => '1 microsecond') FROM generate_series(1, 2);
+    CALL ckpt.key_drop(long_id('key'));
+    SQL
+catch_up();
+is(
+    view_columns($green, $db) =~ s/^migrations[.].*//mgr,
+    view_columns($blue,  $db) =~ s/^migrations[.].*//mgr,
+    'the changes of every call arrive'
+);
+is(failing($green, 'catalog_invariants'), '', 'and agree with each other');
 on_green("DROP SUBSCRIPTION $db");
 
 pair('without_ckpt', $CURRENT, 'SELECT');

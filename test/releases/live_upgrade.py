@@ -36,6 +36,8 @@ def setUpModule():
     NEW_FILES.mkdir()
     for file in [LIBRARY, *SCRIPTS.glob("ckpt[.-]*")]:
         shutil.copy(file, NEW_FILES)
+    with connect() as db:
+        db.execute("CREATE ROLE operator; CREATE ROLE team_a; CREATE ROLE author")
 
 
 def install(package):
@@ -154,11 +156,13 @@ class LiveUpgrade(ExampleCase):
         self.assertEqual([result for result in results.values() if result.startswith("FAILED")], [])
         return {statement: result for statement, result in results.items() if "ckpt.doctor" not in statement}
 
-    def test_every_call_gives_what_the_release_gave(self):
-        self.maxDiff = None
-        self.db.execute("CREATE ROLE operator; CREATE ROLE team_a; CREATE ROLE author")
+    def restore_release(self):
         self.psql("-f", f"test/releases/{RELEASE}/dump.sql")
         self.psql("-f", "test/releases/calls.sql")
+
+    def test_every_call_gives_what_the_release_gave(self):
+        self.maxDiff = None
+        self.restore_release()
         old = self.connect()
         released = self.results(old)
 
@@ -176,6 +180,36 @@ class LiveUpgrade(ExampleCase):
         new.execute(UPDATE)
         self.assertEqual(self.results(new), released, "the new library on the new SQL")
         self.assertEqual(self.results(old), released, "the old library on the new SQL")
+
+    def test_the_old_library_cannot_write_to_a_paused_key(self):
+        self.restore_release()
+        old = self.connect()
+        writes = (
+            "SELECT name, statement FROM catalog_calls NATURAL JOIN calls WHERE needs = 'write' AND writes"
+        )
+        statements = old.execute(writes).fetchall()
+        self.assertEqual({value(old, "SELECT attempt(%s)", statement) for _, statement in statements}, {"ok"})
+
+        install(NEW_FILES)
+        new = self.connect()
+        new.execute(UPDATE)
+        new.execute("SELECT ckpt.fence_check('a/new', 1); CALL ckpt.fence_reset('a/new', NULL)")
+        keys = [key for (key,) in new.execute("SELECT key FROM ckpt.status")]
+
+        def passing(action):
+            """The writes that the old library makes after the action on every key."""
+            for key in keys:
+                new.execute(f"CALL ckpt.{action}(%s)", [key])
+            outcomes = {name: value(old, "SELECT attempt(%s)", statement) for name, statement in statements}
+            print(f"\n  after {action}: {outcomes}")
+            return {name for name, outcome in outcomes.items() if outcome == "ok"}
+
+        # None of these checks the fence, so a pause does not stop them in the new library either.
+        unfenced = {"lease_renew", "lease_release", "restore_record", "cut_put", "cut_ingest"}
+        self.assertLessEqual(passing("key_pause"), unfenced)
+        self.assertEqual(passing("key_resume"), {name for name, _ in statements})
+        self.assertLessEqual(passing("key_drop"), unfenced)
+        self.assertEqual(library_of(old.info.backend_pid), "replaced")
 
 
 if __name__ == "__main__":

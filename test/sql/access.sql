@@ -1,7 +1,7 @@
 -- Every catalog call and view against every level.
 \i test/lib/teams.sql
-CALL fill_team('a');
-CALL fill_team('b');
+CALL fill_every_table('a');
+CALL fill_every_table('b');
 CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
 \i test/lib/catalog_calls.sql
 
@@ -76,7 +76,8 @@ FROM relations, callers
 WHERE private AND attempt(format('TABLE %s', oid::regclass), role_name) <> '42501'
 GROUP BY role_name;
 
--- Whose keys each role sees, in every view that has keys and in the two listing functions.
+-- Whose keys each role sees, in every view that has keys and in the two listing functions. The events of
+-- the prefix '' are in the test access_events.
 CREATE FUNCTION value_as(role_name text, query text, OUT value text) LANGUAGE plpgsql SET role = 'none' AS $$
 BEGIN
     PERFORM set_config('role', role_name, true);
@@ -89,7 +90,7 @@ CREATE VIEW listings (source) AS
 SELECT role_name, teams, count(*) = (SELECT count(*) FROM listings) AS in_all
 FROM callers, listings, value_as(role_name, $$
     SELECT array_agg(DISTINCT CASE key WHEN key_of('a') THEN 'a' WHEN key_of('b') THEN 'b' ELSE left(key, 1) END)
-    FROM $$ || source) AS v (teams)
+    FROM $$ || source || $$ WHERE key <> ''$$) AS v (teams)
 GROUP BY id, role_name, teams ORDER BY id;
 
 -- The views without keys.

@@ -1,6 +1,6 @@
 -- No role short of admin gets round a fence.
 \i test/lib/teams.sql
-CALL fill_team('a');
+CALL fill_every_table('a');
 \i test/lib/catalog_calls.sql
 CREATE ROLE regress_writer;
 CREATE ROLE regress_all_data IN ROLE pg_read_all_data, pg_write_all_data;

@@ -11,7 +11,7 @@ END;
 
 SELECT alter_all('ADD note text');
 SELECT alter_all('DROP note');
-CALL fill_team('a');
+CALL fill_every_table('a');
 CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
 \i test/lib/catalog_calls.sql
 SELECT DISTINCT attempt(statement) FROM catalog_calls;

@@ -24,7 +24,7 @@ BEGIN;
 SELECT DISTINCT state_of(format(
     'CREATE TRIGGER keep_copy AFTER INSERT OR UPDATE OR DELETE ON %s FOR EACH ROW EXECUTE FUNCTION keep_copy()', name))
 FROM private;
-CALL fill_team('a');
+CALL fill_every_table('a');
 CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
 CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
 CALL ckpt.grant_access('pg_monitor', 'read');

@@ -1,7 +1,7 @@
 -- Every KP error about a key has that key, whole and unquoted, in its field constraint_name.
 \i test/lib/teams.sql
 \i test/lib/terse.sql
-CALL fill_team('a');
+CALL fill_every_table('a');
 CALL ckpt.bookmark_put('a/old', 'source', 1, '{}');
 
 CREATE FUNCTION error_key(statement text, OUT state text, OUT key text) LANGUAGE plpgsql AS $$
@@ -35,6 +35,26 @@ FROM unnest(ARRAY[
     $$SELECT ckpt.set_register('a/main', backup_set(1) || '{"releaseId": "r2"}')$$,
     $$SELECT ckpt.set_register('a/main', replace(backup_set(1)::text, 'set-1', 'set-9')::jsonb)$$,
     $$SELECT ckpt.cut_put('a/main', barrier_cut(1) || '{"triggered_at": 1}')$$,
+    $$SELECT ckpt.lease_acquire('a/paused', 'w', '1 min')$$,
+    $$SELECT ckpt.cursor_advance('a/dropped', 0, 1, 987654321)$$,
+    $$SELECT ckpt.cut_put('a/dropped', barrier_cut(1))$$,
+    $$CALL ckpt.key_pause('a/main', '0')$$,
+    $$CALL ckpt.cursor_skip('a/topic', 1, 9)$$,
+    $$SELECT ckpt.source_check('a/topic', 'other', 987654321)$$,
+    $$SELECT ckpt.cursor_advance_batch('{a/new, a/topic}', '{0, 6}', '{1, 7}', '{1, 1}')$$,
+    $$SELECT ckpt.cursor_advance_batch('{a/a, a/dropped}', '{0, 0}', '{1, 1}', '{1, 987654321}')$$,
+    $$SELECT ckpt.cursor_advance_batch('{a/new, a/topic}', '{0, 1}', '{1, 7}', '{1, 987654321}')$$,
+    $$SELECT ckpt.cursor_advance_batch('{a/twice}', '{0}', '{1}', '{1}') FROM generate_series(1, 2)$$,
+    $$SELECT ckpt.cursor_advance_batch('{a/topic}', '{6}', '{7}', '{987654321}', '0')$$,
+    $$SELECT ckpt.watermark_advance('a/extract', NULL, '1', 987654321)$$,
+    $$SELECT ckpt.watermark_advance('a/main', NULL, '1', 987654321)$$,
+    $$SELECT ckpt.watermark_get('a/main')$$,
+    $$SELECT ckpt.item_claim('a/main', 'item')$$,
+    $$SELECT ckpt.item_claim('a/files', E'caf\u00e9.csv', '\x02')$$,
+    $$SELECT ckpt.item_claim('a/files', 'item', timeout => '0')$$,
+    $$SELECT ckpt.manifest_put('a/backups', 'base', '{}', NULL, 987654321)$$,
+    $$SELECT ckpt.manifest_put('a/backups', 'old', '{"n": 1}', NULL, 987654321)$$,
+    $$SELECT ckpt.set_register('a/sets', backup_set(1))$$,
     $$SELECT ckpt.prune('0', 1); SELECT ckpt.batch_commit(sink_batch('a', 1))$$,
     -- This one is about no key.
     $$SELECT ckpt.bookmark_resolve('{}', 'source', 1)$$

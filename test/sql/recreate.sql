@@ -4,7 +4,7 @@ CREATE ROLE regress_writer;
 PREPARE main_cursor AS SELECT checkpoint_id FROM ckpt.cursor_get('a/main');
 
 \i test/lib/teams.sql
-CALL fill_team('a');
+CALL fill_every_table('a');
 CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
 CALL ckpt.grant_access('regress_writer', 'write');
 \i test/lib/catalog_calls.sql
@@ -31,7 +31,7 @@ SELECT attempt('EXECUTE main_cursor', 'regress_writer') AS old_grant,
 
 CREATE FUNCTION key_of(team text) RETURNS text LANGUAGE sql RETURN ckpt.namespace_key(namespace_of(team));
 TRUNCATE leases;
-CALL fill_team('a');
+CALL fill_every_table('a');
 CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
 SELECT array_agg(DISTINCT attempt(statement)) FROM catalog_calls;
 EXECUTE main_cursor;

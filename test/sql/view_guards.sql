@@ -2,7 +2,7 @@
 \i test/lib/helpers.sql
 \i test/lib/teams.sql
 \i test/lib/compact.sql
-CALL fill_team('a');
+CALL fill_every_table('a');
 CREATE ROLE regress_all_data IN ROLE pg_read_all_data, pg_write_all_data;
 CALL ckpt.grant_access('regress_all_data', 'admin');
 CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');

@@ -56,6 +56,25 @@ check_copy('--clean over a filled database', $target, 'plain', $columns);
 sql($target, 'CREATE DATABASE cloned TEMPLATE parallel');
 check_copy('CREATE DATABASE ... TEMPLATE', $target, 'cloned', $columns);
 
+# An id is indexed as itself or as its hash, by its length. That must not depend on the encoding.
+{
+    local $ENV{PGCLIENTENCODING} = 'UTF8';
+    my $ids = <<~'SQL';
+        SELECT DISTINCT ckpt.item_claim(key, id), ckpt.manifest_put(key, id, jsonb_build_object(id, 1))
+        FROM unnest(ARRAY['ids', long_id('key')]) AS key, generate_series(1, 1000, 9) AS n, repeat(U&'\00e9', n) AS id
+        SQL
+    sql($source, 'CREATE DATABASE with_ids TEMPLATE postgres', db => 'template1');
+    is(sql($source, $ids, db => 'with_ids'), 't|stored', 'ids of every length are stored');
+
+    # jsonb orders an object's fields by their length in the database's encoding.
+    my $with_ids = view_columns($source, 'with_ids') =~ s/^manifests[.]doc .*\n//mr;
+    client($source, qw(pg_dump --format=custom), "--file=$dir/utf8", 'with_ids');
+    sql($target, "CREATE DATABASE latin1 ENCODING 'LATIN1' TEMPLATE template0");
+    client($target, qw(pg_restore --dbname=latin1), "$dir/utf8");
+    check_copy('into LATIN1', $target, 'latin1', $with_ids);
+    is(sql($target, $ids, db => 'latin1'), 'f|replayed', 'and each id is found there');
+}
+
 # The source has gone on since the dump, so its workers hold tokens that the copy would issue again.
 my $lost =
   sql($source, "SELECT max(ckpt.lease_acquire('a/leased', 'w', '1 min', true)) FROM generate_series(1, 50)");

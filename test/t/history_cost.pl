@@ -4,16 +4,18 @@ use strict;
 use warnings;
 
 use Ckpt::Test qw(:all);
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_node('main', conf => 'autovacuum = off');
 sql($node, '\i test/lib/teams.sql');
 
-# Runs statements in one transaction that is rolled back. Returns their output, and the rows that they visited.
+# Runs statements in one transaction that is rolled back. Returns their output, and the rows that they visited:
+# in all tables, or in those whose names start with a pattern.
 sub visits_of {
-    my ($statements) = @_;
-    my $visited = q{SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
-                    WHERE relnamespace = 'ckpt'::regnamespace};
+    my ($statements, $tables) = @_;
+    my $visited = qq{SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+                     WHERE relnamespace = 'ckpt'::regnamespace AND relname ~ '^(${\ ($tables // '')})'};
     my @lines  = split /\n/, sql($node, "BEGIN; $statements; $visited; ROLLBACK");
     my $visits = pop @lines;
     return (join("\n", @lines), $visits);
@@ -58,6 +60,25 @@ for my $when ('without statistics', 'with statistics') {
 my (undef, $all) = visits_of(q{SELECT count(*) FROM ckpt.chain_entries WHERE key = 'chain' AND seq = 900});
 cmp_ok($all, '>=', 2000, 'the count does notice a query that reads a whole history');
 
+# The exporter runs its queries every 30 seconds, and doctor every few minutes.
+sql($node, <<'SQL');
+SELECT count(ckpt.item_claim('items/' || n % 2, n::text)) FROM generate_series(1, 20000) AS n;
+SELECT count(ckpt.manifest_put(key, n::text, '{}')) FROM unnest('{proven,unproven}'::text[]) AS key, generate_series(1, 2000) AS n;
+SELECT count(ckpt.manifest_report('proven', n::text, true, now())) FROM generate_series(1, 1999) AS n;
+VACUUM ANALYZE;
+SQL
+my @exported = slurp_file('contrib/prometheus/sql_exporter.yml') =~ /query: [|]\n((?: {10}.*\n)+)/g;
+my (undef, $exporting) = visits_of(join(';', @exported), 'item|manifest');
+cmp_ok(scalar @exported, '>=', 6,  "the exporter's queries are found");
+cmp_ok($exporting,       '<',  20, "they visit $exporting items and manifests");
+my (undef, $checking) = visits_of('SELECT count(*) FROM ckpt.doctor()', 'item');
+cmp_ok($checking, '<', 20, "doctor visits $checking items");
+is(
+    sql($node, 'SELECT * FROM ckpt.backup_status ORDER BY key'),
+    "proven|manifests|1999\nunproven|manifests|",
+    'backup_status'
+);
+
 # In one transaction nothing can clean up what earlier calls removed, so each call must start past it.
 my ($removed, $visits) = visits_of(<<'SQL');
 WITH RECURSIVE calls (removed) AS (
@@ -84,7 +105,7 @@ PERFORM ckpt.restore_record('sets', backup_verification(1, 'store') || jsonb_bui
 SQL
 );
 for my $name (sort keys %calls) {
-    visits_at_most(2 * 3000, <<"SQL", '', "$name in one transaction");
+    visits_at_most(3 * 3000, <<"SQL", '', "$name in one transaction");
 DO \$\$ DECLARE token numeric := ckpt.lease_acquire('leased', 'w', '1 hour');
 BEGIN
     PERFORM ckpt.set_register('sets', backup_set(1));

@@ -36,6 +36,14 @@ is_deeply(
     [],
     'replays and a refused acquire are silent'
 );
+is_deeply(heard(<<~"SQL"), [], 'and so are a repeated claim, put, report, pause and resume');
+    $on
+    SELECT ckpt.item_claim('a/files', long_id('item'));
+    SELECT ckpt.manifest_put('a/backups', 'torn', '{"n": 4}', NULL, 987654321, 'base');
+    SELECT ckpt.manifest_report('a/backups', 'torn', false, '2026-01-03 00:00Z');
+    CALL ckpt.key_pause('a/paused');
+    CALL ckpt.key_resume('a/main')
+    SQL
 
 is_deeply(
     heard(qq{$on SELECT ckpt.fence_check(repeat('"\\', 1000), 1)}),
@@ -47,6 +55,11 @@ is_deeply(
     [ map { { event => 'bookmark_put_batch', key => $_ } } qw(x y) ],
     'each key of a batch'
 );
+is_deeply(
+    heard("$on SELECT ckpt.cursor_advance_batch('{x,y}', '{0,0}', '{1,1}', '{1,1}')"),
+    [ map { { event => 'cursor_advance_batch', key => $_ } } qw(x y) ],
+    'each key of a batch of cursors'
+);
 
 # Each write on a key, on a team of its own.
 my $teams = 0;
@@ -55,7 +68,7 @@ SELECT name, statement FROM catalog_calls WHERE writes AND needs <> 'all' AND na
 SQL
     my $team = 'team' . ++$teams;
     my ($name, $statement) = split /[|]/, s{(?<=['"])a(?=[/'])}{$team}gr, 2;
-    my $sink = sql($node, "CALL fill_team('$team'); SELECT key_of('$team')");
+    my $sink = sql($node, "CALL fill_every_table('$team'); SELECT key_of('$team')");
     my ($key) = $statement =~ m{($team/\w+)};
     is_deeply(heard("$on $statement"), [ { event => $name, key => $key // $sink } ], $name);
 }

@@ -15,7 +15,7 @@ sql($node, <<~'SQL');
     CREATE EXTENSION pg_repack;
     CREATE EXTENSION amcheck;
     \i test/lib/teams.sql
-    CALL fill_team('a');
+    CALL fill_every_table('a');
     CALL ckpt.migration_register('source', 1, 'bookmark_step(jsonb)');
     CALL ckpt.grant_access('pg_monitor', 'read', 'a/');
     CALL ckpt.grant_access('pg_monitor', 'read', 'a/x');
@@ -96,7 +96,7 @@ cmp_ok(value($wrong_hints), '>', 0, 'the swap has moved bookmarks away from thei
 is(value($wrong_reads), 0, 'and each is still read right');
 value(
     q{SELECT ckpt.bookmark_put_returning(key, 'source', 2, '{}', CASE WHEN key LIKE '%/main' THEN 9e9 END, revision)
-        FROM ckpt.bookmarks WHERE owner = 'source'}
+        FROM ckpt.bookmarks JOIN ckpt.status USING (key) WHERE owner = 'source' AND NOT paused}
 );
 is(value($wrong_reads), 0, 'also after the next write');
 

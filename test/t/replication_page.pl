@@ -2,7 +2,7 @@
 use strict;
 use warnings;
 
-use Ckpt::Backup qw(fill_database view_columns parse_columns);
+use Ckpt::Backup qw(fill_database view_columns parse_columns check_in_force);
 use Ckpt::Docs   qw(code_blocks run_blocks);
 use Ckpt::Test   qw(:all);
 use IPC::Run     ();
@@ -104,5 +104,7 @@ is(
     'true',
     'grants and migration steps work'
 );
+
+check_in_force('pauses, drops, sources, items and retired ids have moved too', $green, 'pipelines');
 
 done_testing();

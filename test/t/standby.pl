@@ -31,7 +31,7 @@ SQL
 }
 
 my $reader = session($standby);
-my $keys   = 'SELECT count(*) FROM ckpt.cursors';
+my $keys   = q{SELECT count(*) FROM ckpt.cursors WHERE key LIKE '%/main'};
 $reader->query_safe('SET ROLE team_a');
 is($reader->query_safe($keys), 1, 'a team reads its key on the standby');
 sql($primary, "CALL ckpt.revoke_access('team_a', 'a/')");
@@ -42,6 +42,6 @@ $reader->quit;
 sql($primary, "CALL ckpt.grant_access('team_a', 'write', 'a/')");
 $primary->wait_for_catchup($standby);
 $standby->promote;
-check_copy('after promotion', $standby, 'postgres', $columns);
+check_copy('after promotion', $standby, 'postgres', view_columns($primary, 'postgres'));
 
 done_testing();

@@ -8,7 +8,7 @@ use Ckpt::Test qw(sql session session_state run_on);
 use Exporter   qw(import);
 use Test::More;
 
-our @EXPORT_OK = qw(create_roles fill_database view_columns parse_columns check_copy client);
+our @EXPORT_OK = qw(create_roles fill_database view_columns parse_columns check_copy check_in_force client);
 
 my @ROLES = qw(operator team_a author);
 
@@ -26,8 +26,9 @@ sub fill_database {
     sql($node, <<"SQL", db => $db);
 SET ROLE ${\ ($options{as} // 'NONE')};
 \\i test/lib/teams.sql
-CALL fill_team('a');
-CALL fill_team('b');
+CALL fill_every_table('a');
+SELECT ckpt.prune('0', 1000); -- so that one team's retired manifest has no document
+CALL fill_every_table('b');
 CALL ckpt.grant_access('operator', 'admin');
 CALL ckpt.grant_access('team_a', 'write', 'a/');
 ALTER FUNCTION bookmark_step OWNER TO ${\ ($options{as} // 'author')};
@@ -115,7 +116,72 @@ SQL
             'KP005', 'guard_bookmark still guards');
     };
     $session->quit;
+    check_in_force("$name: what is in force", $node, $db) if $wanted{'events.key'};
     return;
+}
+
+# Each statement is rolled back. It gives this output, or fails with this SQLSTATE.
+my @IN_FORCE = (
+    [ 'a pause', 'KP008', "SELECT ckpt.lease_acquire('a/paused', 'w', '1 min', true)" ],
+    [ 'a drop',  'KP008', "SELECT ckpt.cursor_advance('a/dropped', 0, 1, 987654321)" ],
+    [
+        'the fence of a dropped key',
+        'KP001', "CALL ckpt.key_resume('a/dropped'); SELECT ckpt.fence_check('a/dropped', 987654320)"
+    ],
+    [ 'a source',        'KP007',   "SELECT ckpt.source_check('a/topic', 'topic-e', 987654321)" ],
+    [ 'the same source', '',        q{SELECT ckpt.source_check('a/topic', E'topic-\u00e9', 987654321)} ],
+    [ 'a skip',          'unknown', "SELECT ckpt.commit_outcome('a/topic', 6)" ],
+    [ 'a watermark',     'KP002',   "SELECT ckpt.watermark_advance('a/extract', NULL, '1', 987654321)" ],
+    [
+        'items',
+        'f|f|t',
+        q{SELECT ckpt.item_claim('b/files', E'caf\u00e9.csv'), ckpt.item_claim('b/files', long_id('item')), ckpt.item_claim('b/files', 'expired')}
+    ],
+    [ 'the digest of an item', 'KP004', q{SELECT ckpt.item_claim('a/files', E'caf\u00e9.csv', '\x02')} ],
+    (
+        map {
+            [
+                "a retired manifest of $_",
+                'KP004', qq{SELECT ckpt.manifest_put('$_/backups', 'old', '{"n": 1}', NULL, 987654321)}
+            ]
+        } qw(a b)
+    ),
+    [
+        'a stored manifest',
+        'replayed',
+        q{SELECT ckpt.manifest_put('a/backups', 'base', E'{"\u00e9": 2, "ab": 2}', NULL, 987654321)}
+    ],
+    [
+        'a lineage',
+        qq{{"n": 3}\n2},
+        "SELECT doc FROM ckpt.manifest_latest('a/backups'); SELECT count(*) FROM ckpt.manifest_lineage('a/backups', long_id('manifest'))"
+    ],
+    [ 'a retired set', 'KP004', "SELECT ckpt.set_register('a/sets', backup_set(1))" ],
+    [
+        'a withdrawn verification',
+        "\nf",
+        "SELECT ckpt.restore_record('a/sets', backup_verification(2, 'store')); SELECT restorable FROM ckpt.checkpoint_sets WHERE key = 'a/sets' AND generation = 2"
+    ],
+    [
+        'the count of events',
+        'key_resume|3',
+        "CALL ckpt.key_resume('a/paused'); SELECT event, event_id FROM ckpt.events WHERE key = 'a/paused' ORDER BY event_id DESC LIMIT 1"
+    ],
+);
+
+# What fill_positions and fill_backups stored still decides what calls do.
+sub check_in_force {
+    my ($name, $node, $db) = @_;
+    my $script = join '',
+      map { "BEGIN \\; " . $_->[2] =~ s/; / \\; /gr . ";\n\\echo '#' :SQLSTATE\nROLLBACK;\n" } @IN_FORCE;
+    my (undef, $output) = $node->psql($db, $script, on_error_stop => 0);
+    my @outcomes = $output =~ /(.*?)\n?^# (\w{5})\n?/msg;
+    return subtest $name => sub {
+        for my $case (@IN_FORCE) {
+            my ($rows, $state) = splice @outcomes, 0, 2;
+            is($state eq '00000' ? $rows : $state, $case->[1], $case->[0]);
+        }
+    };
 }
 
 # One assertion: a client program of PostgreSQL succeeds against the node, and has nothing to say.
