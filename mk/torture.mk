@@ -19,19 +19,20 @@ torture: ## copy rows while clients and the server are killed and the tables are
 
 torture-bare: ## show that the torture checker rejects a loader on bare tables
 	@$(TORTURE_SANDBOX) -- test/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
-		--loader bare --expect duplicate_row stale_commit
+		--loader bare --streams-only --expect duplicate_row stale_commit
 
-torture-unfenced: ## show that the torture checker rejects a build without the fence check
+torture-unfenced: ## show that the torture checker rejects a build that checks no fence or pause, and waits for no claim
 	@mkdir -p build
 	@test/torture/unfence >build/unfenced.patch
 	@$(TORTURE_SANDBOX) --patch build/unfenced.patch -- test/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
-		--expect stale_commit token_fell
+		--expect stale_commit token_fell stale_write tokenless_write write_while_paused overtaken_write
 
 torture-untriggered: ## show that the torture checker rejects a build whose writes fire no triggers
 	@mkdir -p build
 	@test/torture/untrigger >build/untriggered.patch
 	@$(REPACK_SANDBOX) --patch build/untriggered.patch -- test/torture/torture.py $(TORTURE_SEED) \
-		--commits 1 --takeovers 1 --crashes 0 --administer repack_database --expect lost_insert lost_update lost_delete
+		--commits 1 --takeovers 1 --crashes 0 --streams-only --administer repack_database \
+		--expect lost_insert lost_update lost_delete
 
 failover: ## run torture's workload on a Patroni cluster that loses its primaries (LONG=1, SEED=N)
 	@$(TORTURE_SANDBOX) --need 'patroni python3-etcd etcd-server' -- \

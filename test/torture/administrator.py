@@ -10,6 +10,7 @@ from pathlib import Path
 import ckpt_test
 import psycopg
 from client import SESSION_ENDED
+from committer import PASSING_STATES
 from extras import (
     COLUMNS,
     EXTRA_COLUMNS,
@@ -20,7 +21,6 @@ from extras import (
     searches,
 )
 from server import start_logged
-from worker import PASSING_STATES
 
 REPACK_GATE = Path(__file__).parent.parent / "dba/repack_gate.sql"
 # pg_repack keeps a transaction open on one connection while it works on another, and limits its own waits.

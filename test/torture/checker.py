@@ -1,4 +1,4 @@
-"""Judges a run by its history and the final state of the database."""
+"""Judges the streams by the history and the final state of the database."""
 
 import bisect
 import itertools
@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import psycopg
 from extras import faults_in_extras
+from findings import Findings
 from server import alarming_log_lines
 
 # Each query returns the rows that should not exist.
@@ -20,7 +21,6 @@ STATE_CHECKS = {
         FROM (SELECT stream, max(n) AS n FROM sink GROUP BY stream) AS last
         JOIN streams USING (stream), read_position(kind, key) WHERE n > reached""",
     "wrong_value": "SELECT stream, n FROM sink WHERE value <> source_value(stream, n)",
-    "idle_stream": "SELECT stream FROM streams, read_position(kind, key) WHERE reached = 0",
     "token_fell": """
         SELECT * FROM (
             SELECT stream, arrival, token, lag(token) OVER (PARTITION BY stream ORDER BY arrival) AS before
@@ -55,12 +55,27 @@ STATE_CHECKS = {
         SELECT n FROM notes JOIN ckpt.cuts ON key = 'note/' || n
         WHERE epoch = 1 AND n < (SELECT max(n) FROM notes)""",
     "wrong_count": """
-        SELECT * FROM (SELECT
-            (SELECT count(*) FROM batches) + (SELECT sum(bookmark_revision) FROM ckpt.key_data) AS written,
-            (SELECT sum(removed - events) FROM prunes) AS pruned,
-            (SELECT count(*) FROM ckpt.commits) + (SELECT count(*) FROM ckpt.bookmark_history) AS kept
-        ) AS counts WHERE written <> pruned + kept""",
+        SELECT 'prune returned', pruned, 'and removed', commits + revisions + events + items + documents
+        FROM removals WHERE pruned <> commits + revisions + events + items + documents
+        UNION ALL
+        SELECT things || ' written', written, 'kept or removed', kept + coalesce(removed, 0) FROM (VALUES
+            ('commits', (SELECT count(*) FROM batches), (SELECT count(*) FROM ckpt.commits),
+             (SELECT sum(commits) FROM removals)),
+            ('revisions', (SELECT sum(bookmark_revision) FROM ckpt.key_data),
+             (SELECT count(*) FROM ckpt.bookmark_history), (SELECT sum(revisions) FROM removals)),
+            ('events', (SELECT sum(max) FROM (SELECT max(event_id) FROM ckpt.events GROUP BY key) AS last),
+             (SELECT count(*) FROM ckpt.events), (SELECT sum(events) FROM removals)),
+            ('documents', (SELECT count(*) FROM journal WHERE facts ->> 'result' = 'stored'),
+             (SELECT count(doc) FROM ckpt.manifests), (SELECT sum(documents) FROM removals))
+        ) AS counts (things, written, kept, removed) WHERE written <> kept + coalesce(removed, 0)""",
 }
+# How often the run has shown each of these cases.
+CASES = """
+    SELECT 'pruned ' || key, sum(value::bigint)::bigint
+    FROM removals AS r, jsonb_each_text(to_jsonb(r) - 'pruned') WHERE pruned > 0 GROUP BY key
+    UNION ALL SELECT '16 rows of stream ' || stream, count(*) / 16 FROM sink GROUP BY stream
+    UNION ALL SELECT 'backends that served several streams', count(*)
+    FROM (SELECT FROM sink GROUP BY backend HAVING min(stream) < max(stream)) AS shared"""
 
 
 class Request(NamedTuple):
@@ -73,21 +88,16 @@ class Request(NamedTuple):
     unsafe: bool
 
 
-class Checker:
+class Checker(Findings):
     def __init__(self, connection, history):
-        self.anomalies = Counter()
-        self.examples = {}
+        super().__init__()
         self.excused = Counter()
-        self.pruned = 0
         self.check_state(connection)
+        self.cases.update(dict(connection.execute(CASES).fetchall()))
         self.load_tokens(connection)
         self.check_history(history)
         for line in alarming_log_lines():
             self.found("server_fault", line)
-
-    def found(self, anomaly, example):
-        self.anomalies[anomaly] += 1
-        self.examples.setdefault(anomaly, example)
 
     def check_state(self, connection):
         connection.execute(
@@ -169,8 +179,6 @@ class Checker:
                 # Recovery promises that no token from before it passes.
                 for number in () if unsafe else fences:
                     fences[number] += 1
-            elif event == "pruned":
-                self.pruned += last
             elif event.startswith("!"):
                 self.found("unexpected_error", f"{event[1:]} at {where}")
             elif event.startswith("?"):
@@ -194,8 +202,3 @@ class Checker:
             self.found("stale_takeover", where)
         if (request.stream, token) not in self.takeovers:
             self.lost(request, "lost_takeover", where)
-
-    def report(self):
-        for anomaly, count in sorted(self.anomalies.items()):
-            print(f"  {anomaly}: {count:,}, first: {self.examples[anomaly]}")
-        print(f"  {self.anomalies.total():,} anomalies", flush=True)

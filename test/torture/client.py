@@ -1,5 +1,6 @@
 """A worker's connection. Bare libpq can leave a reply unread, and costs a fraction of a psycopg cursor."""
 
+import json
 import select
 
 import psycopg
@@ -40,7 +41,7 @@ class Client:
         raise Lost
 
     def run(self, statement, *parameters):
-        """The first row, as integers. A refusal ends the transaction."""
+        """The first row, whose values are numbers or JSON. A refusal ends the transaction."""
         try:
             result = self.connection.exec_params(statement.encode(), as_text(parameters))
         except psycopg.OperationalError:
@@ -50,7 +51,7 @@ class Client:
         if result.status == pq.ExecStatus.FATAL_ERROR:
             self.refuse(result)
         values = [result.get_value(0, column) for column in range(result.nfields)]
-        return [int(value) if value else None for value in values]
+        return [json.loads(value) if value else None for value in values]
 
     def refuse(self, result):
         state = (result.error_field(pq.DiagnosticField.SQLSTATE) or b"08006").decode()

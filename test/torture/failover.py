@@ -6,10 +6,13 @@ import sys
 import time
 
 import ckpt_test
+from audit import audit
+from cases import BASIC_CASES, missing
 from checker import Checker
 from cluster import Cluster
 from lost_commits import lose_commits_and_recover
-from workload import Workload, create_schema, dismiss, settle, summarize
+from summary import summarize
+from workload import Workload, create_schema, dismiss, settle
 
 # Workers rest between commits, or they would starve Patroni and etcd on a small machine.
 REST_SECONDS = 0.02
@@ -47,14 +50,27 @@ def freeze_primary(cluster, workload, old):
     return f"{old.name} frozen, {new.name} promoted; on waking, {waiting} commits hung unacknowledged"
 
 
-def check(cluster, workload):
+def check(cluster, workload, with_journal):
     dismiss(workload.set_crew_aside())
     primary = workload.run_until(cluster.healthy_primary, "a healthy cluster")
     with ckpt_test.connect(primary.address) as connection:
         settle(connection)
         checker = Checker(connection, workload.history)
-    summarize(workload, checker)
+        if with_journal:
+            audit(connection, workload.history, checker)
     return checker
+
+
+def check_synchronous_run(cluster, workload):
+    while True:
+        workload.run_for(ack=200)
+        checker = check(cluster, workload, with_journal=True)
+        unseen = missing(BASIC_CASES, checker, workload.history)
+        if checker.anomalies or not unseen:
+            summarize(workload, checker)
+            return not checker.anomalies
+        workload.say(f"going on for: {'; '.join(unseen)}")
+        workload.hire_crew()
 
 
 def main():
@@ -78,13 +94,14 @@ def main():
         workload.history.record("failover")
         workload.say((kill_primary, freeze_primary)[lost % 2](cluster, workload, primary))
         lost += 1
-    workload.run_for(ack=100)
-    if check(cluster, workload).anomalies or lost < arguments.primaries:
+    if not check_synchronous_run(cluster, workload) or lost < arguments.primaries:
         return False
 
     workload.say("now with asynchronous replicas")
     lose_commits_and_recover(cluster, workload)
-    checker = check(cluster, workload)
+    # The manual's recovery steps write no journal.
+    checker = check(cluster, workload, with_journal=False)
+    summarize(workload, checker)
     print(f"  lost on purpose: {checker.excused['lost_commit']:,} acknowledged commits", end="")
     print(f" and {checker.excused['lost_takeover']:,} takeovers")
     return not checker.anomalies and checker.excused["lost_commit"] and checker.excused["lost_takeover"]

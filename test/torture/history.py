@@ -7,9 +7,11 @@ in real time, with no clock. A line is: event, process, stream, token, first row
   owner    the takeover was acknowledged      ack      the commit was acknowledged
   unused   its token was rolled back          done     a retry was told that the rows are there
   read     the position that an owner read    fenced   refused with KP001
-  pruned   prune removed "last" things        undone   refused for a passing reason, or rolled back
-  !XXXXX   a SQLSTATE that must not occur     dropped, lost   no answer: on purpose, or not
-  ?NAME    the administrator saw this anomaly
+  !XXXXX   a SQLSTATE that must not occur     undone   refused for a passing reason, or rolled back
+  ?NAME    the administrator saw this anomaly  dropped, lost   no answer: on purpose, or not
+
+A request to the journal is a line "send". Its answer is "made" or "SQLSTATE:CALL", and has the number of
+that line as its first row.
 
 The faults, and each action that the administrator has completed, are recorded too.
 Between "unsafe" and "safe", the server was told that it may lose commits.
@@ -34,9 +36,16 @@ class History:
         line = f"{event} {self.process} {stream} {token} {first} {last}"
         os.write(self.file, line.ljust(LINE_BYTES - 1).encode() + b"\n")
 
+    def length(self):
+        return os.fstat(self.file).st_size // LINE_BYTES
+
+    def last_line(self):
+        """The number of the line that this process last recorded."""
+        return os.lseek(self.file, 0, os.SEEK_CUR) // LINE_BYTES
+
     def outside_token(self):
-        """The number of the line last recorded: like an etcd revision, it rises whatever the server loses."""
-        return 2**63 + os.lseek(self.file, 0, os.SEEK_CUR) // LINE_BYTES
+        """Like an etcd revision, it rises whatever the server loses."""
+        return 2**63 + self.last_line()
 
     def tally(self):
         """How often each event has occurred so far."""

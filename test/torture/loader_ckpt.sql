@@ -4,9 +4,10 @@ CREATE FUNCTION take_over(stream integer, key text, holder text, seconds float8,
 RETURNS numeric LANGUAGE plpgsql AS $$
 BEGIN
     IF token IS NULL THEN
-        token := ckpt.lease_acquire(key, holder, seconds * interval '1 s', force, timeout => '1 s');
+        token := submit('{}', jsonb_build_array(jsonb_build_object(
+            'call', 'lease_acquire', 'key', key, 'holder', holder, 'ttl', seconds, 'force', force))) ->> 0;
     ELSE
-        PERFORM ckpt.fence_check(key, token);
+        PERFORM submit('{}', jsonb_build_array(jsonb_build_object('call', 'fence_check', 'key', key, 'token', token)));
     END IF;
     INSERT INTO takeovers (stream, token) SELECT stream, token WHERE token IS NOT NULL;
     RETURN token;
@@ -15,7 +16,7 @@ END $$;
 CREATE PROCEDURE renew_or_release(key text, token numeric, seconds float8) LANGUAGE plpgsql AS $$
 BEGIN
     IF seconds IS NULL THEN
-        PERFORM ckpt.lease_release(key, token);
+        PERFORM submit('{}', jsonb_build_array(jsonb_build_object('call', 'lease_release', 'key', key, 'token', token)));
     ELSE
         PERFORM ckpt.lease_renew(key, token, seconds * interval '1 s');
     END IF;
@@ -46,14 +47,16 @@ BEGIN
         IF FOUND THEN
             INSERT INTO batches VALUES (stream);
         END IF;
-        RETURN;
-    ELSIF kind = 'cursor' THEN
-        PERFORM ckpt.cursor_advance(key, reached, last, token, sha256(next_values::text::bytea), '1 s');
     ELSE
-        CALL ckpt.bookmark_put(key, 'torture', 1, jsonb_build_object('row', last), token, version::bigint);
+        IF kind = 'cursor' THEN
+            PERFORM ckpt.cursor_advance(key, reached, last, token, sha256(next_values::text::bytea), '1 s');
+        ELSE
+            CALL ckpt.bookmark_put(key, 'torture', 1, jsonb_build_object('row', last), token, version::bigint);
+        END IF;
+        INSERT INTO sink (stream, n, token, value)
+        SELECT stream, reached + ordinality, token, value FROM unnest(next_values) WITH ORDINALITY AS value;
     END IF;
-    INSERT INTO sink (stream, n, token, value)
-    SELECT stream, reached + ordinality, token, value FROM unnest(next_values) WITH ORDINALITY AS value;
+    INSERT INTO journal (key, facts) VALUES (key, jsonb_build_object('call', 'copy', 'token', token));
 END $$;
 
 CREATE FUNCTION chain_row() RETURNS trigger LANGUAGE plpgsql AS $$

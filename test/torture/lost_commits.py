@@ -31,9 +31,13 @@ def passes(connection, key, token):
 
 def lose_commits(cluster, workload):
     """Returns the dead primary, and every key and token that an owner was ever told."""
+    # The operator has gone, and may have left a stream paused.
+    primary = workload.run_until(cluster.healthy_primary, "a healthy cluster")
+    for stream in STREAMS:
+        primary.value(f"""SELECT make_call('{{"call": "key_resume", "key": "{stream.key}"}}')""")
     workload.history.record("unsafe")
     cluster.set_synchronous(False)
-    workload.hire_crew()
+    workload.hire_crew(pipelines=False)
     workload.run_for(ack=300, owner=6)
     old = workload.run_until(lambda: cluster.healthy_primary(synchronous=False), "asynchronous replication")
     send_to_all(children_titled(old.postmaster_pid(), "walsender"), signal.SIGSTOP)

@@ -1,6 +1,7 @@
 """Damages the result of a clean run in one way for each check, to show that none of them is blind."""
 
 from checker import STATE_CHECKS, Checker
+from sabotage_journal import detected_in_journal
 from server import OUT
 
 NEWEST_ROW = "stream = 0 AND n = (SELECT max(n) FROM sink WHERE stream = 0)"
@@ -10,7 +11,6 @@ DAMAGED_STATE = {
     "missing_row": "DELETE FROM sink WHERE n = 2",
     "row_past_position": "UPDATE ckpt.key_data SET cursor_id = cursor_id - 1 WHERE key = 'cursor-0'",
     "wrong_value": "UPDATE sink SET value = 'x' WHERE n = 1",
-    "idle_stream": "INSERT INTO streams VALUES (99, 'cursor', 'idle')",
     "token_fell": f"UPDATE sink SET token = 0 WHERE {NEWEST_ROW}",
     "broken_chain": "UPDATE ckpt.chain_data SET head = sha256(head) WHERE seq = 0",
     "wrong_chain": "DELETE FROM ckpt.chain_data WHERE seq = 0",
@@ -46,7 +46,7 @@ class ForgedHistory:
 
 
 def undetected_sabotage(connection, history):
-    detected = {}
+    detected = detected_in_journal(connection, history)
     for anomaly in STATE_CHECKS | DAMAGED_STATE:
         with connection.transaction(force_rollback=True):
             connection.execute("ALTER TABLE ckpt.chain_data DISABLE TRIGGER ALL")

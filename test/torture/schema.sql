@@ -25,19 +25,8 @@ CREATE TABLE takeovers (
 CREATE FUNCTION source_value(stream integer, n bigint) RETURNS text LANGUAGE sql
 RETURN repeat(md5(stream::text || ':' || n::text), CASE WHEN n % 499 = 0 THEN 100 ELSE 1 END);
 
--- These are written in the transaction of the call that they count.
+-- A row for each batch that was recorded, in its transaction.
 CREATE TABLE batches (stream integer NOT NULL);
-CREATE TABLE prunes (removed bigint NOT NULL, events bigint NOT NULL);
-
-CREATE FUNCTION counted_prune() RETURNS bigint LANGUAGE plpgsql AS $$
-DECLARE
-    events oid := coalesce(to_regclass('ckpt.event_data'), 0);
-    before bigint := pg_stat_get_xact_tuples_deleted(events);
-    removed bigint := ckpt.prune(interval '0', keep_last => 3);
-BEGIN
-    INSERT INTO prunes VALUES (removed, pg_stat_get_xact_tuples_deleted(events) - before);
-    RETURN removed;
-END $$;
 
 -- A later write covers up the loss of a worker's update, and prune that of an insert or a delete. A note is an insert,
 -- an update and a delete in ckpt's tables that nothing writes over, so each loss can still be seen at the end.

@@ -8,13 +8,14 @@ import time
 
 import ckpt_test
 from administrator import ACTIONS, install_repack
+from audit import audit
+from cases import ALL_CASES, missing
 from checker import Checker
 from sabotage import undetected_sabotage
 from server import Pooler, Server
-from workload import Workload, create_schema, dismiss, settle, summarize
+from summary import summarize
+from workload import Workload, create_schema, dismiss, settle
 
-# Without these a run proves nothing, so it goes on until each has occurred.
-REQUIRED_EVENTS = ("pause", "kill", "dropped", "terminate", "fenced", "done", "pruned")
 STALL_SECONDS = 120
 
 
@@ -29,6 +30,7 @@ def parse_arguments():
     )
     parser.add_argument("--pooled", action="store_true", help="connect through PgBouncer")
     parser.add_argument("--loader", choices=("ckpt", "bare"), default="ckpt")
+    parser.add_argument("--streams-only", action="store_true", help="without the pipelines and the operator")
     parser.add_argument(
         "--administer",
         nargs="+",
@@ -42,13 +44,19 @@ def parse_arguments():
     return parser.parse_args()
 
 
-def torment(workload, server, pooler, arguments):
+def torment(workload, server, pooler, arguments, actions):
     """Injects faults until the counts are reached or the time is over. Returns the counts that fell short."""
     history, random = workload.history, workload.random
-    goals = {"ack": arguments.commits, "owner": arguments.takeovers, "crash": arguments.crashes}
-    goals |= dict.fromkeys(arguments.administer, 1)
-    if not arguments.expect:
-        goals |= dict.fromkeys(REQUIRED_EVENTS, 1)
+    so_far = history.tally()
+    goals = {
+        # A later round adds to the first.
+        "ack": max(arguments.commits, so_far["ack"] + min(arguments.commits // 2, 5000)),
+        "owner": arguments.takeovers,
+        "crash": arguments.crashes,
+    }
+    goals |= {action: so_far[action] + 1 for action in actions}
+    if pooler:
+        goals["bounce"] = 1
     commits, moved_at, reported_at = 0, time.monotonic(), time.monotonic()
 
     def unmet():
@@ -87,39 +95,47 @@ def torment(workload, server, pooler, arguments):
     return unmet()
 
 
-def shared_backends(connection):
-    query = (
-        "SELECT count(*) FROM (SELECT FROM sink GROUP BY backend HAVING min(stream) < max(stream)) AS shared"
-    )
-    return ckpt_test.value(connection, query)
-
-
-def run_round(workload, server, pooler, arguments):
-    workload.hire_crew()
-    with workload.administered(server.address, arguments.administer):
-        unmet = torment(workload, server, pooler, arguments)
+def run_round(workload, server, pooler, arguments, actions):
+    """Returns the checker's verdict on the run so far, and the counts that fell short in the time."""
+    workload.hire_crew(pipelines=not arguments.streams_only)
+    with workload.administered(server.address, actions):
+        unmet = torment(workload, server, pooler, arguments, actions)
     dismiss(workload.set_crew_aside())
     if pooler:
         # This closes its connections to the server, with whatever the dead clients left in them.
         pooler.crash()
-    return unmet
+    with ckpt_test.connect_when_ready(server.address) as connection:
+        settle(connection)
+        checker = Checker(connection, workload.history)
+        if not arguments.streams_only:
+            audit(connection, workload.history, checker)
+    return checker, unmet
 
 
 def control_is_rejected(workload, server, pooler, arguments):
-    """It is up to the scheduler when an anomaly occurs, so the run doubles until each has or time is over."""
+    """It is up to the scheduler when an anomaly occurs, so the run goes on until each has or time is over."""
     while True:
-        out_of_time = run_round(workload, server, pooler, arguments)
-        with ckpt_test.connect_when_ready(server.address) as connection:
-            settle(connection)
-            checker = Checker(connection, workload.history)
+        checker, out_of_time = run_round(workload, server, pooler, arguments, arguments.administer)
         missed = set(arguments.expect) - set(checker.anomalies)
         if out_of_time or not missed:
             break
-        arguments.commits *= 2
-        arguments.takeovers *= 2
     summarize(workload, checker)
     print(f"  the checker MISSED {sorted(missed)}" if missed else "  the control is rejected, as it must be")
     return not missed
+
+
+def failures_of_run(workload, server, pooler, arguments):
+    cases = ALL_CASES + ["backends that served several streams"] * bool(pooler)
+    actions = arguments.administer
+    while True:
+        checker, unmet = run_round(workload, server, pooler, arguments, actions)
+        unseen = missing(cases, checker, workload.history)
+        if unmet or checker.anomalies or not unseen:
+            break
+        workload.say(f"going on for: {'; '.join(unseen)}")
+        actions = []
+    summarize(workload, checker)
+    return [*checker.anomalies, *unmet, *(f"never saw {case}" for case in unseen)]
 
 
 def possible_actions(server, arguments):
@@ -145,20 +161,10 @@ def main():
     if arguments.expect:
         return control_is_rejected(workload, server, pooler, arguments)
 
-    failures = run_round(workload, server, pooler, arguments)
-    with ckpt_test.connect_when_ready(server.address) as connection:
-        settle(connection)
-        checker = Checker(connection, workload.history)
-        summarize(workload, checker)
-        failures += checker.anomalies
-        if not checker.pruned:
-            failures.append("prune removed nothing")
-        if pooler:
-            shared = shared_backends(connection)
-            print(f"  {shared:,} backends served several workers")
-            failures += [] if shared else ["no connection was shared"]
-        if arguments.sabotage and not failures:
-            failures += undetected_sabotage(connection, workload.history)
+    failures = failures_of_run(workload, server, pooler, arguments)
+    if arguments.sabotage and not failures:
+        with ckpt_test.connect_when_ready(server.address) as connection:
+            failures = undetected_sabotage(connection, workload.history)
     if failures:
         print(f"  FAILED: {', '.join(failures)}")
     return not failures

@@ -5,34 +5,25 @@ from contextlib import suppress
 
 import ckpt_test
 import psycopg
-from client import SESSION_ENDED, Client, Lost, Refused
+from client import SESSION_ENDED, Lost, Refused
+from committer import FINISHED_BY_ANOTHER, ISOLATION_LEVELS, PASSING_STATES, Committer
 from psycopg import sql
 
 LEASE_SECONDS = 0.4
-ISOLATION_LEVELS = ("READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE")
-# A serialization failure, lock_timeout, and ckpt's own timeout.
-PASSING_STATES = ("40001", "55P03", "KP006")
-# COMMIT PREPARED, when the janitor was quicker or is at it.
-FINISHED_BY_ANOTHER = ("42704", "55000")
 
 TAKE_OVER = "SELECT take_over($1, $2, $3, $4, $5, $6)"
 COPY_ROWS = "CALL copy_rows($1, $2, $3, $4, $5, $6, $7, $8)"
-PRUNE = "SELECT counted_prune()"
 
 
-class Worker:
+class Worker(Committer):
     def __init__(self, stream, address, history, random, rest):
-        self.stream, self.history, self.random, self.rest = stream, history, random, rest
-        self.client = Client(address)
+        super().__init__(address, history, random)
+        self.stream, self.rest = stream, rest
         self.token = None
         # The version is the cursor's token for a batch, and the revision for a bookmark.
         self.position = self.version = self.last = 0
         self.in_doubt = False
         self.renew_at = 0
-        self.prepared = 0
-
-    def chance(self, probability):
-        return self.random.random() < probability
 
     def record(self, event, first=0, last=0):
         self.history.record(event, self.stream.number, self.token or 0, first, last)
@@ -53,6 +44,10 @@ class Worker:
             time.sleep(self.random.uniform(0, 0.1))
         except Refused as refusal:
             if refusal.state in PASSING_STATES:
+                return
+            if refusal.state == "KP008":
+                self.record("paused_out")
+                time.sleep(0.01)
                 return
             if refusal.state != "KP001":
                 self.record("!" + refusal.state)
@@ -147,37 +142,7 @@ class Worker:
             values,
             batch,
         )
-
-        if self.chance(0.9):
-            self.commit(COPY_ROWS, *arguments)
-            return
-        self.client.run(f"BEGIN ISOLATION LEVEL {self.random.choice(ISOLATION_LEVELS)}")
-        if self.chance(0.1):
-            self.client.run("SAVEPOINT rehearsal")
-            self.client.run(COPY_ROWS, *arguments)
-            self.client.run("ROLLBACK TO rehearsal")
-        self.client.run(COPY_ROWS, *arguments)
-        if self.chance(0.05):
-            time.sleep(0.02)
-        if self.chance(0.05):
-            self.commit_in_two_phases()
-        else:
-            self.commit("COMMIT")
-
-    def commit_in_two_phases(self):
-        self.prepared += 1
-        name = f"'{self.history.process}-{self.token}-{self.prepared}'"
-        self.commit(f"PREPARE TRANSACTION {name}")
-        try:
-            self.commit(f"COMMIT PREPARED {name}")
-        except Refused as refusal:
-            raise Lost if refusal.state in FINISHED_BY_ANOTHER else refusal
-
-    def commit(self, statement, *parameters):
-        if self.chance(0.003):
-            self.record("dropped")
-            self.client.drop_reply(self.random.choice((0, 1)), statement, *parameters)
-        self.client.run(statement, *parameters)
+        self.transact(self.any_form(0.1) if self.chance(0.1) else None, COPY_ROWS, *arguments)
 
 
 def finish_prepared(connection, age="0"):
@@ -189,7 +154,7 @@ def finish_prepared(connection, age="0"):
 
 
 class Janitor:
-    def __init__(self, address, history):
+    def __init__(self, address, history, _):
         self.address, self.history = address, history
         self.connection = None
 
@@ -199,7 +164,7 @@ class Janitor:
             if self.connection is None or self.connection.closed:
                 self.connection = ckpt_test.connect(self.address, connect_timeout=5, prepare_threshold=None)
             finish_prepared(self.connection, "0.2 s")
-            self.history.record("pruned", last=ckpt_test.value(self.connection, PRUNE))
+            self.connection.execute("SELECT counted_prune(10000)")
         except psycopg.Error as error:
             if error.sqlstate and not error.sqlstate.startswith(SESSION_ENDED + PASSING_STATES):
                 self.history.record("!" + error.sqlstate)

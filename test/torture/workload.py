@@ -5,25 +5,29 @@ import multiprocessing.util  # registers its exit handler, which waits for child
 import os
 import random
 import signal
-import textwrap
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import ckpt_test
-from administrator import ACTIONS, Administrator
+from administrator import Administrator
 from history import History
+from on_call import Operator
+from pipeline_worker import PipelineWorker
 from streams import STREAMS
 from worker import Janitor, Worker, finish_prepared
 
 HERE = Path(__file__).parent
 WORKERS_PER_STREAM = 2
+PIPELINE_WORKERS = 6
 TICK_SECONDS = 0.05
 
 
 def create_schema(address, loader):
     with ckpt_test.connect_when_ready(address) as connection:
-        connection.execute((HERE / "schema.sql").read_text())
+        for part in ("schema", "removals", "calls", "journal"):
+            connection.execute((HERE / f"{part}.sql").read_text())
         for stream in STREAMS:
             connection.execute(
                 "INSERT INTO streams VALUES (%s, %s, %s)", (stream.number, stream.kind, stream.key)
@@ -59,24 +63,25 @@ class Workload:
         self.administrators = []
         atexit.register(lambda: send(multiprocessing.active_children(), signal.SIGKILL))
 
-    def serve(self, stream, seed, parent):
-        history = History(self.history.path)
-        if stream is None:
-            client = Janitor(self.address, history)
-        else:
-            client = Worker(stream, self.address, history, random.Random(seed), self.rest)
+    def serve(self, role, seed, parent):
+        client = role(self.address, History(self.history.path), random.Random(seed))
         while os.getppid() == parent and time.monotonic() < self.deadline + 10:
             client.step()
 
-    def hire(self, stream):
-        arguments = (stream, self.random.random(), os.getpid())
+    def hire(self, role):
+        arguments = (role, self.random.random(), os.getpid())
         process = multiprocessing.get_context("fork").Process(target=self.serve, args=arguments)
         process.start()
-        self.crew[process] = stream
+        self.crew[process] = role
 
-    def hire_crew(self):
-        for stream in [None] + STREAMS * WORKERS_PER_STREAM:
-            self.hire(stream)
+    def hire_crew(self, pipelines=True):
+        roles = [Janitor] + [
+            partial(Worker, stream, rest=self.rest) for stream in STREAMS
+        ] * WORKERS_PER_STREAM
+        if pipelines:
+            roles += [Operator] + [partial(PipelineWorker, rest=self.rest)] * PIPELINE_WORKERS
+        for role in roles:
+            self.hire(role)
 
     @contextmanager
     def administered(self, address, actions):
@@ -166,39 +171,3 @@ def dismiss(processes):
     send(processes, signal.SIGKILL)
     for process in processes:
         process.join()
-
-
-FIGURES = {
-    "ack": "commits",
-    "owner": "takeovers",
-    "fenced": "stale writes refused",
-    "crash": "server crashes",
-    "failover": "primaries lost",
-    "terminate": "backends terminated",
-    "bounce": "poolers killed",
-    "pause": "clients paused",
-    "kill": "clients killed",
-    "dropped": "replies dropped",
-    "done": "commits in doubt settled by a retry",
-    "dropped_trigger": "triggers of an interrupted pg_repack dropped",
-    "dropped_invalid": "invalid indexes dropped",
-}
-
-
-def summarize(workload, checker):
-    counts = workload.history.tally()
-    workload.say("checked")
-    for event, name in FIGURES.items():
-        if counts[event]:
-            print(f"  {counts[event]:,} {name}")
-    if actions := [f"{action}={counts[action]}" for action in ACTIONS if counts[action]]:
-        print(
-            textwrap.fill(
-                f"actions of the administrator: {', '.join(actions)}",
-                110,
-                initial_indent="  ",
-                subsequent_indent="    ",
-            )
-        )
-    print(f"  {checker.pruned:,} commits and revisions pruned")
-    checker.report()
