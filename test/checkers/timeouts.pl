@@ -2,6 +2,7 @@
 # at its end, so this compares the CPU time of a stopped call with that of a whole one.
 use strict;
 use warnings;
+use feature qw(state);
 
 use Ckpt::Limits qw(node_with_samples);
 use Ckpt::Test   qw(:all);
@@ -37,8 +38,16 @@ sql($node, <<~'SQL');
     INSERT INTO inputs (name, bytes) SELECT 'cut record', record_value FROM inputs, ckpt.cut_encode(doc) WHERE name = 'cut';
     INSERT INTO inputs (name, bytes) VALUES ('chain record', ('{"version": 1, "x": [' || repeat('1,', 50000) || '1]}')::bytea),
                                             ('body', repeat(repeat('x', 1000), 200000)::bytea);
-    CREATE FUNCTION doc(text) RETURNS jsonb LANGUAGE sql RETURN (SELECT doc FROM inputs WHERE name = $1);
-    CREATE FUNCTION bytes(text) RETURNS bytea LANGUAGE sql RETURN (SELECT bytes FROM inputs WHERE name = $1);
+    -- Fetching a large input cannot be stopped, and on a fast processor it takes longer than hashing it. So a prepared
+    -- call's plan holds its input, while now() keeps the planner from making the call as well.
+    CREATE FUNCTION fetch_doc(text) RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN (SELECT doc FROM inputs WHERE name = $1);
+    CREATE FUNCTION fetch_bytes(text) RETURNS bytea LANGUAGE sql IMMUTABLE RETURN (SELECT bytes FROM inputs WHERE name = $1);
+    CREATE FUNCTION doc(text) RETURNS jsonb LANGUAGE sql STABLE RETURN CASE WHEN isfinite(now()) THEN fetch_doc($1) END;
+    CREATE FUNCTION bytes(text) RETURNS bytea LANGUAGE sql STABLE RETURN CASE WHEN isfinite(now()) THEN fetch_bytes($1) END;
+
+    CREATE TABLE moves AS SELECT array_agg('move/' || n) AS keys, array_agg(0.0) AS zeros, array_agg(1.0) AS ones
+                          FROM generate_series(1, 25000) AS n;
+    SELECT count(ckpt.item_claim('files', n::text)) FROM generate_series(1, 150000) AS n;
 
     CREATE FUNCTION step(doc jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN jsonb_build_array(doc);
     CALL ckpt.migration_register('o', 1, 'step(jsonb)');
@@ -55,6 +64,9 @@ my @calls = (
     q{SELECT ckpt.cut_decode('\x000000020001670000000000000001', bytes('cut record')) IS NULL},
     q{SELECT count(*) FROM ckpt.cut_encode(doc('cut'))},
     q{SELECT count(*) FROM doc('cut') AS cut, ckpt.cut_lag(cut, cut -> 'offsets')},
+    q{SELECT ckpt.canonical_json(doc('voters')) IS NULL},
+    q{SELECT ckpt.fingerprint(doc('cut'))},
+    q{SELECT ckpt.fingerprint_agg(bytes('body'))},
     q{SELECT ckpt.cut_put('k', doc('cut'))},
     q{SELECT count(*) FROM ckpt.batch_commit(doc('legal batch'))},
     q{SELECT ckpt.set_register('k', doc('set'))},
@@ -62,6 +74,8 @@ my @calls = (
     q{SELECT count(*) FROM ckpt.bookmark_plan('o', 2)},
     q{SELECT count(*) FROM ckpt.chain_verify('chain')},
     q{SELECT ckpt.prune('0 s', 1, 1000000)},
+    q{SELECT ckpt.cursor_advance_batch(keys, zeros, ones, ones) FROM moves},
+    q{CALL ckpt.key_drop('files')},
 );
 
 my $session = session($node);
@@ -108,10 +122,22 @@ sub stops_in_time {
     return 0;
 }
 
-for my $call (@calls) {
-    ok(stops_in_time($call, $_), "$call stops after $_ of its time") for 0.1, 0.4;
+# A statement that runs the call with its plan ready. CALL cannot be prepared.
+sub prepared {
+    my ($call) = @_;
+    return $call if $call =~ /\ACALL/;
+    state $count = 0;
+    my $statement = 'EXECUTE call_' . ++$count;
+    $session->query_safe("DEALLOCATE ALL; PREPARE call_$count AS $call");
+    run_for($statement, 0);
+    return $statement;
 }
-ok(!stops_in_time(q{SELECT octet_length(sha512(bytes('body')))}, 0.1),
+
+for my $call (@calls) {
+    my $statement = prepared($call);
+    ok(stops_in_time($statement, $_), "$call stops after $_ of its time") for 0.1, 0.4;
+}
+ok(!stops_in_time(prepared(q{SELECT octet_length(sha512(bytes('body')))}), 0.1),
     'a call that cannot be stopped is noticed');
 $session->quit;
 done_testing();
