@@ -6,7 +6,7 @@ CREATE TABLE ckpt.key_data (
     key               text COLLATE "C" PRIMARY KEY,
     fence_source      "char" NOT NULL, -- n: no fence, o: outside token, l: lease token, v: voided lease token.
                                        -- NOLV while the key is paused, and 0123 once it is dropped
-    fence             numeric,
+    fence             numeric,         -- negated while the key is paused or dropped
     holder            text,            -- NULL once the lease has ended
     cursor_id         numeric,
     cursor_token      numeric,

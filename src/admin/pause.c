@@ -28,7 +28,7 @@ change_mode(Key *key, KeyMode mode)
         return;
     }
     event_record(key->call, key->name, describe_key(key));
-    key_set_standing(key, mode, fence_source(key));
+    key_set_mode(key, mode);
     key_save(key, KEY_WRITTEN);
 }
 
@@ -85,7 +85,7 @@ SQL_FUNCTION(ckpt_key_drop)
     row_set(&key.row, KEY_HAS_BOOKMARK, some(BoolGetDatum(false)));
     row_set(&key.row, KEY_BOOKMARK_TID, NONE);
     row_set(&key.row, KEY_LAST_MOVED_AT, NONE);
-    key_set_standing(&key, KEY_DROPPED, fence_source(&key));
+    key_set_mode(&key, KEY_DROPPED);
     key_save(&key, KEY_WRITTEN);
     call_end(&call);
     PG_RETURN_VOID();

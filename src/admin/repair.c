@@ -31,7 +31,7 @@ reset_fence(Key *key, uint64 token)
     FenceSource from = fence_source(key);
     FenceSource to = token == NO_TOKEN ? FENCE_NONE : FENCE_OUTSIDE;
 
-    if (from != to || (to == FENCE_OUTSIDE && row_u64(&key->row, KEY_FENCE) != token))
+    if (from != to || fence_token(key) != token)
         event_record(
             key->call, key->name,
             JSON_OBJECT_OF({"from", json_string(span_of_cstring(source_names[from]))},

@@ -8,8 +8,7 @@ fence_set(Key *key, FenceSource source, uint64 token)
 {
     if (source != FENCE_NONE && fence_source(key) == FENCE_NONE)
         key_require_claims_seen(key);
-    key_set_standing(key, key_mode(key), source);
-    row_set(&key->row, KEY_FENCE, source == FENCE_NONE ? NONE : some_u64(token));
+    key_set_standing(key, key_mode(key), source, token);
     row_set(&key->row, KEY_HOLDER, NONE);
 }
 
@@ -21,9 +20,9 @@ fence_admits(const Key *key, uint64 token)
         case FENCE_NONE:
             return true;
         case FENCE_OUTSIDE:
-            return token >= row_u64(&key->row, KEY_FENCE);
+            return token >= fence_token(key);
         case FENCE_LEASE:
-            return token == row_u64(&key->row, KEY_FENCE);
+            return token == fence_token(key);
         default:
             return false;
     }
@@ -64,11 +63,10 @@ bool
 fence_void(Key *key)
 {
     FenceSource source = fence_source(key);
-    uint64 fence;
+    uint64 fence = fence_token(key);
 
     if (source == FENCE_NONE)
         return false;
-    fence = row_u64(&key->row, KEY_FENCE);
     if (source != FENCE_OUTSIDE)
         fence_set(key, FENCE_VOID, fence);
     else if (fence < PG_UINT64_MAX)

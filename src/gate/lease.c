@@ -72,7 +72,7 @@ set_expiry(const Key *key, uint64 token, int64 ttl)
 static bool
 has_lease_with(const Key *key, uint64 token)
 {
-    return row_has(&key->row, KEY_HOLDER) && row_u64(&key->row, KEY_FENCE) == token;
+    return row_has(&key->row, KEY_HOLDER) && fence_token(key) == token;
 }
 
 static bool
@@ -225,7 +225,7 @@ revoke_lease(Key *key)
     key_lock(key);
     if (fence_source(key) == FENCE_LEASE)
     {
-        fence_set(key, FENCE_VOID, row_u64(&key->row, KEY_FENCE));
+        fence_set(key, FENCE_VOID, fence_token(key));
         key_save(key, KEY_WRITTEN);
     }
     key_leave(key);

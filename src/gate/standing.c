@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include "utils/fmgrprotos.h"
+
 #include "gate/standing.h"
 
 /* For each mode, a letter for each source. */
@@ -36,10 +38,35 @@ key_mode(const Key *key)
     return standing_of(key) / FENCE_SOURCES;
 }
 
+static Datum
+signed_for(KeyMode mode, Datum token)
+{
+    return mode == KEY_RUNNING ? token : DirectFunctionCall1(numeric_uminus, token);
+}
+
+uint64
+fence_token(const Key *key)
+{
+    uint64 token = NO_TOKEN;
+
+    if (fence_source(key) != FENCE_NONE &&
+        !numeric_to_u64(raw_of_numeric(signed_for(key_mode(key), row_get(&key->row, KEY_FENCE))), &token))
+        row_raise_damaged(&key->row, KEY_FENCE);
+    return token;
+}
+
 void
-key_set_standing(Key *key, KeyMode mode, FenceSource source)
+key_set_standing(Key *key, KeyMode mode, FenceSource source, uint64 token)
 {
     row_set(&key->row, KEY_FENCE_SOURCE, some(CharGetDatum(standing_letter(mode, source))));
+    row_set(&key->row, KEY_FENCE,
+            source == FENCE_NONE ? NONE : some(signed_for(mode, u64_to_numeric(token))));
+}
+
+void
+key_set_mode(Key *key, KeyMode mode)
+{
+    key_set_standing(key, mode, fence_source(key), fence_token(key));
 }
 
 void

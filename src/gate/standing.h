@@ -1,7 +1,9 @@
 /*
- * Where a key's tokens come from, and whether it runs. Both are in the one letter of the column fence_source.
- * During an update some connections still have the library of 0.1.0. It refuses a table with another column,
- * and it takes a letter that it does not know for a fence that no token passes.
+ * A key's fence, and whether the key runs.
+ *
+ * During an update some connections still have the library of 0.1.0, which refuses a table with another
+ * column. So a pause is kept in the fence's own two: as a letter in fence_source that this library takes for
+ * a fence which no token passes, and as a minus sign on the token, from which it can derive no lease.
  */
 #ifndef CKPT_GATE_STANDING_H
 #define CKPT_GATE_STANDING_H
@@ -29,8 +31,12 @@ char standing_letter(KeyMode mode, FenceSource source);
 FenceSource fence_source(const Key *key);
 KeyMode key_mode(const Key *key);
 
+/* NO_TOKEN for a key without a fence. */
+uint64 fence_token(const Key *key);
+
 /* The caller has locked the key, and saves it. */
-void key_set_standing(Key *key, KeyMode mode, FenceSource source);
+void key_set_standing(Key *key, KeyMode mode, FenceSource source, uint64 token);
+void key_set_mode(Key *key, KeyMode mode);
 
 /* False for a key that has never been used, or was dropped. */
 static inline bool

@@ -123,7 +123,7 @@ token_serial(uint64 token)
 uint64
 token_issue(const Key *key)
 {
-    uint64 fence = fence_source(key) == FENCE_NONE ? 0 : row_u64(&key->row, KEY_FENCE);
+    uint64 fence = fence_token(key);
     uint64 token = fence - token_serial(fence) + draw_serial(key->call);
 
     /* An outside fence always starts a new band, so that the band does not depend on where the serials stand.
