@@ -10,6 +10,8 @@ teardown { DROP FUNCTION put; CALL ckpt.key_resume('k'); CALL ckpt.key_drop('k')
 
 session pruner
 step p_begin    { BEGIN; }
+step lock_docs  { LOCK ckpt.manifest_doc_data; }
+step replace    { SELECT put('new'); SELECT count(*) FROM ckpt.manifest_expire('k', '0'); }
 step prune      { SELECT ckpt.prune('0', 1000); }
 step p_commit   { COMMIT; }
 step p_rollback { ROLLBACK; }
@@ -25,6 +27,8 @@ step put        { SELECT put('new'); }
 step reuse_id   { SELECT put('retired', 'base'); }
 step fail_base  { SELECT ckpt.manifest_report('k', 'base', false, now()); }
 step expire     { SELECT * FROM ckpt.manifest_expire('k', '0'); }
+step latest     { SELECT * FROM ckpt.manifest_latest('k', false); }
+step lineage    { SELECT * FROM ckpt.manifest_lineage('k', 'kept'); }
 step drop       { CALL ckpt.key_drop('k'); }
 step w_commit   { COMMIT; }
 step w_rollback { ROLLBACK; }
@@ -35,3 +39,7 @@ permutation w_begin put expire prune w_commit prune
 permutation p_begin prune drop p_commit
 permutation p_begin prune drop p_rollback
 permutation w_begin drop prune w_rollback
+
+# A read that is held up on its way to the documents does not go on to look for one that has been pruned meanwhile.
+permutation p_begin lock_docs latest replace prune p_commit
+permutation p_begin lock_docs lineage replace prune p_commit

@@ -20,7 +20,10 @@ setup {
     SELECT count(*) FROM (SELECT register(n), verify(n, 'controller', 1), verify(n, 'store', 1)
                           FROM generate_series(1, 2) AS n) AS sets;
 }
-teardown { DROP FUNCTION verify, register, artifact; DROP EXTENSION ckpt; CREATE EXTENSION ckpt; }
+teardown {
+    DROP FUNCTION verify, register, artifact;
+    CALL ckpt.key_drop('k'); CALL ckpt.key_resume('k'); CALL ckpt.fence_reset('k', 1);
+}
 
 session first
 setup { BEGIN; }
