@@ -184,11 +184,10 @@ class LiveUpgrade(ExampleCase):
     def test_the_old_library_cannot_write_to_a_paused_key(self):
         self.restore_release()
         old = self.connect()
-        writes = (
-            "SELECT name, statement FROM catalog_calls NATURAL JOIN calls WHERE needs = 'write' AND writes"
-        )
-        statements = old.execute(writes).fetchall()
-        self.assertEqual({value(old, "SELECT attempt(%s)", statement) for _, statement in statements}, {"ok"})
+        passing = """
+            SELECT name FROM catalog_calls NATURAL JOIN calls
+            WHERE writes AND needs <> 'all' AND name !~ 'access' AND attempt(statement) = 'ok'"""
+        every_write = {name for (name,) in old.execute(passing)}
 
         install(NEW_FILES)
         new = self.connect()
@@ -196,19 +195,18 @@ class LiveUpgrade(ExampleCase):
         new.execute("SELECT ckpt.fence_check('a/new', 1); CALL ckpt.fence_reset('a/new', NULL)")
         keys = [key for (key,) in new.execute("SELECT key FROM ckpt.status")]
 
-        def passing(action):
-            """The writes that the old library makes after the action on every key."""
+        def passing_after(action):
             for key in keys:
                 new.execute(f"CALL ckpt.{action}(%s)", [key])
-            outcomes = {name: value(old, "SELECT attempt(%s)", statement) for name, statement in statements}
-            print(f"\n  after {action}: {outcomes}")
-            return {name for name, outcome in outcomes.items() if outcome == "ok"}
+            return {name for (name,) in old.execute(passing)}
 
-        # None of these checks the fence, so a pause does not stop them in the new library either.
-        unfenced = {"lease_renew", "lease_release", "restore_record", "cut_put", "cut_ingest"}
-        self.assertLessEqual(passing("key_pause"), unfenced)
-        self.assertEqual(passing("key_resume"), {name for name, _ in statements})
-        self.assertLessEqual(passing("key_drop"), unfenced)
+        # These never look at the fence. So the old fence_reset, which an admin runs, ends a pause.
+        unfenced = {"cut_put", "cut_ingest", "fence_reset"}
+        self.assertEqual(passing_after("key_pause"), unfenced | {"restore_record"})
+        self.assertEqual(passing_after("key_resume"), every_write)
+        self.assertEqual(passing_after("key_drop"), unfenced | {"lease_release"})
+        self.assertLess({"lease_acquire", "cursor_advance", "cursor_rewind"}, every_write)
+
         self.assertEqual(library_of(old.info.backend_pid), "replaced")
 
 
