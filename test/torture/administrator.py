@@ -4,6 +4,7 @@ import itertools
 import os
 import sys
 import time
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -52,7 +53,10 @@ def install_repack(address):
 
 
 class Administrator:
-    """Goes through ACTIONS in rounds. An action that a fault interrupts is tried again in the next round."""
+    """Goes through ACTIONS in rounds. An action that has not succeeded is tried again, in calm.
+
+    On a slow machine, a long action would otherwise hardly ever fit between two faults of the server.
+    """
 
     def __init__(self, address, history, random, actions, stopping):
         self.address, self.history, self.random = address, history, random
@@ -78,6 +82,7 @@ class Administrator:
         )
 
     def serve(self, parent):
+        tried = set()
         while True:
             counts = self.history.tally()
             fewest = min(counts[action] for action in self.actions)
@@ -85,7 +90,15 @@ class Administrator:
             for action in self.random.sample(due, len(due)):
                 if self.stopping.is_set() or os.getppid() != parent:
                     return
-                self.attempt(action)
+                with self.calm() if (action, fewest) in tried else nullcontext():
+                    self.attempt(action)
+                tried.add((action, fewest))
+
+    @contextmanager
+    def calm(self):
+        self.history.record("calm_begins")
+        yield
+        self.history.record("calm_ends")
 
     def attempt(self, action):
         try:

@@ -81,7 +81,7 @@ END $$;
 CREATE FUNCTION situation(keys jsonb) RETURNS jsonb LANGUAGE plpgsql SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
     RETURN (SELECT jsonb_object_agg(name, jsonb_build_object(
-                       'exists', k.key IS NOT NULL, 'fence', k.fence, 'source', s.source,
+                       'exists', k.key IS NOT NULL, 'fence', abs(k.fence), 'source', s.source,
                        'halted', k.key IS NOT NULL AND s.paused IS NOT FALSE,
                        'position', CASE WHEN name ~ '^(watermark|partition)' THEN position_of(name) END,
                        'manifests', ARRAY(SELECT manifest_id FROM ckpt.manifests

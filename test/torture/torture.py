@@ -80,14 +80,18 @@ def torment(workload, server, pooler, arguments, actions):
         # The crashes are spread over the whole run, whichever count is reached last.
         progress = min(commits / arguments.commits, counts["owner"] / arguments.takeovers, 1)
         crashes_due = min(int(progress * (arguments.crashes + 1)), arguments.crashes)
-        if counts["crash"] < crashes_due + counts["crash_wanted"]:
+        calm = counts["calm_begins"] > counts["calm_ends"]
+        wanted = counts["crash_wanted"] > counts["crash_granted"]
+        if wanted or not calm and counts["crash"] - counts["crash_granted"] < crashes_due:
             history.record("crash")
+            if wanted:
+                history.record("crash_granted")
             server.crash(random)
             if random.random() < 0.1:
                 time.sleep(random.uniform(0, 0.1))
                 server.kill(everything=True)
             workload.run_for(ack=20)
-        elif random.random() < 0.05 and server.signal_a_backend(random, signal.SIGTERM):
+        elif not calm and random.random() < 0.05 and server.signal_a_backend(random, signal.SIGTERM):
             history.record("terminate")
         elif pooler and random.random() < 0.01:
             history.record("bounce")
