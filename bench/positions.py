@@ -1,7 +1,7 @@
 """Cursor batches, item claims and watermarks under pgbench."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from random import Random
 
@@ -48,6 +48,10 @@ def filled(statement: str, **variables: object) -> str:
     return re.sub(r"(?<!:):(\w+)", lambda name: f"'{variables[name[1]]}'", statement)
 
 
+def array_of(numbers: Iterable[int]) -> str:
+    return "{" + ",".join(map(str, numbers)) + "}"
+
+
 def schemas(bench: Bench) -> list[str]:
     return ["ckpt", "baseline"] if bench.runs_baselines else ["ckpt"]
 
@@ -73,11 +77,11 @@ def cursor_batches(bench: Bench) -> Iterator[Row]:
     """One consumer moves all of its partitions, which it names in no order, in a catalog of many keys."""
     database = bench.new_database("catalog_baselines.sql")
     create_cursors(bench, database)
-    database.run("SELECT ckpt.cursor_advance_batch('{}', '{}', '{}', '{}')")
-    chosen = Random(0).sample(range(FIRST_KEY, FIRST_KEY + key_count(bench)), 2 * PARTITIONS)
-    checked, timed = ("{" + ",".join(map(str, chosen[half::2])) + "}" for half in (0, 1))
+    timed = array_of(Random(0).sample(range(FIRST_KEY, FIRST_KEY + key_count(bench)), PARTITIONS))
+    checked = array_of(range(PARTITIONS))
+    database.run(filled(ADVANCE_BATCH["ckpt"], partitions=checked, lap=0, next=1, token=7))
     if bench.runs_baselines:
-        database.run(f"INSERT INTO baseline.cursors SELECT key, 1, 7 FROM {keys(bench)}")
+        database.run("INSERT INTO baseline.cursors SELECT key, 1, 7 FROM ckpt.cursors")
         check_batch_baseline(database, checked)
     database.run("VACUUM ANALYZE")
     variables = {"partitions": timed, "token": 7, "keys_each": 1}
