@@ -4,54 +4,49 @@ import random
 from collections import deque
 from datetime import datetime, timezone
 
-from calls import KEYS, Calls
-from catalog import NEW_EXPIRY, NEW_TOKEN, U64_MAX, Catalog, Refusal
-from server import ServerError
+import database
+from calls import TOPICS, Calls
+from calls.chooser import KEYS, PREFIXES
+from contract import Catalog
+from contract.outcomes import NEW_EXPIRY, NEW_TOKEN, U64_MAX, Refusal
+from properties import Watch, check_no_event_has, restore_points
+from server import ServerError, require
+from views import compare_views
 
-PROCEDURES = {"fence_reset", "leases_revoke", "cursor_rewind"}
-RETURN_ROWS = {"cursor_get", "batch_commit", "batch_abort"}
+PROCEDURES = """fence_reset leases_revoke cursor_rewind cursor_skip source_reset item_forget bookmark_put
+    bookmark_delete bookmark_rewind set_retire key_pause key_resume key_drop grant_access revoke_access
+    migration_register""".split()
+RETURN_ROWS = set(
+    "cursor_get batch_commit batch_abort manifest_latest manifest_lineage manifest_expire".split()
+)
 ISOLATION_LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
 
-VIEWS = {
-    "status": "SELECT key, holder, lease_live FROM ckpt.status"
-    " WHERE holder IS NOT NULL OR lease_live ORDER BY 1",
-    "cursors": "SELECT key, checkpoint_id, namespace FROM ckpt.cursors ORDER BY 1",
-    "commits": "SELECT key, checkpoint_id, predecessor_id, fingerprint, entry_count, payload_bytes"
-    " FROM ckpt.commits ORDER BY 1, 2",
-    "commit_entries": "SELECT key, checkpoint_id, participant_id, payload"
-    " FROM ckpt.commit_entries ORDER BY 1, 2, 3",
-    "aborts": "SELECT key, checkpoint_id, entry_count FROM ckpt.aborts ORDER BY 1, 2",
-}
 
-
-class Disagreement(Exception):
-    def __init__(self, what, expected, found):
-        super().__init__(f"{what}\n  model:  {expected}\n  server: {found}")
-
-
-def require(condition, what, expected, found):
-    if not condition:
-        raise Disagreement(what, expected, found)
+def check_wording(name, arguments, refusal, error):
+    require(refusal.detail in error.detail, f"the detail of {name}'s error", refusal.detail, error)
+    require(refusal.hint in error.hint, f"the hint of {name}'s error", refusal.hint, error)
+    if error.state.startswith("KP") and error.state != "KP006":
+        keys = refusal.keys or [arguments.get("key") or arguments["batch"].namespace.key]
+        require(error.key in keys, f"the key that {name}'s {error.state} names", keys, error.key)
 
 
 class History:
     def __init__(self, seed, connections, reached):
         self.random = random.Random(seed)
-        self.calls = Calls(self.random)
+        self.calls = Calls(self.random, list(TOPICS)[seed % len(TOPICS)])
         self.connections, self.connection = connections, connections[0]
         self.reached = reached
-        self.model = Catalog(KEYS)
+        self.model = Catalog(KEYS + PREFIXES)
         self.undo = []  # the model at BEGIN, then at each savepoint
         self.issued = set()  # no rollback takes a token back
         self.recent = deque(maxlen=25)
 
     def play(self, operations):
-        self.execute("DROP EXTENSION ckpt")
-        self.execute("CREATE EXTENSION ckpt")
+        database.start_anew(self.connection)
         for _ in range(operations):
             self.steer_transaction()
             self.call(*self.calls.next(self.model))
-            if self.calls.chance(0.04):
+            if self.calls.chance(0.03):
                 self.compare_views()
         if self.undo:
             self.end_transaction("COMMIT")
@@ -65,6 +60,10 @@ class History:
         chance, one_of = self.calls.chance, self.calls.one_of
         if not self.undo:
             self.connection = one_of(*self.connections)
+            if chance(0.015):
+                self.recent.append("a day passes")
+                database.pass_a_day(self.connection)
+                self.model.pass_a_day()
             if chance(0.06):
                 self.execute(f"BEGIN ISOLATION LEVEL {one_of(*ISOLATION_LEVELS)}")
                 self.undo.append(self.model.snapshot())
@@ -75,6 +74,9 @@ class History:
         elif chance(0.06):
             self.model.identity_version = one_of(0, 4, 5)
             self.execute(f"SET LOCAL ckpt.identity_version = {self.model.identity_version}")
+        elif chance(0.2):
+            self.model.reason = one_of("", "ticket 7", "Störung")
+            self.execute(f"SET LOCAL ckpt.reason = '{self.model.reason}'")
         elif len(self.undo) > 1 and chance(0.2):
             one_of(self.release_savepoint, self.roll_back_to_savepoint)()
         if self.undo and chance(0.5):
@@ -100,13 +102,16 @@ class History:
             self.execute(how)
         if how.startswith("ROLLBACK"):
             self.model = self.undo[0]
-        self.model.identity_version = 0
+        self.model.identity_version, self.model.reason = 0, ""
         self.undo.clear()
         self.reached["transaction", how] += 1
 
     def ask_server(self, name, arguments):
         named = ", ".join(f"{argument} => ${n}" for n, argument in enumerate(arguments, start=1))
-        statement = f"{'CALL' if name in PROCEDURES else 'SELECT * FROM'} ckpt.{name}({named})"
+        verb = (
+            "CALL" if name in PROCEDURES else "SELECT seq FROM" if name == "chain_append" else "SELECT * FROM"
+        )
+        statement = f"{verb} ckpt.{name}({named})"
         rows = self.connection.query(statement, arguments.values())
         if name in PROCEDURES:
             return None
@@ -120,25 +125,32 @@ class History:
 
     def call(self, name, arguments):
         self.recent.append((name, arguments))
-        before, started = self.model.snapshot(), datetime.now(timezone.utc)
+        self.model.role = self.connection.role
+        self.connection.warnings.clear()
+        before, watch = self.model.snapshot(), Watch(self.connection, name, arguments)
+        started = datetime.now(timezone.utc)
         error = result = None
         try:
             result = self.ask_server(name, arguments)
         except ServerError as raised:
             error = raised
+        else:
+            watch.check_nothing_is_lost()
         found = f"{error.state} {error}" if error else result
 
         try:
-            rule, expected = getattr(self.model, name)(**arguments)
+            rule, expected, warns = outcome = getattr(self.model, name)(**arguments)
         except Refusal as refusal:
-            agrees = error and error.state == refusal.state
-            require(agrees and refusal.detail in error.detail, name, refusal.rule, found)
+            require(error and error.state == refusal.state, name, refusal.rule, found)
+            check_wording(name, arguments, refusal, error)
             self.reached[name, refusal.rule] += 1
             self.recover(before)
             return
 
         require(not error, name, rule, found)
-        self.reached[name, rule] += 1
+        warnings = self.connection.warnings
+        require(warns is None or bool(warnings) == warns, f"whether {name} warns", warns, warnings)
+        self.reached.update((name, part) for part in outcome.rules)
         if expected is NEW_TOKEN:
             self.accept_token(arguments["key"], result)
         elif expected is NEW_EXPIRY:
@@ -146,6 +158,7 @@ class History:
             require(earliest <= result <= latest, name, f"from {earliest} to {latest}", result)
         else:
             require(result == expected, name, f"{rule}: {expected}", result)
+        watch.check_status(rule)
 
     def recover(self, before):
         if not self.undo:
@@ -165,9 +178,7 @@ class History:
         self.calls.tokens[key].append(k.fence)
 
     def compare_views(self):
-        for view, expected in self.model.views().items():
-            found = self.connection.query(VIEWS[view])
-            if found != expected:
-                missing = [row for row in expected if row not in found]
-                extra = [row for row in found if row not in expected]
-                raise Disagreement(f"the rows of {view} that only one side has", missing, extra)
+        restore_points(self.connection)
+        tokens = {token for seen in self.calls.tokens.values() for token in seen}
+        check_no_event_has(tokens | {2**63, U64_MAX}, self.connection)
+        compare_views(self.model, self.connection)

@@ -1,8 +1,8 @@
 """A connection on psycopg's thin libpq layer, as its cursors would take most of the time of a long run."""
 
-import json
 from datetime import datetime, timedelta
 
+from contract.json_values import parse, text_of
 from psycopg import pq
 from psycopg.postgres import types
 
@@ -11,21 +11,37 @@ DECODERS = {
     for name, decode in {
         "bool": lambda text: text == "t",
         "bytea": lambda text: bytes.fromhex(text[2:]),
+        "float8": float,
         "int4": int,
         "int8": int,
         "numeric": int,
-        "jsonb": json.loads,
+        "jsonb": parse,
+        "name": str,
         "text": str,
         "timestamptz": datetime.fromisoformat,
     }.items()
 }
 
 
+def field(result, name):
+    return (result.error_field(pq.DiagnosticField[name]) or b"").decode()
+
+
 class ServerError(Exception):
     def __init__(self, result):
         super().__init__(result.error_message.decode())
-        self.state = (result.error_field(pq.DiagnosticField.SQLSTATE) or b"").decode()
-        self.detail = (result.error_field(pq.DiagnosticField.MESSAGE_DETAIL) or b"").decode()
+        self.state, self.key = field(result, "SQLSTATE"), field(result, "CONSTRAINT_NAME")
+        self.detail, self.hint = field(result, "MESSAGE_DETAIL"), field(result, "MESSAGE_HINT")
+
+
+class Disagreement(Exception):
+    def __init__(self, what, expected, found):
+        super().__init__(f"{what}\n  model:  {expected}\n  server: {found}")
+
+
+def require(condition, what, expected, found):
+    if not condition:
+        raise Disagreement(what, expected, found)
 
 
 def encode(value):
@@ -33,8 +49,11 @@ def encode(value):
         value = "\\x" + value.hex()
     elif isinstance(value, timedelta):
         value = f"{value.total_seconds():f} s"
+    elif isinstance(value, list):
+        # No key has a quote or a backslash.
+        value = "{" + ",".join("NULL" if item is None else f'"{item}"' for item in value) + "}"
     elif hasattr(value, "document"):
-        value = json.dumps(value.document())
+        value = text_of(value.document())
     return None if value is None else str(value).encode()
 
 
@@ -43,8 +62,13 @@ def decode(decoder, data):
 
 
 class Server:
-    def __init__(self):
-        self.connection = pq.PGconn.connect(b"client_encoding=UTF8")
+    def __init__(self, role):
+        self.role = role
+        self.warnings = []
+        self.connection = pq.PGconn.connect(b"client_encoding=UTF8 options='-c client_min_messages=warning'")
+        self.connection.notice_handler = lambda notice: self.warnings.append(field(notice, "MESSAGE_PRIMARY"))
+        self.query(f"CREATE ROLE {role} SUPERUSER")
+        self.query(f"SET ROLE {role}")
 
     def query(self, statement, values=()):
         """The rows of a statement. A void column is None."""

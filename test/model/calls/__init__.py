@@ -1,0 +1,82 @@
+"""Random calls. Most are what a client would send in the model's state, and the rest are near misses."""
+
+from collections import Counter
+
+from contract.outcomes import Refusal
+
+from .chooser import NAMESPACES, PLAIN_KEYS
+from .ledger import LedgerCalls
+from .manifests import ManifestCalls
+from .operations import OperationCalls
+from .positions import PositionCalls
+
+# How often each call comes. A history gives most of its calls to one topic, so that it gets deep into that.
+TOPICS = {
+    "batches": dict(batch_commit=34, batch_abort=10, batch_check_cursor=5, commit_outcome=8, cursor_rewind=4),
+    "cursors": dict(
+        cursor_advance=14,
+        cursor_advance_batch=20,
+        cursor_rewind=6,
+        cursor_skip=6,
+        commit_outcome=6,
+        cursor_get=3,
+        source_check=6,
+        source_reset=4,
+    ),
+    "watermarks": dict(
+        watermark_advance=40, watermark_get=8, bookmark_put=4, bookmark_delete=6, bookmark_rewind=5
+    ),
+    "items": dict(item_claim=36, item_forget=8, fence_reset=3, source_check=5, source_reset=3),
+    "manifests": dict(
+        manifest_put=26, manifest_report=22, manifest_latest=8, manifest_lineage=5, manifest_expire=7
+    ),
+    "sets": dict(set_register=12, restore_record=30, restore_fail=9, set_retire=6, set_latest_restorable=4),
+}
+ALWAYS = dict(
+    lease_acquire=5,
+    lease_renew=2.5,
+    lease_release=2,
+    fence_check=2.5,
+    fence_reset=3,
+    leases_revoke=0.5,
+    key_pause=1.5,
+    key_resume=4,
+    key_drop=0.8,
+    prune=2,
+    chain_append=1,
+    cut_put=1.5,
+    grant_access=0.4,
+    revoke_access=0.3,
+    migration_register=0.3,
+)
+
+
+def rules_of(catalog, name, arguments):
+    try:
+        return getattr(catalog.snapshot(), name)(**arguments).rules
+    except Refusal as refusal:
+        return [refusal.rule]
+
+
+class Calls(LedgerCalls, PositionCalls, ManifestCalls, OperationCalls):
+    """A method with the name of a call returns its arguments."""
+
+    def __init__(self, random, topic):
+        super().__init__(random)
+        self.busy_keys = list(NAMESPACES) if topic == "batches" else random.sample(PLAIN_KEYS, 2)
+        self.sent = Counter()
+        self.weights = dict(ALWAYS)
+        for name, weights in TOPICS.items():
+            for call, weight in weights.items():
+                self.weights[call] = self.weights.get(call, 0) + weight * (1 if name == topic else 0.06)
+
+    def next(self, catalog):
+        self.keys = catalog.keys
+        (name,) = self.random.choices(list(self.weights), list(self.weights.values()))
+        # Now and then the rarest of several, so that even a short run reaches the rules that few calls meet.
+        candidates = [getattr(self, name)() for _ in range(8 if self.chance(0.35) else 1)]
+        rules = [rules_of(catalog, name, arguments) for arguments in candidates]
+        rarity = [min(self.sent[name, rule] for rule in each) for each in rules]
+        best = rarity.index(min(rarity))
+        self.sent.update((name, rule) for rule in rules[best])
+        return name, candidates[best]

@@ -1,0 +1,116 @@
+"""All that the catalog knows of one key, and the fence that guards it."""
+
+from dataclasses import dataclass, field
+
+from .batch_documents import Cursor, Namespace
+from .outcomes import U64_MAX, refuse_if
+
+
+def is_batch_key(name):
+    return name.startswith("ldb-c3-")
+
+
+@dataclass
+class Key:
+    """Copies share the dictionaries, so a change replaces one and never edits it."""
+
+    exists: bool = False
+    paused: bool = False
+    dropped: bool = False
+
+    fence: int = 0
+    leased: bool = False
+    voided: bool = False
+    next_token_above: int = 0
+    holder: str | None = None
+    live: bool = False
+
+    source: str | None = None
+    cursor: Cursor | None = None
+    last_move: tuple[int, int] | None = None
+    last_digest: bytes | None = None
+    skipped: bool = False
+    peak: int = 0
+    namespace: Namespace | None = None
+    commits: tuple = ()
+    aborts: dict = field(default_factory=dict)
+
+    last_revision: int = 0
+    revisions: tuple = ()
+    items: dict = field(default_factory=dict)
+    manifests: dict = field(default_factory=dict)  # in the order of storing
+    sets: dict = field(default_factory=dict)
+    members: dict = field(default_factory=dict)
+    retired_sets: frozenset = frozenset()
+    cuts: dict = field(default_factory=dict)
+    chain_length: int = 0
+
+    last_event: int = 0
+    events: tuple = ()
+
+    @property
+    def position(self):
+        return self.cursor.checkpoint if self.cursor else 0
+
+    @property
+    def bookmark(self):
+        return self.revisions[-1].bookmark if self.revisions else None
+
+    @property
+    def is_listed(self):
+        return self.exists and not self.dropped
+
+    def pass_fence(self, token):
+        """The check of an admin's write, which a pause does not stop."""
+        if token is None:
+            refuse_if(self.fence, "KP001", "no token")
+        elif self.leased:
+            refuse_if(self.voided, "KP001", "voided lease")
+            refuse_if(token != self.fence, "KP001", "not the lease's token")
+        else:
+            refuse_if(token < self.fence, "KP001", "below the fence")
+            self.fence = token
+        self.exists = True
+
+    def check_running(self):
+        refuse_if(self.dropped, "KP008", "dropped")
+        refuse_if(self.paused, "KP008", "paused")
+
+    def guard(self, token):
+        self.pass_fence(token)
+        self.check_running()
+
+    def is_held_with(self, token):
+        return self.holder is not None and token == self.fence
+
+    def end_lease(self):
+        self.holder, self.live = None, False
+
+    def void_token(self):
+        """Whether there was one to void."""
+        had_token = self.fence > 0 and not self.voided
+        if self.leased:
+            self.end_lease()
+            self.voided = True
+        elif self.fence:
+            refuse_if(self.fence == U64_MAX, "54000", "top of the range")
+            self.fence += 1
+        return had_token
+
+    def admit_rewind(self, token):
+        """Whether that voided a token."""
+        if token is None:
+            return self.void_token()
+        self.pass_fence(token)
+        return False
+
+    def move(self, checkpoint, token):
+        self.skipped = self.skipped and checkpoint == self.position
+        self.cursor = Cursor(checkpoint, token) if checkpoint else None
+        self.peak = max(self.peak, checkpoint)
+        self.last_move = None
+
+    def copy(self):
+        other = object.__new__(Key)  # several times as fast as copy.copy
+        other.__dict__.update(vars(self))
+        return other

@@ -1,0 +1,92 @@
+"""The rules that a run must reach, by call. A run that misses one has not tested it, and fails."""
+
+FENCED = "KP001 voided lease, KP001 not the lease's token, KP001 below the fence"
+STOPPED = "KP008 paused, KP008 dropped"
+GUARDED = f"{FENCED}, {STOPPED}"
+OPTIONALLY_GUARDED = f"{GUARDED}, KP001 no token"
+ADMINISTERED = "22023 no such key, 22023 dropped"
+BATCH_GATE = f"23514 invalid, KP005 identity version, KP006 no time left, {GUARDED}"
+BAD_TOKEN = "22004 null token, 22023 bad token"
+NO_WATERMARK = "KP005 other owner, KP005 other version, KP005 no watermark"
+
+# batch_commit cannot meet the verdicts zero_token and fenced: a stored cursor's token is from 1 to the fence.
+RULES = {
+    "transaction": "COMMIT, ROLLBACK, COMMIT PREPARED, ROLLBACK PREPARED, RELEASE, ROLLBACK TO",
+    # Fences and leases
+    "lease_acquire": "free, from an outside token, same holder, expired, forced, refused,"
+    f" 54000 top of the range, KP006 no time left, {STOPPED}",
+    "lease_renew": f"live, expired, paused, KP001 no such lease, {BAD_TOKEN}",
+    "lease_release": f"released, paused, no such lease, {BAD_TOKEN}",
+    "fence_check": f"outside token, live lease, lapsed lease, {GUARDED}, {BAD_TOKEN}",
+    "fence_reset": "to a token, to none, as it was, no such key, dropped, a dropped key's fence",
+    "leases_revoke": "revoked",
+    # Cursors and batches
+    "cursor_get": "cursor, none",
+    "cursor_advance": "moved, KP002 elsewhere, KP002 skipped to there, KP003 retry, KP004 other digest,"
+    f" 22023 batch key, 22023 not forwards, KP006 no time left, {GUARDED}",
+    "cursor_rewind": "with a token, with a token while paused, voiding the token, with no token to void,"
+    " as it was, no such key, dropped, 22023 forwards, 22023 not a recorded target,"
+    f" 54000 top of the range, {FENCED}",
+    "commit_outcome": "committed, aborted, skipped, absent, unknown, unknown after a skip,"
+    " unknown after a drop, 22023 checkpoint 0, KP006 no time left",
+    "batch_check_cursor": "ok, cursor_absent, zero_token, fenced, token_mismatch, rolled_back,"
+    " predecessor_mismatch, token_regressed, not_an_attempt, 23514 invalid",
+    "batch_commit": "new, overlap, replay, KP002 cursor_absent, KP002 token_mismatch, KP002 rolled_back,"
+    " KP002 predecessor_mismatch, KP002 token_regressed, KP002 not_an_attempt, KP002 pruned, KP002 overlap,"
+    f" KP003 replay, KP004 aborted, KP004 other entries, {BATCH_GATE}",
+    "batch_abort": "absent, skipped, aborted, KP003 committed, KP003 unknown, KP004 other entries,"
+    f" {BATCH_GATE}",
+    # Positions
+    "source_check": f"recorded, same, KP007 other source, 22023 bad id, {OPTIONALLY_GUARDED}",
+    "cursor_advance_batch": "moved, empty, KP001 fenced, KP001 after another fault, KP008 paused,"
+    " KP008 after a conflict, KP002 elsewhere, KP002 part is a retry, KP003 retry, KP006 no time left,"
+    " 22023 key twice, 22023 other lengths, 22023 not forwards, 22023 batch key",
+    "watermark_get": f"watermark, none, {NO_WATERMARK}",
+    "watermark_advance": "first, number, string, timestamp, array, from another spelling, 22023 below,"
+    " 22023 equal, 22023 not comparable, 22023 no watermark, 22023 expecting no watermark,"
+    " 22004 null watermark, KP002 none stored, KP002 expecting none, KP002 retry, KP002 other shape,"
+    f" KP002 elsewhere, KP006 no time left, {NO_WATERMARK}, {GUARDED}",
+    "item_claim": "new creating the key, new sharing the key, new with a token, expired sharing the key,"
+    " expired with a token, recorded sharing the key, recorded with a token, KP004 other digest,"
+    f" KP006 no time left, 22023 bad id, 22023 bad ttl, 54000 long id, 54000 long digest,"
+    f" {OPTIONALLY_GUARDED}",
+    "bookmark_put": "stored, KP005 other owner, KP008 paused",
+    "bookmark_delete": "deleted, none, KP008 paused",
+    "bookmark_rewind": "rewound, paused, 22023 no such revision",
+    # Manifests and sets
+    "manifest_put": "base, on a sound parent, on an unsound parent, replayed, respelled, KP004 other content,"
+    " KP004 other kind, KP004 other parent, KP004 retired, KP004 pruned, 22023 unknown parent,"
+    f" 22023 retired parent, 22023 unknown kind, 22023 bad id, 23514 invalid, {OPTIONALLY_GUARDED}",
+    "manifest_report": "stored to verified, stored to failed, verified to verified, verified to failed,"
+    " failed to verified, failed to failed, late, repeated, tie won, tie lost, paused, 22023 unknown,"
+    " 22023 retired",
+    "manifest_latest": "none, sound, verified, past a failure, past a failed ancestor",
+    "manifest_lineage": "a base, two, deeper, 22023 unknown, 22023 retired",
+    "manifest_expire": "nothing, retiring a stored one, retiring a verified one, retiring a failed one,"
+    " keeping the newest, keeping a young one, keeping the verified one, keeping an ancestor of the newest,"
+    " keeping an ancestor of a young one, keeping an ancestor of the verified one, 22023 bad limit,"
+    f" {ADMINISTERED}",
+    "set_register": "registered, replayed, KP004 other content, KP004 checkpoint in use, KP004 retired,"
+    f" {GUARDED}",
+    "set_latest_restorable": "restorable, none",
+    "restore_record": "verified, verified again, late, before the failure, at the failure, 22023 unknown",
+    "restore_fail": "of a restorable set, withdrawing, before the verification, unverified, as it was,"
+    " 22023 unknown",
+    "set_retire": f"restorable, not restorable, 22023 newest restorable, 22023 unknown, {ADMINISTERED}",
+    # On call
+    "key_pause": f"paused, again, KP006 no time left, {ADMINISTERED}",
+    "key_resume": "resumed, anew, running, no such key",
+    "cursor_skip": "skipped, from none, paused, KP002 elsewhere, 22023 batch key, 22023 not forwards,"
+    f" {ADMINISTERED}",
+    "source_reset": f"set, removed, only voiding, as it was, 54000 top of the range, {ADMINISTERED}",
+    "item_forget": f"forgotten, 22023 not recorded, 22023 expired, {ADMINISTERED}",
+    "key_drop": "with leased, with source, with cursor, with commits, with aborts, with revisions,"
+    " with items, with manifests, with sets, with retired_sets, with cuts, with chain_length,"
+    f" 54000 top of the range, {ADMINISTERED}",
+    "prune": "nothing, commits, revisions, cuts, events, items, documents",
+    "chain_append": f"appended, {STOPPED}",
+    "cut_put": "stored, paused, KP008 dropped",
+    "grant_access": "granted, as it was",
+    "revoke_access": "revoked, no such grant",
+    "migration_register": "registered, as it was",
+}
