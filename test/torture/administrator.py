@@ -1,6 +1,7 @@
 """A client that maintains ckpt's private tables as a DBA would any others, while the workers use them."""
 
 import itertools
+import logging
 import os
 import sys
 import time
@@ -61,6 +62,8 @@ class Administrator:
     def __init__(self, address, history, random, actions, stopping):
         self.address, self.history, self.random = address, history, random
         self.actions, self.stopping = actions, stopping
+        # psycopg warns of each rollback that a crash has cut short.
+        logging.getLogger("psycopg").setLevel(logging.ERROR)
         self.connection = None
         self.numbers = itertools.count()
 

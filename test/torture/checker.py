@@ -100,9 +100,7 @@ class Checker(Findings):
             self.found("server_fault", line)
 
     def check_state(self, connection):
-        connection.execute(
-            "SET work_mem = '256MB'; SET jit = off; SET idle_in_transaction_session_timeout = 0"
-        )
+        connection.execute("SET work_mem = '256MB'; SET jit = off")
         for anomaly, example in faults_in_extras(connection):
             self.found(anomaly, example)
         for anomaly, query in STATE_CHECKS.items():

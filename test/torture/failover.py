@@ -11,6 +11,7 @@ from cases import BASIC_CASES, missing
 from checker import Checker
 from cluster import Cluster
 from lost_commits import lose_commits_and_recover
+from server import unhurried
 from summary import summarize
 from workload import Workload, create_schema, dismiss, settle
 
@@ -53,7 +54,7 @@ def freeze_primary(cluster, workload, old):
 def check(cluster, workload, with_journal):
     dismiss(workload.set_crew_aside())
     primary = workload.run_until(cluster.healthy_primary, "a healthy cluster")
-    with ckpt_test.connect(primary.address) as connection:
+    with ckpt_test.connect(unhurried(primary.address)) as connection:
         settle(connection)
         checker = Checker(connection, workload.history)
         if with_journal:

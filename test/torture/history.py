@@ -7,8 +7,9 @@ in real time, with no clock. A line is: event, process, stream, token, first row
   owner    the takeover was acknowledged      ack      the commit was acknowledged
   unused   its token was rolled back          done     a retry was told that the rows are there
   read     the position that an owner read    fenced   refused with KP001
-  !XXXXX   a SQLSTATE that must not occur     undone   refused for a passing reason, or rolled back
-  ?NAME    the administrator saw this anomaly  dropped, lost   no answer: on purpose, or not
+  dropped  no answer, on purpose              undone   refused for a passing reason, or rolled back
+  lost     no answer                          !XXXXX   a SQLSTATE that must not occur
+  ?NAME    the administrator saw this anomaly
 
 A request to the journal is a line "send". Its answer is "made" or "SQLSTATE:CALL", and has the number of
 that line as its first row.

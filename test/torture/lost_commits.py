@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import ckpt_test
-from server import children_titled, send_to_all
+from server import children_titled, send_to_all, unhurried
 from streams import STREAMS
 from worker import finish_prepared
 from workload import send
@@ -68,7 +68,7 @@ def lose_commits_and_recover(cluster, workload):
     old.start()
 
     newest = {key: token for key, token in sorted(tokens)}
-    with ckpt_test.connect(new.address) as connection:
+    with ckpt_test.connect(unhurried(new.address)) as connection:
         finish_prepared(connection)
         revived = sum(passes(connection, key, token) for key, token in tokens if token < newest[key])
         workload.say(
@@ -78,7 +78,7 @@ def lose_commits_and_recover(cluster, workload):
             raise AssertionError("the failover did no damage, so the recovery would prove nothing")
 
         list_keys(connection, workload.history)
-        psql = ["psql", "--no-psqlrc", "--set=ON_ERROR_STOP=on", new.address]
+        psql = ["psql", "--no-psqlrc", "--set=ON_ERROR_STOP=on", unhurried(new.address)]
         subprocess.run(psql, input=recovery_steps(), text=True, check=True, stdout=subprocess.DEVNULL)
         survivors = sum(passes(connection, key, token) for key, token in tokens)
         workload.say(f"after the steps of {MANUAL}, {survivors} of {len(tokens):,} earlier tokens pass")

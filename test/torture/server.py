@@ -43,6 +43,11 @@ def address_of(directory, port=5432):
     return f"host={directory} port={port} user=postgres dbname=postgres"
 
 
+def unhurried(address):
+    """For the run's own sessions. On a slow machine, the timeouts for frozen clients would end them."""
+    return f"{address} options='-c idle_in_transaction_session_timeout=0 -c lock_timeout=0'"
+
+
 def start_logged(name, *command):
     with open(OUT / f"{name}.log", "a") as log:
         return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

@@ -12,7 +12,7 @@ from audit import audit
 from cases import ALL_CASES, missing
 from checker import Checker
 from sabotage import undetected_sabotage
-from server import Pooler, Server
+from server import Pooler, Server, unhurried
 from summary import summarize
 from workload import Workload, create_schema, dismiss, settle
 
@@ -108,7 +108,7 @@ def run_round(workload, server, pooler, arguments, actions):
     if pooler:
         # This closes its connections to the server, with whatever the dead clients left in them.
         pooler.crash()
-    with ckpt_test.connect_when_ready(server.address) as connection:
+    with ckpt_test.connect_when_ready(unhurried(server.address)) as connection:
         settle(connection)
         checker = Checker(connection, workload.history)
         if not arguments.streams_only:
@@ -167,7 +167,7 @@ def main():
 
     failures = failures_of_run(workload, server, pooler, arguments)
     if arguments.sabotage and not failures:
-        with ckpt_test.connect_when_ready(server.address) as connection:
+        with ckpt_test.connect_when_ready(unhurried(server.address)) as connection:
             failures = undetected_sabotage(connection, workload.history)
     if failures:
         print(f"  FAILED: {', '.join(failures)}")
