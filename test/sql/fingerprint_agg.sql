@@ -18,7 +18,7 @@ SELECT count(DISTINCT digest) FROM (
     SELECT ckpt.fingerprint_agg(r) FROM (SELECT 1 AS b) AS r) AS all_six (digest);
 SELECT ckpt.fingerprint_agg(r) = ckpt.fingerprint_agg(s) FROM (SELECT 1 AS a, 2 AS b) AS r, (SELECT 2 AS b, 1 AS a) AS s;
 
--- Names that repeat or need escapes, and records whose shape varies, also inside an array and inside themselves.
+-- Names that repeat, which draws a warning, or need escapes. Then records whose shape varies, also inside an array and inside themselves.
 SELECT ckpt.fingerprint_agg(r) = oracle(r) FROM (SELECT 1 AS a, 2 AS "b""\", 3 AS a, 4 AS aa, NULL AS a, 5 AS "B", 6 AS aa) AS r;
 SELECT ckpt.fingerprint_agg(r) = oracle(r) AS alone, ckpt.fingerprint_agg(ARRAY[r, ROW(n)]) = oracle(to_jsonb(ARRAY[r, ROW(n)])) AS listed
 FROM generate_series(1, 10) AS n,
