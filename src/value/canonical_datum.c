@@ -79,7 +79,6 @@ write_row(DatumHasher *hasher, JsonType *type, Datum value)
     Datum *values;
     bool *nulls;
 
-    check_stack_depth();
     if (!row_shape_fits(type->shape, row_type))
         type->shape = row_shape_of(&hasher->known, row_type);
     shape = *type->shape;
@@ -133,6 +132,9 @@ cast_to_json(JsonType *type, Datum value)
 static pg_noinline void
 write_other(DatumHasher *hasher, JsonType *type, Datum value)
 {
+    /* All nesting passes here: rows in rows, and arrays in arrays by way of domains. */
+    check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
     switch (type->form)
     {
         case FORM_ARRAY:

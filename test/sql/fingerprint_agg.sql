@@ -153,3 +153,26 @@ SELECT count(*) FILTER (WHERE growing AND sliding AND ahead AND holed) FROM (
     WINDOW growing AS (PARTITION BY n % 2 ORDER BY n), sliding AS (growing ROWS 3 PRECEDING),
            ahead AS (growing ROWS BETWEEN 2 FOLLOWING AND 4 FOLLOWING),
            holed AS (growing ROWS 3 PRECEDING EXCLUDE CURRENT ROW)) AS frames;
+
+-- Arrays nest through domains, and rows through records. Both are refused when the stack runs out.
+CREATE DOMAIN level0 AS integer;
+CREATE TABLE deep0 AS SELECT 1::level0 AS v;
+DO $$
+DECLARE
+    value text := 'v';
+BEGIN
+    FOR n IN 1 .. 400 LOOP
+        EXECUTE format('CREATE DOMAIN level%s AS level%s[]', n, n - 1);
+        value := format('ARRAY[[[[[[%s]]]]]]::level%s', value, n);
+        IF n % 20 = 0 THEN
+            EXECUTE format('CREATE TABLE deep%s AS SELECT %s AS v FROM deep%s', n, value, n - 20);
+            value := 'v';
+        END IF;
+    END LOOP;
+END $$;
+CREATE VIEW deep_rows AS
+    WITH RECURSIVE nested (n, v) AS (SELECT 1, ROW(1) UNION ALL SELECT n + 1, ROW(v) FROM nested WHERE n < 1500)
+    SELECT ckpt.fingerprint_agg(v) FROM nested WHERE n = 1500;
+SELECT outcomes('SELECT ckpt.fingerprint_agg(v) FROM deep400', 'TABLE deep_rows');
+SET max_stack_depth = '100kB';
+SELECT outcomes('SELECT ckpt.fingerprint_agg(v) FROM deep400', 'TABLE deep_rows');
