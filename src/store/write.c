@@ -199,19 +199,32 @@ store_update(Call *call, Row *row)
                 errhint("Retry the transaction."));
 }
 
+static TM_Result
+delete_tuple(Relation relation, ItemPointerData tid, Patience patience)
+{
+    TM_FailureData failure;
+
+    return heap_delete(relation, &tid, GetCurrentCommandId(true), InvalidSnapshot, patience == WAIT_IF_BUSY,
+                       &failure, false);
+}
+
 bool
 store_delete(Call *call, const Row *row, Patience patience)
 {
     OpenTable *open = open_for_writing(call, row->table);
-    bool by_executor = !open->plain;
-    ItemPointerData tid = row->tid;
-    TM_FailureData failure;
 
-    if ((by_executor || call->deadline != 0) && !row_lock(call, open, tid, LockTupleExclusive, patience))
+    if (open->plain && call->deadline == 0)
+    {
+        TM_Result result = delete_tuple(open->relation, row->tid, patience);
+
+        /* Without waiting, the heap gives up even on a lock of this transaction's own. row_lock does not. */
+        if (result != TM_BeingModified)
+            return result == TM_Ok;
+    }
+    if (!row_lock(call, open, row->tid, LockTupleExclusive, patience))
         return false;
-    if (!by_executor)
-        return heap_delete(open->relation, &tid, GetCurrentCommandId(true), InvalidSnapshot,
-                           patience == WAIT_IF_BUSY, &failure, false) == TM_Ok;
+    if (open->plain)
+        return delete_tuple(open->relation, row->tid, WAIT_IF_BUSY) == TM_Ok;
     executor_write(call, open, CMD_DELETE, row);
     return true;
 }

@@ -36,6 +36,13 @@ SELECT pg_sleep(0.001);
 SELECT ckpt.prune('1 year', max_rows => 2) FROM generate_series(1, 4);
 SELECT ckpt.prune('0', 1), string_agg(item, ' ' ORDER BY item) FROM ckpt.items WHERE key = 'hooks';
 
+-- A claim with a timeout locks the expired row that it replaces. That does not keep its own transaction's prune off.
+SELECT ckpt.item_claim('hooks', 'again', ttl => '1 us'), pg_sleep(0.001);
+BEGIN;
+SELECT ckpt.item_claim('hooks', 'again', ttl => '1 us', timeout => '1 hour'), pg_sleep(0.001);
+SELECT ckpt.prune('1 year');
+COMMIT;
+
 CALL ckpt.item_forget('hooks', 'a');
 SELECT report_of($$CALL ckpt.item_forget('hooks', 'a')$$);
 SELECT ckpt.item_claim('hooks', 'a', 'two');
