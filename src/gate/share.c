@@ -1,16 +1,19 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
 
 #include "gate/item_table.h"
 #include "gate/share.h"
 #include "gate/standing.h"
 #include "store/wait.h"
 
-/* Each takes an entry of the server's lock table. A transaction holds any further keys as a writer does. */
-#define MAX_SHARED_KEYS 64
-
-static uint64 shared_keys[MAX_SHARED_KEYS];
+/*
+ * The hashes of the keys that this transaction has shared. Each takes an entry of the server's lock table, so
+ * past max_locks_per_transaction of them it holds a key as a writer does.
+ */
+static uint64 *shared_keys;
 static int shared_key_count;
 
 static void
@@ -22,6 +25,7 @@ forget_shared_keys(XactEvent event pg_attribute_unused(), void *unused pg_attrib
 void
 shares_init(void)
 {
+    shared_keys = MemoryContextAlloc(TopMemoryContext, max_locks_per_xact * sizeof *shared_keys);
     RegisterXactCallback(forget_shared_keys, NULL);
 }
 
@@ -31,7 +35,7 @@ make_room_for(const Key *key)
     for (int i = 0; i < shared_key_count; i++)
         if (shared_keys[i] == key->hash)
             return true;
-    if (shared_key_count == MAX_SHARED_KEYS)
+    if (shared_key_count == max_locks_per_xact)
         return false;
     shared_keys[shared_key_count++] = key->hash;
     return true;
@@ -43,16 +47,42 @@ can_be_shared(const Key *key)
     return key->exists && fence_source(key) == FENCE_NONE && key_mode(key) == KEY_RUNNING;
 }
 
-static bool
-try_lock(const LOCKTAG *claims, LOCKMODE mode)
+/*
+ * A share must last as long as the claim's row, so it belongs to the transaction or savepoint. The
+ * statement's own locks can go sooner: a cursor loses them when a later fetch fails.
+ */
+static LockAcquireResult
+take_share(const Key *key, Patience patience)
 {
-    return LockAcquire(claims, mode, false, true) != LOCKACQUIRE_NOT_AVAIL;
+    LOCKTAG claims = advisory_lock(KEY_SHARE_LOCKS, key->hash);
+    ResourceOwner statement = CurrentResourceOwner;
+    LockAcquireResult result = LOCKACQUIRE_OK;
+
+    CurrentResourceOwner = CurTransactionResourceOwner;
+    if (patience == WAIT_IF_BUSY)
+        wait_for_lock(key->call, &claims, SHARING_CLAIMS);
+    else
+        result = LockAcquire(&claims, SHARING_CLAIMS, false, true);
+    CurrentResourceOwner = statement;
+    return result;
 }
 
-static bool
-share_at_once(Key *key, const LOCKTAG *claims)
+static void
+give_share_back(const Key *key)
 {
-    LockAcquireResult result = LockAcquire(claims, SHARING_CLAIMS, false, true);
+    LOCKTAG claims = advisory_lock(KEY_SHARE_LOCKS, key->hash);
+    ResourceOwner statement = CurrentResourceOwner;
+
+    CurrentResourceOwner = CurTransactionResourceOwner;
+    LockRelease(&claims, SHARING_CLAIMS, false);
+    CurrentResourceOwner = statement;
+}
+
+/* Waits for no writer of the row. */
+static bool
+share_if_idle(Key *key, Patience patience)
+{
+    LockAcquireResult result = take_share(key, patience);
 
     if (result == LOCKACQUIRE_NOT_AVAIL)
         return false;
@@ -61,31 +91,28 @@ share_at_once(Key *key, const LOCKTAG *claims)
         key_read(key);
     if ((result != LOCKACQUIRE_OK || key_peek(key)) && can_be_shared(key) && make_room_for(key))
         return true;
-    LockRelease(claims, SHARING_CLAIMS, false);
+    give_share_back(key);
     return false;
 }
 
 bool
 key_share(Key *key)
 {
-    LOCKTAG claims = advisory_lock(KEY_SHARE_LOCKS, key->hash);
-
     call_require_writable(key->call);
     store_open(key->call, &key_table, RowExclusiveLock);
-    if (share_at_once(key, &claims))
+    if (share_if_idle(key, SKIP_IF_BUSY))
         return true;
 
     for (key_await(key); can_be_shared(key) && make_room_for(key); key_await(key))
     {
         /* The holder of the row keeps everyone out already. */
-        bool shares = TransactionIdIsCurrentTransactionId(key->row.xmin) || try_lock(&claims, SHARING_CLAIMS);
+        bool shares = TransactionIdIsCurrentTransactionId(key->row.xmin) ||
+                      take_share(key, SKIP_IF_BUSY) != LOCKACQUIRE_NOT_AVAIL;
 
+        /* Whoever keeps claims out needs the queue next, so the wait for them is outside it. */
         key_leave(key);
-        if (shares)
+        if (shares || share_if_idle(key, WAIT_IF_BUSY))
             return true;
-        /* Whoever keeps claims out needs the queue next, so we wait outside it. */
-        wait_for_lock(key->call, &claims, SHARING_CLAIMS);
-        LockRelease(&claims, SHARING_CLAIMS, false);
     }
     if (key->exists)
         key_require_seen(key, &key->row);
@@ -100,7 +127,7 @@ key_lock_alone(Key *key)
     key_lock(key);
     if (!can_be_shared(key))
         return;
-    if (!try_lock(&claims, KEEPING_CLAIMS_OUT))
+    if (LockAcquire(&claims, KEEPING_CLAIMS_OUT, false, true) == LOCKACQUIRE_NOT_AVAIL)
     {
         /* A transaction that has claimed may go on to write the key, so we wait outside the queue. */
         key_leave(key);

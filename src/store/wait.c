@@ -50,6 +50,19 @@ holder_of(const LockData *status, const LOCKTAG *tag, LOCKMODE mode)
     return NULL;
 }
 
+/* A request can also stand behind another that is only waiting. This is whoever holds that one up. */
+static const LockInstanceData *
+holder_ahead_of(const LockData *status, const LOCKTAG *tag, LOCKMODE mode)
+{
+    LOCKMASK conflicts = GetLockTagsMethodTable(tag)->conflictTab[mode];
+
+    for (int i = 0; i < status->nelements; i++)
+        if (memcmp(&status->locks[i].locktag, tag, sizeof *tag) == 0 &&
+            (LOCKBIT_ON(status->locks[i].waitLockMode) & conflicts))
+            return holder_of(status, tag, status->locks[i].waitLockMode);
+    return NULL;
+}
+
 /* A transaction holds the lock on its own id. */
 static TransactionId
 transaction_of(const LockData *status, const LockInstanceData *holder)
@@ -98,6 +111,8 @@ describe_blocker(const Wait *wait)
     }
     if (holder == NULL)
         holder = holder_of(status, &wait->tag, wait->mode);
+    if (holder == NULL)
+        holder = holder_ahead_of(status, &wait->tag, wait->mode);
     if (holder == NULL)
         return "a transaction that has just ended";
     return holder->pid > 0 ? psprintf("backend %d", holder->pid)

@@ -91,7 +91,7 @@ COMMIT;
 SELECT count(ckpt.item_claim('key-' || n, 'a')) FROM generate_series(1, 20000) AS n;
 BEGIN;
 SELECT bool_and(ckpt.item_claim('key-' || n, 'b')) FROM generate_series(1, 20000) AS n;
-SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
+SELECT count(*) = current_setting('max_locks_per_transaction')::integer FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
 SELECT count(*) FROM ckpt.status WHERE last_write_at >= now();
 COMMIT;
 

@@ -59,6 +59,45 @@ subtest 'a wait that times out leaves no lock behind' => sub {
     $_->quit for $loader, $admin;
 };
 
+subtest 'a claim behind a waiting pause' => sub {
+    my ($loader, $other, $admin) = map { session($node) } 1 .. 3;
+    sql($node, q{SELECT ckpt.item_claim('q', 'a')});
+    $_->query_safe(q{SET deadlock_timeout = '50 ms'}) for $loader, $other, $admin;
+    $loader->query_safe(q{BEGIN; SELECT ckpt.item_claim('q', 'b')});
+    $other->query_safe('BEGIN; SELECT pg_advisory_xact_lock(2)');
+    start_query($admin, q{CALL ckpt.key_pause('q')});
+    wait_until_blocked($node, $admin);
+    like(
+        error_of($node, q{SELECT ckpt.item_claim('q', 'c', timeout => '20 ms')}),
+        qr/\AKP006: .*backend $loader->{pid} held/,
+        'its timeout names the open claim'
+    );
+
+    # The three wait in a circle, which the server ends by letting the claim go first.
+    start_query($other, q{SELECT ckpt.item_claim('q', 'c')});
+    wait_until_blocked($node, $other);
+    start_query($loader, 'SELECT pg_advisory_xact_lock(2)');
+    is(scalar finish_query($other), '00000', 'it goes ahead when the open claim needs its transaction');
+    $other->query_safe('COMMIT');
+    finish_query($loader);
+    $loader->query_safe('COMMIT');
+    is(scalar finish_query($admin), '00000', 'the pause follows');
+    $_->quit for $loader, $other, $admin;
+};
+
+subtest 'a share outlives the cursor that took it' => sub {
+    my $loader = session($node);
+    sql($node, q{SELECT ckpt.item_claim('c', 'a')});
+    $loader->query_safe(
+        q{BEGIN; DECLARE c CURSOR FOR SELECT ckpt.item_claim('c', unnest('{b,""}'::text[])); FETCH c; SAVEPOINT s}
+    );
+    is(session_state($loader, 'FETCH c'), '22023', 'the next fetch fails');
+    $loader->query_safe('ROLLBACK TO s');
+    is(state_of($node, q{CALL ckpt.key_pause('c', '20 ms')}),
+        'KP006', 'a pause still waits for the first claim');
+    $loader->quit;
+};
+
 # A claimer stops at the turnstile with its share in hand, so the test can line everybody up and then let go.
 sql($node, <<~'SQL');
     CREATE TABLE sink (key text);
