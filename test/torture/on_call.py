@@ -49,6 +49,7 @@ class Operator(Requester):
 
     def pause(self, key):
         self.submit(call("key_pause", key))
+        self.let_workers_run()
 
     def drop_or_resume(self, key):
         """Resuming a key that runs must do nothing."""
