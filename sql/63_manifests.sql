@@ -13,6 +13,7 @@ CREATE TABLE ckpt.manifest_data (
     parent_id   text COLLATE "C",
     kind        text,
     fingerprint bytea NOT NULL,
+    holds_token boolean NOT NULL,
     ok          boolean,                   -- these three are of the report that counts
     tested_at   timestamptz,
     detail      text,
@@ -26,11 +27,10 @@ COMMENT ON TABLE ckpt.manifest_data IS 'private: every manifest that was stored,
 
 -- Documents are apart, so that a report does not copy one, and so that prune only ever deletes rows.
 CREATE TABLE ckpt.manifest_doc_data (
-    key            text COLLATE "C" NOT NULL,
-    seq            bigint NOT NULL,
-    retired_at     timestamptz, -- as in manifest_data, for prune
-    may_hold_token boolean NOT NULL,
-    doc            jsonb NOT NULL,
+    key        text COLLATE "C" NOT NULL,
+    seq        bigint NOT NULL,
+    retired_at timestamptz, -- as in manifest_data, for prune
+    doc        jsonb NOT NULL,
     PRIMARY KEY (key, seq)
 );
 CREATE INDEX manifest_doc_data_retired ON ckpt.manifest_doc_data (retired_at, seq) WHERE retired_at IS NOT NULL;
@@ -65,16 +65,20 @@ COMMENT ON FUNCTION ckpt.manifest_expire(text, interval, bigint)
 
 -- With a branch for each form of handle, a condition on manifest_id reaches the primary key.
 CREATE VIEW ckpt.manifests WITH (security_barrier) AS
-    SELECT key, manifest_id, seq, kind, parent_id, fingerprint,
+    SELECT key, manifest_id, seq, kind, parent_id,
+           -- Tokens are small numbers, so a reader could try them all against the fingerprint.
+           CASE WHEN NOT holds_token OR ckpt.has_access(key, 'write'::text) THEN fingerprint END AS fingerprint,
            CASE WHEN retired_at IS NOT NULL THEN 'retired' WHEN ok THEN 'verified' WHEN NOT ok THEN 'failed'
                 ELSE 'stored' END AS state,
            stored_at, tested_at AS reported_at, detail, retired_at,
-           (SELECT CASE WHEN may_hold_token THEN ckpt.redact(doc) ELSE doc END
+           (SELECT CASE WHEN holds_token THEN ckpt.redact(doc) ELSE doc END
             FROM ckpt.manifest_doc_data WHERE key = m.key AND seq = m.seq) AS doc
-    FROM (SELECT key, handle AS manifest_id, seq, kind, parent_id, fingerprint, ok, stored_at, tested_at, detail, retired_at
+    FROM (SELECT key, handle AS manifest_id, seq, kind, parent_id, fingerprint, holds_token, ok, stored_at,
+                 tested_at, detail, retired_at
           FROM ckpt.manifest_data WHERE handle >= ' '
           UNION ALL
-          SELECT key, long_id, seq, kind, parent_id, fingerprint, ok, stored_at, tested_at, detail, retired_at
+          SELECT key, long_id, seq, kind, parent_id, fingerprint, holds_token, ok, stored_at,
+                 tested_at, detail, retired_at
           FROM ckpt.manifest_data WHERE handle < ' ') AS m
     WHERE ckpt.has_access(key, 'read'::text);
 COMMENT ON VIEW ckpt.manifests IS 'the manifests, retired ones too, with any token in their documents redacted';

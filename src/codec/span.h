@@ -31,6 +31,13 @@ span_equal(Span a, Span b)
     return a.len == b.len && memcmp(a.data, b.data, a.len) == 0;
 }
 
+/* For spans whose data is NULL where there is none. */
+static inline bool
+span_equal_or_absent(Span a, Span b)
+{
+    return a.data && b.data ? span_equal(a, b) : a.data == b.data;
+}
+
 static inline bool
 span_is(Span span, const char *text)
 {

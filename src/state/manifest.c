@@ -17,6 +17,7 @@ Table manifest_table = {
         [MANIFEST_PARENT_ID] = {"parent_id", TEXTOID},
         [MANIFEST_KIND] = {"kind", TEXTOID},
         [MANIFEST_FINGERPRINT] = {"fingerprint", BYTEAOID},
+        [MANIFEST_HOLDS_TOKEN] = {"holds_token", BOOLOID},
         [MANIFEST_OK] = {"ok", BOOLOID},
         [MANIFEST_TESTED_AT] = {"tested_at", TIMESTAMPTZOID},
         [MANIFEST_DETAIL] = {"detail", TEXTOID},

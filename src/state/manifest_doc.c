@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "gate/access.h"
+#include "state/manifest.h"
 #include "state/manifest_doc.h"
 #include "value/json.h"
 
@@ -9,7 +10,6 @@ enum
     DOC_KEY,
     DOC_SEQ,
     DOC_RETIRED_AT,
-    DOC_MAY_HOLD_TOKEN,
     DOC_VALUE
 };
 
@@ -23,7 +23,6 @@ Table manifest_doc_table = {
         [DOC_KEY] = {"key", TEXTOID},
         [DOC_SEQ] = {"seq", INT8OID},
         [DOC_RETIRED_AT] = {"retired_at", TIMESTAMPTZOID},
-        [DOC_MAY_HOLD_TOKEN] = {"may_hold_token", BOOLOID},
         [DOC_VALUE] = {"doc", JSONBOID},
     },
     {{2, {DOC_KEY, DOC_SEQ}}, [BY_RETIREMENT] = {2, {DOC_RETIRED_AT, DOC_SEQ}}},
@@ -35,13 +34,14 @@ Table manifest_doc_table = {
 
 /* Redacting builds a document anew, which most need not pay for. jsonb holds a field's name as plain bytes.
  */
-static bool
-may_hold_token(Datum doc)
+bool
+manifest_doc_holds_token(Datum doc)
 {
     static const char prefix[] = "fencing"; /* of fencingToken and fencing_token */
     Span bytes = span_of_datum(doc);
 
-    return memmem(bytes.data, bytes.len, prefix, strlen(prefix)) != NULL;
+    return memmem(bytes.data, bytes.len, prefix, strlen(prefix)) != NULL &&
+           !json_equal(json_redact(doc), doc);
 }
 
 void
@@ -49,8 +49,7 @@ manifest_doc_insert(const Key *key, int64 seq, Datum doc)
 {
     Row row;
 
-    ROW_BUILD(&row, &manifest_doc_table, some(key->datum), some(Int64GetDatum(seq)), NONE,
-              some(BoolGetDatum(may_hold_token(doc))), some(doc));
+    ROW_BUILD(&row, &manifest_doc_table, some(key->datum), some(Int64GetDatum(seq)), NONE, some(doc));
     store_insert(key->call, &row);
 }
 
@@ -66,12 +65,12 @@ find_doc(const Key *key, int64 seq, Row *row)
  * So it is fetched only if the caller's query uses it, and then one at a time.
  */
 NullableDatum
-manifest_doc_read(const Key *key, int64 seq)
+manifest_doc_read(const Key *key, const Row *manifest)
 {
     Row row;
 
-    find_doc(key, seq, &row);
-    if (DatumGetBool(row_get(&row, DOC_MAY_HOLD_TOKEN)) && access_to(key->name) < ACCESS_WRITE)
+    find_doc(key, row_i64(manifest, MANIFEST_SEQ), &row);
+    if (DatumGetBool(row_get(manifest, MANIFEST_HOLDS_TOKEN)) && access_to(key->name) < ACCESS_WRITE)
         return some(json_redact(row_get(&row, DOC_VALUE)));
     return some(row_get(&row, DOC_VALUE));
 }

@@ -19,12 +19,6 @@ typedef struct Offer
     uint8 fingerprint[SHA256_BYTES];
 } Offer;
 
-static bool
-same_or_both_absent(Span a, Span b)
-{
-    return a.data && b.data ? span_equal(a, b) : a.data == b.data;
-}
-
 /* A later PostgreSQL may put a name in quotes that the one which stored it did not, as with ml.json. */
 static Span
 stored_kind(const Row *manifest)
@@ -52,9 +46,9 @@ difference(const Row *known, const Offer *offer)
 
     if (memcmp(row_sha256(known, MANIFEST_FINGERPRINT), offer->fingerprint, SHA256_BYTES) != 0)
         return "is stored with other content";
-    if (!same_or_both_absent(kind, offer->kind))
+    if (!span_equal_or_absent(kind, offer->kind))
         return describe_difference("kind", kind, offer->kind);
-    if (!same_or_both_absent(parent_id, offer->parent_id))
+    if (!span_equal_or_absent(parent_id, offer->parent_id))
         return describe_difference("parent", parent_id, offer->parent_id);
     return NULL;
 }
@@ -104,7 +98,8 @@ insert_manifest(const Key *key, const Offer *offer)
     ROW_BUILD(&row, &manifest_table, some(key->datum), some(handle), some(Int64GetDatum(seq)), parent_seq,
               some_standing(standing), some_now(), handle_is_hash(handle) ? some_span(offer->id) : NONE,
               some_span(offer->parent_id), some_span(offer->kind),
-              some_span(span_of(offer->fingerprint, SHA256_BYTES)));
+              some_span(span_of(offer->fingerprint, SHA256_BYTES)),
+              some(BoolGetDatum(manifest_doc_holds_token(offer->doc))));
     store_insert(key->call, &row);
     manifest_doc_insert(key, seq, offer->doc);
 }

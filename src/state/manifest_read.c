@@ -58,7 +58,7 @@ SQL_FUNCTION(ckpt_manifest_latest)
 
     if (find_latest(&key, verified, &latest))
         RESULT_ADD(some_span(manifest_id(&latest)), row_nullable(&latest, MANIFEST_KIND),
-                   manifest_doc_read(&key, row_i64(&latest, MANIFEST_SEQ)));
+                   manifest_doc_read(&key, &latest));
     call_end(&call);
     PG_RETURN_VOID();
 }
@@ -90,7 +90,7 @@ add_lineage(const Key *key, int64 tip)
 
         MemoryContextSwitchTo(per_row);
         manifest_at(key, seq, &manifest);
-        RESULT_ADD(some_span(manifest_id(&manifest)), manifest_doc_read(key, seq));
+        RESULT_ADD(some_span(manifest_id(&manifest)), manifest_doc_read(key, &manifest));
         MemoryContextSwitchTo(outer);
     }
     MemoryContextDelete(per_row);

@@ -87,8 +87,7 @@ SQL_FUNCTION(ckpt_source_reset)
     gate_admin(&key, &call, name);
 
     recorded = source_of(&key);
-    changed = fence_void(&key) ||
-              (recorded.data && source.data ? !span_equal(recorded, source) : recorded.data != source.data);
+    changed = fence_void(&key) || !span_equal_or_absent(recorded, source);
     if (changed)
     {
         event_record(
