@@ -4,6 +4,7 @@
 #include "admin/tables.h"
 #include "gate/event.h"
 #include "gate/gate.h"
+#include "gate/share.h"
 #include "state/cursor.h"
 
 /* Where the pipeline stands, for the event. */
@@ -74,6 +75,8 @@ SQL_FUNCTION(ckpt_key_drop)
 
     call_begin(&call, "key_drop", fcinfo);
     gate_admin_alone(&key, &call, key_argument(&call, 0));
+    /* The caller may go on to delete what the key has loaded, and must see all of it. */
+    key_require_claims_seen(&key);
     event_record(&call, key.name, describe_key(&key));
 
     fence_void(&key);

@@ -17,7 +17,7 @@ bool key_share(Key *key);
 /* key_lock for a write that may set a fence or pause the key: also waits for those who share it. */
 void key_lock_alone(Key *key);
 
-/* For a key's first fence: key_require_seen for its claims, which leave no trace in its row. */
+/* key_require_seen for a key's claims, which leave no trace in its row. */
 void key_require_claims_seen(const Key *key);
 
 #endif

@@ -154,6 +154,8 @@ SQL_FUNCTION(ckpt_item_forget)
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("item %s of key %s is not recorded", text_quoted(item), text_quoted(name)),
             errhint("The view ckpt.items lists the items. One that has expired can be claimed as it is."));
+    /* The caller may go on to delete the item's rows, and must see them. */
+    key_require_seen(&key, &row);
     event_record(&call, name, JSON_OBJECT_OF({"item", json_string(item)}));
     key_save(&key, KEY_WRITTEN);
     call_end(&call);

@@ -20,6 +20,7 @@ step a_rr { BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE sink; }
 step a_ser { BEGIN ISOLATION LEVEL SERIALIZABLE; TABLE sink; }
 step a_pause { CALL ckpt.key_pause('k'); }
 step a_drop { CALL ckpt.key_drop('k'); }
+step a_forget { CALL ckpt.item_forget('k', 'x'); }
 step a_lease { SELECT ckpt.lease_acquire('k', 'ann', '1 hour') IS NOT NULL AS acquired; }
 step a_token { SELECT ckpt.item_claim('k', 'x', fencing_token => 7); }
 step a_batch { SELECT ckpt.cursor_advance_batch(ARRAY['k'], ARRAY[0], ARRAY[1], ARRAY[7]); }
@@ -55,6 +56,10 @@ permutation l_rc l_claim a_rr a_lease l_commit a_rollback
 permutation a_ser l_claim a_token a_rollback
 permutation l_claim a_rr a_lease a_commit
 permutation l_rc l_claim a_rr a_pause l_commit a_commit
+
+# So does a repair, after which the admin deletes what was loaded.
+permutation l_rc l_claim a_rr a_drop l_commit a_rollback
+permutation a_rr l_claim a_forget a_rollback
 
 # No deadlock with a transaction that claims and writes the key, in either order, or that writes and then fences it.
 permutation l_rc l_claim a_pause l_put l_commit
