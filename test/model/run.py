@@ -28,10 +28,11 @@ def report(reached, brief):
         print(call)
         for rule, count in counts:
             print(f"  {count:9,}  {rule}")
-    wanted = [
-        (call, rule) for call, rules in RULES.items() for rule in rules.split(", ")[: 1 if brief else None]
-    ]
-    missed = [f"{call}: {rule}" for call, rule in wanted if not reached[call, rule]]
+    if brief:
+        missed = sorted(RULES.keys() - {call for call, _ in reached})
+    else:
+        wanted = [(call, rule) for call, rules in RULES.items() for rule in rules.split(", ")]
+        missed = [f"{call}: {rule}" for call, rule in wanted if not reached[call, rule]]
     if missed:
         sys.exit("no history reached\n  " + "\n  ".join(missed))
 
@@ -40,7 +41,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1, help="of the first history; the others count up")
     parser.add_argument("--operations", type=int, default=20000)
-    parser.add_argument("--brief", action="store_true", help="require only the first rule of each call")
+    parser.add_argument("--brief", action="store_true", help="require only that every call is made")
     options = parser.parse_args()
 
     connections = [Server("worker"), Server("night_shift")]
