@@ -35,8 +35,8 @@ _PG_init(void)
         "NOTIFY serialises commits and rules out PREPARE TRANSACTION, and anyone can listen.", &notify_writes,
         false, PGC_SUSET, 0, NULL, NULL, NULL);
     DefineCustomStringVariable("ckpt.reason", "Why this connection does what it does.",
-                               "It is stored with each row of the view ckpt.events.", &event_reason, "", PGC_USERSET, 0,
-                               NULL, NULL, NULL);
+                               "It is stored with each row of the view ckpt.events.", &event_reason, "",
+                               PGC_USERSET, 0, NULL, NULL, NULL);
     DefineCustomBoolVariable("ckpt.use_avx2", "Decodes base64 with AVX2 where the processor has it.",
                              "The results are the same either way.", &base64_use_avx2, true, PGC_USERSET, 0,
                              NULL, NULL, NULL);
