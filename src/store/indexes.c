@@ -36,14 +36,15 @@ index_add(Relation index, Relation table, const Datum *values, const bool *nulls
     /* CREATE INDEX CONCURRENTLY waits for this transaction, and finds its rows itself. */
     if (!definition->indisready)
         return;
+    /* The only predicate that a plain B-tree may have is that its first column is not NULL. */
+    if (nulls[definition->indkey.values[0] - 1] &&
+        !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
+        return;
     for (int i = 0; i < definition->indnatts; i++)
     {
         index_values[i] = values[definition->indkey.values[i] - 1];
         index_nulls[i] = nulls[definition->indkey.values[i] - 1];
     }
-    /* The only predicate that a plain B-tree may have is that its first column is not NULL. */
-    if (index_nulls[0] && !heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, NULL))
-        return;
     /* A B-tree makes no use of the IndexInfo. */
     index_insert(index, index_values, index_nulls, tid, table,
                  definition->indisunique && is_new_row ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO,
