@@ -8,14 +8,13 @@ Two servers cannot commit together, so the bookmark in the sink is the truth and
 peek at the slot, commit the rows with the bookmark, and only then let the slot go that far.
 """
 
-import json
 import logging
 import os
 import sys
 import time
-from datetime import timedelta
 from typing import NamedTuple
 
+import pg_ckpt
 import psycopg
 from psycopg.rows import TupleRow
 from psycopg.types.json import Jsonb
@@ -23,9 +22,24 @@ from psycopg.types.json import Jsonb
 Connection = psycopg.Connection[TupleRow]
 
 OWNER, SCHEMA_VERSION = "slot-follower", 1
-LEASE = timedelta(seconds=int(os.environ.get("LEASE_SECONDS", "30")))
 BATCH_SIZE = 1000  # the slot goes past this to finish a transaction
 IDLE_SECONDS = 1
+
+# An LSN means something only on one timeline of one cluster. A WAL file's name starts with the timeline.
+IDENTITY = """
+    SELECT format('system %s timeline %s database %s',
+                  system_identifier, left(pg_walfile_name(pg_current_wal_lsn()), 8), current_database())
+    FROM pg_control_system()
+"""
+
+# As bytes, because a logical message can hold any, and only a row's change is read as text. The action is the
+# letter in {"action":"I". ckpt's own tables hold tokens.
+PEEK = """
+    SELECT lsn::text, action, CASE WHEN action <> 'M' THEN convert_from(data, getdatabaseencoding()) END
+    FROM pg_logical_slot_peek_binary_changes(%s, %s, %s, 'format-version', '2', 'filter-tables', 'ckpt.*')
+         WITH ORDINALITY, chr(get_byte(data, 11)) AS action
+    ORDER BY ordinality
+"""
 
 
 class Change(NamedTuple):
@@ -59,15 +73,6 @@ def connect(conninfo: str = "") -> Connection:
     return db
 
 
-def acquire(sink: Connection, key: str, holder: str) -> int:
-    while True:
-        [(token,)] = sink.execute("SELECT ckpt.lease_acquire(%s, %s, %s)", (key, holder, LEASE))
-        if token is not None:
-            return int(token)
-        logging.warning("waiting for the lease on %s", key)
-        time.sleep(IDLE_SECONDS)
-
-
 def slot_position(source: Connection, slot: str) -> str:
     query = "SELECT confirmed_flush_lsn::text FROM pg_replication_slots WHERE slot_name = %s AND plugin = %s"
     row = source.execute(query, (slot, "wal2json")).fetchone()
@@ -79,7 +84,9 @@ def slot_position(source: Connection, slot: str) -> str:
 def move_slot(source: Connection, slot: str, lsn: str) -> None:
     """Drops from the slot what the sink has. That also skips a replay after either side has crashed."""
     if lsn_number(slot_position(source, slot)) < lsn_number(lsn):
-        source.execute("SELECT pg_replication_slot_advance(%s, %s)", (slot, lsn))
+        source.execute(
+            "SELECT pg_replication_slot_advance(%s, %s) WHERE %s <= pg_current_wal_flush_lsn()", (slot, lsn, lsn)
+        )
     if (position := slot_position(source, slot)) != lsn:
         sys.exit(
             f"slot {slot} is at {position} and the bookmark at {lsn}, so changes may be lost: "
@@ -90,15 +97,11 @@ def move_slot(source: Connection, slot: str, lsn: str) -> None:
 def peek(source: Connection, slot: str) -> Batch:
     """The whole transactions that follow the slot's position, in commit order."""
     [(flushed,)] = source.execute("SELECT pg_current_wal_flush_lsn()::text")
-    rows = source.execute(
-        "SELECT lsn::text, data FROM pg_logical_slot_peek_changes(%s, %s, %s, 'format-version', '2')",
-        (slot, flushed, BATCH_SIZE),
-    ).fetchall()
+    rows = source.execute(PEEK, (slot, flushed, BATCH_SIZE)).fetchall()
 
     changes: list[Change] = []
     transaction: list[str] = []
-    for lsn, data in rows:
-        action = json.loads(data)["action"]
+    for lsn, action, data in rows:
         if action == "C":
             changes += (Change(lsn, ordinal, change) for ordinal, change in enumerate(transaction, 1))
             transaction = []
@@ -112,17 +115,13 @@ def peek(source: Connection, slot: str) -> Batch:
     return Batch(changes, end_lsn, caught_up)
 
 
-def store(sink: Connection, key: str, token: int, batch: Batch) -> None:
-    with sink.transaction():
+def store(sink: Connection, lease: pg_ckpt.Lease, batch: Batch) -> None:
+    with lease.transaction(sink):
         # The slot will forget these changes, so this commit has to be durable.
         sink.execute("SET LOCAL synchronous_commit = on")
         sink.execute(
-            "SELECT set_config('idle_in_transaction_session_timeout', %s, true)",
-            (f"{LEASE.total_seconds()}s",),
-        )
-        sink.execute(
             "CALL ckpt.bookmark_put(%s, %s, %s, %s, fencing_token => %s)",
-            (key, OWNER, SCHEMA_VERSION, Jsonb({"lsn": batch.end_lsn}), token),
+            (lease.key, OWNER, SCHEMA_VERSION, Jsonb({"lsn": batch.end_lsn}), lease.token),
         )
         if batch.changes:
             sink.execute(
@@ -134,21 +133,25 @@ def store(sink: Connection, key: str, token: int, batch: Batch) -> None:
 
 def follow(key: str, holder: str, source_conninfo: str, slot: str) -> None:
     with connect() as sink, connect(source_conninfo) as source:
-        # This waits for a COMMIT that an earlier run left on its way, so the bookmark read next is final.
-        token = acquire(sink, key, holder)
-        bookmark = sink.execute(
-            "SELECT data ->> 'lsn' FROM ckpt.bookmark_get(%s, %s, %s)", (key, OWNER, SCHEMA_VERSION)
-        ).fetchone()
-        lsn = bookmark[0] if bookmark else slot_position(source, slot)
-        while True:
-            sink.execute("SELECT ckpt.lease_renew(%s, %s, %s)", (key, token, LEASE))
-            move_slot(source, slot, lsn)
-            batch = peek(source, slot)
-            if lsn_number(batch.end_lsn) > lsn_number(lsn):
-                store(sink, key, token, batch)
-                lsn = batch.end_lsn
-            if batch.caught_up:
-                time.sleep(IDLE_SECONDS)
+        [(identity,)] = source.execute(IDENTITY)
+        ttl = int(os.environ.get("LEASE_SECONDS", "30"))
+        # This refuses another server before the slot is touched. It also waits for a COMMIT that an earlier
+        # run left on its way, so the bookmark read next is final.
+        with pg_ckpt.Lease("", key, holder=holder, ttl=ttl, source=identity) as lease:
+            bookmark = sink.execute(
+                "SELECT data ->> 'lsn' FROM ckpt.bookmark_get(%s, %s, %s)", (key, OWNER, SCHEMA_VERSION)
+            ).fetchone()
+            lsn = bookmark[0] if bookmark else slot_position(source, slot)
+            while True:
+                # A follower that has lost its key must leave the slot alone.
+                sink.execute("SELECT ckpt.fence_check(%s, %s)", (key, lease.token))
+                move_slot(source, slot, lsn)
+                batch = peek(source, slot)
+                if lsn_number(batch.end_lsn) > lsn_number(lsn):
+                    store(sink, lease, batch)
+                    lsn = batch.end_lsn
+                if batch.caught_up:
+                    time.sleep(IDLE_SECONDS)
 
 
 if __name__ == "__main__":
@@ -157,5 +160,5 @@ if __name__ == "__main__":
     try:
         follow(*sys.argv[1:])
     except psycopg.Error as error:
-        logging.error("stopping after %s: %s", error.sqlstate or "a driver error", error)
-        sys.exit(3 if error.sqlstate == "KP001" else 1)
+        logging.error("stopping after %s: %s", error.sqlstate or type(error).__name__, error)
+        sys.exit(3 if isinstance(error, pg_ckpt.Fenced) else 1)

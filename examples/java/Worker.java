@@ -27,7 +27,7 @@ public final class Worker {
     private static final String FENCED = "KP001";
     // SQLSTATEs, and classes of them, that a wait, a new connection and a new look at the cursor can cure.
     private static final List<String> RETRYABLE =
-        List.of("KP002", "KP003", "KP006", "KP008", "08", "25006", "25P03", "40", "53", "55P03", "57");
+        List.of("KP002", "KP003", "KP006", "KP008", "08", "25006", "25P03", "25P04", "40", "53", "55P03", "57");
 
     // Ids and tokens go up to 2^64-1, which a long cannot hold.
     private record Event(BigInteger id, String body) {}

@@ -13,7 +13,7 @@ const BATCH_SIZE = 100;
 
 const FENCED = "KP001";
 // SQLSTATEs, and classes of them, that a wait, a new connection and a new look at the cursor can cure.
-const RETRYABLE = ["KP002", "KP003", "KP006", "KP008", "08", "25006", "25P03", "40", "53", "55P03", "57"];
+const RETRYABLE = ["KP002", "KP003", "KP006", "KP008", "08", "25006", "25P03", "25P04", "40", "53", "55P03", "57"];
 
 // Replace this with your source. It must give the same events each time, by ascending id.
 // Ids are BigInts: a Number rounds above 2^53.

@@ -2,14 +2,13 @@
 """Kills the change-data-capture example at every step, and compares its sink with its source."""
 
 import itertools
-import os
 import random
-import subprocess
 import time
 import unittest
 
-from ckpt_test import connect, value, wait_until
+from ckpt_test import connect, state_of, value, wait_until
 from example_case import AT_COMMIT, AT_INSERT, ExampleCase, create_sink
+from servers import crash_and_restart, other_server
 
 SOURCE = "dbname=shop user=postgres"
 RANDOM_KILLS = 15
@@ -32,6 +31,17 @@ def setUpModule():
         source.execute("CREATE TABLE orders (id bigint PRIMARY KEY, note text)")
 
 
+def plugin_settings(db):
+    approved = value(db, "SELECT current_setting('output_plugin_libraries', true)")
+    return {"output_plugin_libraries": approved} if approved else {}
+
+
+def drop_slot(slot):
+    with connect(SOURCE) as source:
+        drop = "SELECT pg_drop_replication_slot(%s)"
+        wait_until(lambda: state_of(source, drop, slot) == "00000", "the slot to be free")
+
+
 class Follower(ExampleCase):
     def setUp(self):
         super().setUp()
@@ -42,11 +52,10 @@ class Follower(ExampleCase):
         self.source.execute("TRUNCATE orders")
         self.db.execute("TRUNCATE changes")
         self.source.execute("SELECT pg_create_logical_replication_slot(%s, 'wal2json')", (self.slot,))
+        self.addCleanup(drop_slot, self.slot)
 
-    def start(self, holder="first"):
-        return self.spawn(
-            ["examples/cdc/follow.py", self.key, holder, SOURCE, self.slot], LEASE_SECONDS="600"
-        )
+    def start(self, holder="first", source=SOURCE):
+        return self.spawn(["examples/cdc/follow.py", self.key, holder, source, self.slot], LEASE_SECONDS="600")
 
     def kill(self, follower):
         self.assertIsNone(follower.poll(), follower.log())
@@ -130,9 +139,7 @@ class Follower(ExampleCase):
         follower = self.start()
         self.assert_catches_up(follower)
         reached = self.bookmark()
-        server = os.environ["CKPT_SANDBOX"]
-        restart = ["pg_ctl", "restart", "-s", "-m", "immediate", "-D", f"{server}/data"]
-        subprocess.run([*restart, "-l", f"{server}/server.log"], check=True)
+        crash_and_restart()
         self.assert_exits(follower, 1)
 
         self.db, self.source = self.enterContext(connect()), self.enterContext(connect(SOURCE))
@@ -167,6 +174,61 @@ class Follower(ExampleCase):
         follower = self.start()
         self.assert_exits(follower, 1)
         self.assertIn("changes may be lost", follower.log())
+
+    def test_replacement_server_is_refused_before_its_slot_moves(self):
+        self.trade()
+        follower = self.start()
+        self.assert_catches_up(follower)
+        self.kill(follower)
+
+        server = self.enterContext(other_server(wal_level="logical", **plugin_settings(self.db)))
+        other = self.enterContext(connect(server))
+        other.execute("CREATE DATABASE shop")
+        other = self.enterContext(connect(server, dbname="shop"))
+        other.execute("CREATE TABLE orders (id bigint PRIMARY KEY, note text)")
+        made_at = value(other, "SELECT lsn FROM pg_create_logical_replication_slot(%s, 'wal2json')", self.slot)
+        # Its log passes the bookmark, so that the LSN alone gives nothing away.
+        while value(other, "SELECT pg_current_wal_flush_lsn() <= %s", self.bookmark()):
+            self.insert(other, 1)
+            other.execute("SELECT pg_switch_wal()")
+
+        follower = self.start(source=f"{server} dbname=shop")
+        self.assert_exits(follower, 1)
+        self.assertIn("stopping after KP007", follower.log())
+        self.assertEqual(value(other, "SELECT confirmed_flush_lsn FROM pg_replication_slots"), made_at)
+        self.assert_sink_is_complete()
+
+    def test_logical_messages_are_passed(self):
+        for transactional in True, False:
+            self.source.execute("SELECT pg_logical_emit_message(%s, 'x', %s)", (transactional, b"\xff\x00\xfe"))
+            self.trade()
+        self.assert_catches_up(self.start())
+
+    def test_ckpts_own_tables_are_not_copied(self):
+        self.source.execute("CREATE EXTENSION ckpt CASCADE")
+        self.source.execute("SELECT ckpt.lease_acquire('secret', 'worker', '1 min')")
+        self.trade()
+        self.assert_catches_up(self.start())
+
+    def test_what_the_manual_says_wal2json_leaves_out(self):
+        self.source.execute(
+            """
+            CREATE TABLE readings (id integer PRIMARY KEY, level float8, photo text);
+            ALTER TABLE readings ALTER photo SET STORAGE EXTERNAL, REPLICA IDENTITY FULL;
+            INSERT INTO readings VALUES (1, 'NaN', repeat('x', 9000));
+            UPDATE readings SET level = 'Infinity';
+            """
+        )
+        self.committed += [("I", 1), ("U", 1)]
+        self.assert_catches_up(self.start())
+        insert, update = (change for (change,) in self.db.execute("SELECT change FROM changes ORDER BY ordinal"))
+        new_row, changed_row, old_row = (
+            {column["name"]: column["value"] for column in columns}
+            for columns in (insert["columns"], update["columns"], update["identity"])
+        )
+        self.assertEqual(new_row, {"id": 1, "level": None, "photo": "x" * 9000})
+        self.assertEqual(changed_row, {"id": 1, "level": None})
+        self.assertEqual(old_row, new_row)
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ IDS = [
 EVENTS = [(number, f'it\'s "{number}", {{é}}\t\\ %s ? $1') for number in IDS]
 EVENTS[BATCH + 50] = (IDS[BATCH + 50], "gate")  # in the second batch
 
-RETRYABLE = "KP002 KP003 KP006 KP008 08006 25006 40001 40P01 53300 55P03 57014".split()
+RETRYABLE = "KP002 KP003 KP006 KP008 08006 25006 25P04 40001 40P01 53300 55P03 57014".split()
 FATAL = "KP004 KP005 KP007 22023 23514 42501 54000".split()
 
 relay = Relay()

@@ -1,0 +1,88 @@
+"""Connections, and the transaction that every guarded write runs in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
+from psycopg.rows import tuple_row
+
+from ._errors import NotInstalled
+
+Connection = psycopg.Connection[Any]
+
+_DEFAULTS = {
+    "fallback_application_name": "pg_ckpt",
+    "client_encoding": "UTF8",
+    "connect_timeout": "10",
+    "keepalives_idle": "10",
+    "tcp_user_timeout": "60000",
+}
+
+# A function that each version brought. Behind PL/Proxy there are the functions, but no extension.
+_FUNCTION_OF = {"0.1.0": "lease_acquire", "0.2.0": "source_check"}
+
+
+def connect(dsn: str) -> Connection:
+    options: dict[str, Any] = _DEFAULTS | conninfo_to_dict(dsn)
+    # A pooler in transaction mode may not keep prepared statements.
+    return psycopg.connect(autocommit=True, prepare_threshold=None, **options)
+
+
+def rows(db: Connection, query: str, *parameters: object) -> list[tuple[Any, ...]]:
+    """Runs a query, whatever row and cursor factories the connection's owner has set."""
+    with psycopg.Cursor(db, row_factory=tuple_row) as cursor:
+        return cursor.execute(query, parameters, prepare=False).fetchall()
+
+
+def require(db: Connection, version: str) -> None:
+    [(functions,)] = rows(
+        db,
+        "SELECT array(SELECT proname::text FROM pg_catalog.pg_proc "
+        "WHERE proname = ANY (%s::name[]) AND pronamespace = to_regnamespace('ckpt'))",
+        list(_FUNCTION_OF.values()),
+    )
+    where = f'the database "{db.info.dbname}"'
+    if not functions:
+        raise NotInstalled(f"{where} lacks the extension ckpt: run CREATE EXTENSION ckpt CASCADE there")
+    if _FUNCTION_OF[version] not in functions:
+        raise NotInstalled(f"this needs ckpt {version}, and {where} has an older one: run ALTER EXTENSION ckpt UPDATE")
+
+
+def interval(ttl: float | timedelta) -> timedelta:
+    span = ttl if isinstance(ttl, timedelta) else timedelta(seconds=ttl)
+    if span < timedelta(milliseconds=1):
+        raise ValueError(f"ttl must be at least a millisecond, and is {ttl}")
+    return span
+
+
+def milliseconds(span: timedelta) -> str:
+    """As a setting's value, which is a 32-bit integer."""
+    return str(min(span // timedelta(milliseconds=1), 2**31 - 1))
+
+
+@contextmanager
+def guarded(db: Connection, ttl: timedelta, call: str, *parameters: object) -> Iterator[Any]:
+    """A transaction that starts with this call, yields its result, and commits or raises.
+
+    If the process freezes in it for ttl, the server ends it, so that a takeover can go on.
+    """
+    if db.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+        raise psycopg.ProgrammingError("the connection is already in a transaction: commit or roll back first")
+    with db.transaction():
+        query = f"SELECT set_config('idle_in_transaction_session_timeout', %s, true), {call}"
+        [(_, result)] = rows(db, query, milliseconds(ttl), *parameters)
+        yield result
+        # In both cases psycopg would report no error, and the batch would count as committed.
+        if db.closed:
+            raise psycopg.OperationalError("the connection was lost during the batch")
+        if db.info.transaction_status != TransactionStatus.INTRANS:
+            raise psycopg.ProgrammingError("the writes caught a database error, or ended the transaction")
+
+
+def cursor_of(db: Connection, key: str) -> int:
+    found = rows(db, "SELECT checkpoint_id FROM ckpt.cursor_get(%s)", key)
+    return int(found[0][0]) if found else 0

@@ -1,0 +1,45 @@
+"""Exactly-once from Kafka, on confluent-kafka."""
+
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from typing import Any
+
+from confluent_kafka import Message
+
+from .._database import Connection, interval
+from .._signals import on_sigterm
+from ._member import Member
+
+__all__ = ["consume"]
+
+
+def consume(
+    dsn: str,
+    config: Mapping[str, Any],
+    topics: Iterable[str],
+    write: Callable[[Connection, list[Message]], object],
+    *,
+    batch_size: int = 1000,
+    ttl: float | timedelta = 30,
+    stop: threading.Event | None = None,
+) -> None:
+    """Joins the consumer group of config, and commits each batch of records with its offsets.
+
+    write(db, records) writes on db, and must not commit. A partition's key is kafka/GROUP/TOPIC/PARTITION.
+    ttl, in seconds, is how long a consumer that freezes in a transaction holds up its partitions.
+
+    Returns on SIGTERM or once stop is set, after the batch in hand. Raises what no retry can cure.
+    """
+    names = [topics] if isinstance(topics, str) else list(topics)
+    for setting in "bootstrap.servers", "group.id":
+        if not config.get(setting):
+            raise ValueError(f"the config has no {setting}")
+    if not names:
+        raise ValueError("there is no topic to consume")
+    if batch_size < 1:
+        raise ValueError(f"batch_size must be at least 1, and is {batch_size}")
+
+    stop = stop or threading.Event()
+    with on_sigterm(stop.set):
+        Member(dsn, config, write, batch_size, interval(ttl)).run(names, stop)

@@ -1,0 +1,288 @@
+"""One member of a consumer group.
+
+The rebalance callbacks only note what is assigned. All database work is in the loop, where an error can be
+raised and a wait can be cut short. A partition is paused until it is ready: it has a token, its source is
+checked, and the consumer has been sent to its stored position. Any doubt makes it not ready again.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+import psycopg
+from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
+from psycopg.errors import LockNotAvailable
+
+from .._database import Connection, connect, guarded, milliseconds, require, rows
+from .._errors import Error, Fenced, OtherSource, Paused, TimedOut
+from .._lease import release, unique_holder
+from .._retry import Backoff, log
+from ._broker import Broker, tolerate
+from ._partition import Partition, Position, store_epoch, stored_position
+from ._repairs import position_lost, topic_recreated
+
+_POLL_SECONDS = 0.1
+_MIRROR_SECONDS = 1
+_HELD_UP_SECONDS = 1
+
+# A takeover waits only this long for a frozen consumer's transaction, so that other partitions go on.
+_TAKEOVER_WAIT = timedelta(milliseconds=200)
+
+# A client that freezes inside COPY is not idle. From PostgreSQL 17 its transaction can be ended all the same.
+_ADVANCE = """(
+    CASE current_setting('transaction_timeout', true) WHEN '0' THEN set_config('transaction_timeout', %s, true) END,
+    ckpt.cursor_advance_batch(%s::text[], %s::numeric[], %s::numeric[], %s::numeric[], %s)
+)::text"""
+
+_OUT_OF_RANGE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
+
+
+class Member:
+    def __init__(
+        self,
+        dsn: str,
+        config: Mapping[str, Any],
+        write: Callable[[Connection, list[Message]], object],
+        batch_size: int,
+        ttl: timedelta,
+    ) -> None:
+        self.dsn, self.write, self.batch_size, self.ttl = dsn, write, batch_size, ttl
+        self.broker = Broker(config)
+        self.holder = unique_holder()
+        self.partitions: dict[tuple[str | None, int | None], Partition] = {}
+        self.connection: Connection | None = None
+        self.backoff = Backoff()
+        self.rebalanced = self.writing = False
+        self.retry_at = self.renew_at = self.mirror_at = 0.0
+
+    def run(self, topics: list[str], stop: threading.Event) -> None:
+        try:
+            self.broker.refuse_unknown(topics)
+            self.broker.consumer.subscribe(topics, on_assign=self.on_assign, on_revoke=self.on_revoke)
+            while not stop.is_set():
+                try:
+                    self.step()
+                except psycopg.Error as error:
+                    self.recover(error)
+                except KafkaException as error:
+                    if self.writing:  # the user's own, as from a deserializer
+                        raise
+                    tolerate(error.args[0])
+                    self.retry_at = time.monotonic() + _HELD_UP_SECONDS
+                    self.hold(self.partitions.values())
+        finally:
+            self.close()
+
+    def on_assign(self, _: Consumer, assigned: list[TopicPartition]) -> None:
+        self.rebalanced = True
+        self.broker.assign_paused(assigned)
+        for place in assigned:
+            key = f"kafka/{self.broker.group}/{place.topic}/{place.partition}"
+            self.partitions[place.topic, place.partition] = Partition(place.topic, place.partition, key)
+        log.info("assigned %d partitions, and has %d", len(assigned), len(self.partitions))
+
+    def on_revoke(self, _: Consumer, revoked: list[TopicPartition]) -> None:
+        self.rebalanced = True
+        for place in revoked:
+            self.partitions.pop((place.topic, place.partition), None)
+
+    def step(self) -> None:
+        self.writing = False
+        # Polling goes on while the database is away, or the group would expel this member.
+        if time.monotonic() >= self.retry_at:
+            self.keep_up(self.db())
+        messages = self.broker.consumer.consume(self.batch_size, _POLL_SECONDS)
+        if self.rebalanced:
+            # These may date from before the rebalance.
+            self.rebalanced = False
+            self.hold(self.partitions.values())
+        elif messages:
+            self.store(*self.sort_out(messages))
+
+    def db(self) -> Connection:
+        if self.connection is None or self.connection.closed:
+            self.connection = connect(self.dsn)
+            require(self.connection, "0.2.0")
+        return self.connection
+
+    def leased(self) -> list[Partition]:
+        return [partition for partition in self.partitions.values() if partition.token is not None]
+
+    def hold(self, partitions: Iterable[Partition]) -> None:
+        for partition in partitions:
+            if partition.ready:
+                partition.ready = False
+                self.broker.pause(partition)
+
+    def recover(self, error: psycopg.Error) -> None:
+        """The failed batch is read again, from the positions that the database has."""
+        self.hold(self.partitions.values())
+        if not self.blames_one(error):
+            self.retry_at = time.monotonic() + self.backoff.delay_after(error)
+            if self.connection:
+                self.connection.close()
+
+    def blames_one(self, error: psycopg.Error) -> bool:
+        """Deals with an error that need hold up only one partition."""
+        key = error.key if isinstance(error, Error) else None
+        partition = next((p for p in self.partitions.values() if p.key == key), None)
+        if partition and isinstance(error, Fenced):
+            log.warning("%s was taken over or rewound", key)
+            self.hold([partition])
+            partition.token, partition.fenced = None, True
+            return True
+        if partition and isinstance(error, Paused | TimedOut):
+            log.warning("%s waits after %s: %s", key, error.sqlstate, error.diag.message_primary)
+            partition.due = time.monotonic() + _HELD_UP_SECONDS
+            return True
+        return False
+
+    def keep_up(self, db: Connection) -> None:
+        now = time.monotonic()
+        if now >= self.renew_at:
+            self.renew(db)
+            self.renew_at = now + self.ttl.total_seconds() / 3
+        if now >= self.mirror_at:
+            self.broker.serve_admin()
+            self.pass_control_records()
+            self.broker.mirror(self.leased())
+            self.mirror_at = now + _MIRROR_SECONDS
+        if waiting := [p for p in self.partitions.values() if not p.ready and p.due <= now]:
+            topic_ids = self.broker.ask_topic_ids({p.topic for p in waiting})()
+            for partition in sorted(waiting, key=lambda p: p.due):
+                self.prepare(db, partition, topic_ids[partition.topic])
+                if time.monotonic() > now + _HELD_UP_SECONDS:
+                    break
+
+    def pass_control_records(self) -> None:
+        """Else they would show as lag, and as lost records once retention had removed them."""
+        if behind := [p for p in self.partitions.values() if p.ready and p.end > p.position.offset]:
+            epochs = self.broker.leader_epochs(behind)
+            self.store([], {p: Position(p.end, epoch) for p, epoch in zip(behind, epochs)})
+
+    def renew(self, db: Connection) -> None:
+        """Also finds a takeover, a rewind or a re-created topic where no records arrive."""
+        for partition in self.leased():
+            try:
+                rows(db, "SELECT ckpt.lease_renew(%s, %s, %s)", partition.key, partition.token, self.ttl)
+            except Fenced as error:
+                self.blames_one(error)
+        self.watch_topics([p for p in self.partitions.values() if p.ready])()
+
+    def watch_topics(self, partitions: list[Partition]) -> Callable[[], None]:
+        """Returns a function that raises if the broker has re-created one of these topics before this call."""
+        if not partitions:
+            return lambda: None
+        answer = self.broker.ask_topic_ids({p.topic for p in partitions})
+
+        def check() -> None:
+            topic_ids = answer()
+            for partition in partitions:
+                if partition.topic_id != topic_ids[partition.topic]:
+                    raise topic_recreated(partition, topic_ids[partition.topic])
+
+        return check
+
+    def prepare(self, db: Connection, partition: Partition, topic_id: str) -> None:
+        try:
+            if partition.fenced:
+                # A stalled consumer can take a lease after it has lost the partition. Only the broker knows
+                # which of two is the member, and it refuses the other's commit.
+                self.broker.mirror([partition], wait=True)
+            self.resume(db, partition, topic_id)
+            self.broker.read_from_position(partition)
+            partition.ready = True
+        except OtherSource as error:
+            raise topic_recreated(partition, topic_id) from error
+        except LockNotAvailable:
+            log.warning("%s waits for another transaction", partition.key)
+            partition.due = time.monotonic() + _HELD_UP_SECONDS
+        except Error as error:
+            if not self.blames_one(error):
+                raise
+        except KafkaException as error:
+            # STATE says that librdkafka has not started the partition yet.
+            if error.args[0].code() != KafkaError._STATE:
+                tolerate(error.args[0])
+                partition.due = time.monotonic() + _HELD_UP_SECONDS
+            self.broker.pause(partition)
+
+    def resume(self, db: Connection, partition: Partition, topic_id: str) -> None:
+        """Takes the key, and reads its position. A refusal of the source undoes the takeover."""
+        key, token = partition.key, partition.token
+        call = "coalesce(%s::numeric, ckpt.lease_acquire(%s, %s, %s, force => true, timeout => %s))"
+        with guarded(db, self.ttl, call, token, key, self.holder, self.ttl, _TAKEOVER_WAIT) as token:
+            rows(db, "SELECT set_config('lock_timeout', %s, true)", milliseconds(_TAKEOVER_WAIT))
+            rows(db, "SELECT ckpt.source_check(%s, %s, %s)", key, topic_id, token)
+            if (position := stored_position(db, key)) is None:
+                position = self.broker.first_position(partition)
+                store_epoch(db, key, token, position.leader_epoch)
+                if position.offset:
+                    rows(db, "SELECT ckpt.cursor_advance(%s, 0, %s, %s)", key, position.offset, token)
+        partition.token, partition.fenced = int(token), False
+        partition.topic_id, partition.position, partition.end = topic_id, position, 0
+
+    def sort_out(self, messages: list[Message]) -> tuple[list[Message], dict[Partition, Position]]:
+        """The new records among these, and where they take each partition."""
+        records: list[Message] = []
+        moves: dict[Partition, Position] = {}
+        for message in messages:
+            partition = self.partitions.get((message.topic(), message.partition()))
+            error, offset = message.error(), message.offset() or 0
+            if error and error.code() not in (KafkaError._PARTITION_EOF, *_OUT_OF_RANGE):
+                tolerate(error)
+                continue
+            if partition is None or not partition.ready:
+                continue
+            reached = moves.get(partition, partition.position)
+            if error is None and offset >= reached.offset:
+                records.append(message)
+                moves[partition] = Position(offset + 1, message.leader_epoch())
+            elif error and error.code() == KafkaError._PARTITION_EOF:
+                partition.end = offset
+            elif error:
+                self.store(records, moves)  # the last chance to load these
+                self.watch_topics([partition])()
+                raise position_lost(partition, *self.broker.bounds(partition), error.str())
+        return records, moves
+
+    def store(self, records: list[Message], moves: dict[Partition, Position]) -> None:
+        if not moves:
+            return
+        db, moved = self.db(), list(moves)
+        # Records do not say which incarnation of a topic they are from, so the broker is asked after the fetch.
+        check_topics = self.watch_topics(moved)
+        with guarded(
+            db,
+            self.ttl,
+            _ADVANCE,
+            milliseconds(self.broker.poll_interval),
+            [p.key for p in moved],
+            [p.position.offset for p in moved],
+            [moves[p].offset for p in moved],
+            [p.token for p in moved],
+            self.ttl,
+        ):
+            for partition, position in moves.items():
+                if position.leader_epoch != partition.position.leader_epoch:
+                    store_epoch(db, partition.key, partition.token, position.leader_epoch)
+            if records:
+                self.writing = True
+                self.write(db, records)
+                self.writing = False
+            check_topics()
+        for partition, position in moves.items():
+            partition.position = position
+        self.backoff.failures = 0
+
+    def close(self) -> None:
+        tokens = {p.key: p.token for p in self.partitions.values() if p.token is not None}
+        with suppress(KafkaException):
+            self.broker.mirror(self.leased())
+        if self.connection:
+            with suppress(psycopg.Error), self.connection:
+                release(self.connection, tokens)
+        self.broker.consumer.close()

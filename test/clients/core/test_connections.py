@@ -1,0 +1,108 @@
+"""Logins, missing and old extensions, and PgBouncer."""
+
+import os
+import pathlib
+import shutil
+import subprocess
+import tempfile
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import pg_ckpt
+import psycopg
+from ckpt_test import connect, connect_when_ready, value, wait_until
+from servers import other_server
+
+
+def load_numbers(dsn, key="numbers", count=3, **options):
+    def read(position):
+        return ((n, n) for n in range(position + 1, count + 1))
+
+    def write(db, n):
+        db.execute("INSERT INTO numbers VALUES (%s, %s)", (key, n))
+
+    pg_ckpt.load(dsn, key, read, write, **options)
+
+
+class Connections(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.server = cls.enterClassContext(other_server())
+        cls.db = cls.enterClassContext(connect(cls.server))
+        cls.db.execute(
+            """
+            CREATE EXTENSION ckpt CASCADE;
+            CREATE TABLE numbers (key text, n integer);
+            CREATE ROLE loader LOGIN PASSWORD 'right';
+            GRANT INSERT ON numbers TO loader;
+            CALL ckpt.grant_access('loader', 'write');
+            """
+        )
+        rules = pathlib.Path(value(cls.db, "SHOW hba_file"))
+        rules.write_text("local all loader scram-sha-256\nlocal all postgres trust\n")
+        subprocess.run(["pg_ctl", "reload", "-s", "-D", rules.parent], check=True)
+        cls.loader = f"{cls.server} dbname=postgres user=loader"
+
+        def asks():
+            with connect(f"{cls.loader} password=right") as db:
+                return db.pgconn.used_password
+
+        wait_until(asks, "the reload")
+
+    def count(self, key):
+        return self.db.execute("SELECT count(*), count(DISTINCT n) FROM numbers WHERE key = %s", (key,)).fetchone()
+
+    def test_gives_up_on_a_login_that_cannot_work(self):
+        for dsn, message in (
+            (f"{self.loader} password=wrong", "password authentication failed"),
+            (self.loader, "no password supplied"),
+            (f"{self.loader} user=stranger", "pg_hba.conf"),
+            (f"{self.server} dbname=mistyped", "does not exist"),
+        ):
+            with self.subTest(message), self.assertRaisesRegex(psycopg.OperationalError, message):
+                load_numbers(dsn)
+
+    def test_waits_for_a_free_connection(self):
+        self.db.execute("ALTER ROLE loader CONNECTION LIMIT 0")
+        with ThreadPoolExecutor() as pool, self.assertLogs("pg_ckpt") as logs:
+            loading = pool.submit(load_numbers, f"{self.loader} password=right", "crowded")
+            wait_until(lambda: loading.done() or "too many connections" in "".join(logs.output), "a retry")
+            self.db.execute("ALTER ROLE loader CONNECTION LIMIT -1")
+            loading.result()
+        self.assertEqual(self.count("crowded"), (3, 3))
+
+    def test_missing_and_old_extension(self):
+        self.db.execute("CREATE DATABASE old")
+        dsn = f"{self.server} dbname=old"
+        with self.assertRaisesRegex(pg_ckpt.NotInstalled, '"old" lacks the extension ckpt: run CREATE EXTENSION'):
+            load_numbers(dsn)
+        old = self.enterContext(connect(dsn))
+        old.execute("CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; CREATE TABLE numbers (key text, n integer)")
+        for needs_more in {"source": "a file"}, {"watermark": True}:
+            with self.assertRaisesRegex(pg_ckpt.NotInstalled, "needs ckpt 0.2.0.*ALTER EXTENSION ckpt UPDATE"):
+                load_numbers(dsn, **needs_more)
+        load_numbers(dsn)
+        self.assertEqual(value(old, "SELECT count(*) FROM numbers"), 3)
+
+    def test_pgbouncer_in_transaction_mode(self):
+        folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (folder / "users").write_text('"loader" "right"\n')
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\npostgres = host={self.db.info.host} port={os.environ['PGPORT']}\n"
+            f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = {os.environ['PGPORT']}\n"
+            f"auth_type = scram-sha-256\nauth_file = {folder}/users\n"
+            "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
+            "server_reset_query_always = 1\n"
+        )
+        pooler = subprocess.Popen([shutil.which("pgbouncer"), folder / "pgbouncer.ini"], stderr=subprocess.DEVNULL)
+        self.addCleanup(pooler.wait)
+        self.addCleanup(pooler.kill)
+        dsn = f"host={folder} dbname=postgres user=loader"
+        connect_when_ready(f"{dsn} password=right").close()
+
+        keys = [f"pooled/{number}" for number in range(4)]
+        with ThreadPoolExecutor() as pool, self.assertNoLogs("pg_ckpt", "WARNING"):
+            list(pool.map(lambda key: load_numbers(f"{dsn} password=right", key, 100, source="s"), keys))
+        self.assertEqual([self.count(key) for key in keys], [(100, 100)] * 4)
+        with self.assertRaisesRegex(psycopg.OperationalError, "authentication failed"):
+            load_numbers(f"{dsn} password=wrong")

@@ -1,0 +1,154 @@
+"""The lease, its blocks, the errors and the loop. workers.py puts the loop through crashes and takeovers."""
+
+import signal
+import sys
+import textwrap
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
+
+import pg_ckpt
+import psycopg
+from ckpt_test import connect, value, wait_until
+from example_case import ExampleCase
+from psycopg.rows import dict_row
+
+
+class CoreCase(ExampleCase):
+    def setUp(self):
+        super().setUp()
+        self.db.execute("DROP TABLE IF EXISTS numbers; CREATE TABLE numbers (n bigint)")
+
+    def numbers(self):
+        return value(self.db, "SELECT array(SELECT n FROM numbers ORDER BY n)")
+
+    def status(self, column):
+        return value(self.db, f"SELECT {column} FROM ckpt.status WHERE key = %s", self.key)
+
+
+class Blocks(CoreCase):
+    def setUp(self):
+        super().setUp()
+        self.lease = self.enterContext(pg_ckpt.Lease("", self.key))
+
+    def test_commits_on_a_connection_with_the_users_habits(self):
+        own = self.enterContext(connect(autocommit=False, row_factory=dict_row, cursor_factory=psycopg.ClientCursor))
+        with self.lease.advance(own, self.lease.cursor(own), 2**64 - 1):
+            own.execute("INSERT INTO numbers VALUES (1)")
+        self.assertEqual((self.numbers(), self.lease.cursor(self.db)), ([1], 2**64 - 1))
+        self.assertEqual(value(self.db, "SHOW idle_in_transaction_session_timeout"), "0")
+
+    def test_refuses_an_open_transaction_which_it_could_not_commit(self):
+        own = self.enterContext(connect(autocommit=False))
+        own.execute("SELECT 1")
+        with self.assertRaisesRegex(psycopg.ProgrammingError, "already in a transaction"):
+            with self.lease.advance(own, 0, 1):
+                self.fail("the block ran")
+
+    def test_an_exception_undoes_the_rows_and_the_move(self):
+        with self.assertRaises(ZeroDivisionError), self.lease.advance(self.db, 0, 1):
+            self.db.execute("INSERT INTO numbers VALUES (1)")
+            raise ZeroDivisionError
+        self.assertEqual((self.numbers(), self.lease.cursor(self.db)), ([], 0))
+
+    def test_a_swallowed_error_does_not_pass_for_a_commit(self):
+        own = self.enterContext(connect())
+        for statement, error in (
+            ("SELECT 1 / 0", psycopg.ProgrammingError),
+            ("SELECT pg_terminate_backend(pg_backend_pid())", psycopg.OperationalError),
+        ):
+            with self.assertRaises(error), self.lease.advance(own, 0, 1):
+                with self.assertRaises(psycopg.Error):
+                    own.execute(statement)
+            self.assertEqual(self.lease.cursor(self.db), 0)
+
+    def test_watermarks_keep_every_digit(self):
+        noon = datetime(2026, 1, 1, 12, tzinfo=timezone.utc)
+        first, second = (noon, Decimal("0.10000000000000000001")), (noon, Decimal("0.10000000000000000002"))
+        self.assertIsNone(self.lease.watermark(self.db))
+        with self.lease.advance_watermark(self.db, None, first):
+            pass
+        stored = self.lease.watermark(self.db)
+        self.assertEqual(stored, ["2026-01-01T12:00:00+00:00", first[1]])
+        with self.lease.advance_watermark(self.db, stored, second):
+            pass
+        with self.assertRaises(pg_ckpt.PositionMoved), self.lease.advance_watermark(self.db, first, second):
+            pass
+
+    def test_each_code_has_its_class_and_its_key(self):
+        def raises(kind, code, block):
+            with self.assertRaises(kind) as caught, block:
+                self.fail("the block ran")
+            self.assertEqual((caught.exception.sqlstate, caught.exception.key), (code, self.key))
+
+        lease, db = self.lease, self.db
+        with lease.advance(db, 0, 5, b"digest"):
+            db.execute("CALL ckpt.bookmark_put(%s, 'mine', 1, '{}', %s)", (self.key, lease.token))
+            db.execute("SELECT ckpt.source_check(%s, 'one', %s)", (self.key, lease.token))
+        raises(pg_ckpt.PositionMoved, "KP002", lease.advance(db, 1, 9))
+        raises(pg_ckpt.AlreadyCommitted, "KP003", lease.advance(db, 0, 5, b"digest"))
+        raises(pg_ckpt.OtherContent, "KP004", lease.advance(db, 0, 5, b"other"))
+        raises(pg_ckpt.IncompatibleBookmark, "KP005", lease.advance_watermark(db, None, 1))
+        with self.assertRaises(pg_ckpt.TimedOut):
+            db.execute("SELECT ckpt.cursor_advance(%s, 5, 6, %s, timeout => '0')", (self.key, lease.token))
+        raises(pg_ckpt.OtherSource, "KP007", pg_ckpt.Lease("", self.key, holder=self.status("holder"), source="two"))
+        db.execute("CALL ckpt.key_pause(%s)", (self.key,))
+        raises(pg_ckpt.Paused, "KP008", lease.transaction(db))
+        db.execute("CALL ckpt.cursor_rewind(%s, 0)", (self.key,))
+        raises(pg_ckpt.Fenced, "KP001", lease.transaction(db))
+
+
+class Loop(CoreCase):
+    def test_watermark(self):
+        start = datetime(2026, 1, 1, tzinfo=timezone.utc)
+        source = [(start + timedelta(seconds=n // 2), n) for n in range(6)]
+        failures = [psycopg.errors.SerializationFailure()]
+
+        def read(mark):
+            after = mark and (datetime.fromisoformat(mark[0]), mark[1])
+            return ((row, row[1]) for row in source if not after or row > after)
+
+        def write(db, number):
+            db.execute("INSERT INTO numbers VALUES (%s)", (number,))
+            if number == 3 and failures:
+                raise failures.pop()
+
+        with self.assertLogs("pg_ckpt", "WARNING") as logs:
+            for _ in range(2):
+                pg_ckpt.load("", self.key, read, write, watermark=True, source="numbers")
+        self.assertEqual(self.numbers(), list(range(6)))
+        self.assertRegex("".join(logs.output), "retrying after 40001")
+
+    def test_sigterm_in_a_read_and_in_a_statement(self):
+        program = """
+            import logging, sys, time, pg_ckpt
+            def read(position):
+                yield position + 1, 0
+                if sys.argv[2] == "read":
+                    logging.warning("waiting")
+                    time.sleep(600)
+                yield position + 2, 600
+            def write(db, seconds):
+                db.execute("INSERT INTO numbers VALUES (1)")
+                db.execute("SELECT pg_sleep(%s)", (seconds,))
+            pg_ckpt.load("", sys.argv[1], read, write, ttl=600)
+            print("all is loaded")
+        """
+        sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
+        for batches, place in enumerate(("read", "statement"), 1):
+            worker = self.spawn([sys.executable, "-c", textwrap.dedent(program), self.key, place], PGUSER="postgres")
+            worker.until(lambda: "waiting" in worker.log() or value(self.db, sleeping), "the wait")
+            worker.terminate()
+            self.assert_exits(worker, 128 + signal.SIGTERM)
+            self.assertNotRegex(worker.log(), "Traceback|all is loaded")
+            self.assertEqual((len(self.numbers()), self.status("checkpoint_id")), (batches, batches))
+            self.assertFalse(self.status("lease_live"))
+            wait_until(lambda: not value(self.db, sleeping), "the statement to be cancelled")
+
+    def test_the_programs_own_handler_stays(self):
+        def handler(number, frame):
+            pass
+
+        self.addCleanup(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, handler))
+        seen = []
+        pg_ckpt.load("", self.key, lambda _: [(1, None)], lambda *_: seen.append(signal.getsignal(signal.SIGTERM)))
+        self.assertEqual(seen, [handler])

@@ -1,0 +1,49 @@
+"""The consumer that the scenarios run: consumer.py CONFIG_AS_JSON TOPIC...
+
+While the file $FAULTS/PID names a place, the process stops itself there, as in a long pause of its machine.
+"""
+
+import json
+import logging
+import os
+import pathlib
+import signal
+import sys
+
+import pg_ckpt.kafka
+from confluent_kafka import KafkaError, KafkaException
+from pg_ckpt.kafka._member import Member
+
+ORDER = pathlib.Path(os.environ["FAULTS"], str(os.getpid()))
+
+
+def freeze_at(place):
+    if ORDER.exists() and ORDER.read_text() == place:
+        ORDER.unlink()
+        logging.warning("freezing at %s", place)
+        os.kill(os.getpid(), signal.SIGSTOP)
+
+
+def freezing(place, method):
+    def wrapper(*arguments):
+        freeze_at(place)
+        return method(*arguments)
+
+    return wrapper
+
+
+def write(db, records):
+    values = [record.value().decode() for record in records]
+    if "poison" in values:
+        raise KafkaException(KafkaError(KafkaError._VALUE_DESERIALIZATION, "a poison record"))
+    db.execute(
+        "INSERT INTO records SELECT * FROM unnest(%s::text[], %s::int[], %s::bigint[], %s::text[])",
+        ([r.topic() for r in records], [r.partition() for r in records], [r.offset() for r in records], values),
+    )
+    freeze_at("transaction")
+
+
+logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+Member.on_assign = freezing("callback", Member.on_assign)
+Member.resume = freezing("takeover", Member.resume)
+pg_ckpt.kafka.consume("", json.loads(sys.argv[1]), sys.argv[2:], write, batch_size=200, ttl=3)

@@ -1,0 +1,115 @@
+"""What the Kafka scenarios share: one broker, a topic and a group for each test, and consumers as processes."""
+
+import atexit
+import contextlib
+import functools
+import itertools
+import json
+import os
+import pathlib
+import re
+import sys
+import tempfile
+
+from ckpt_test import connect, value
+from confluent_kafka import ConsumerGroupTopicPartitions
+from example_case import ExampleCase
+from kafka_broker import Broker
+
+FAULTS = pathlib.Path(tempfile.mkdtemp())
+CONSUMER = [sys.executable, pathlib.Path(__file__).with_name("consumer.py")]
+
+CLASSIC = {"session.timeout.ms": 4000, "heartbeat.interval.ms": 300}
+PROTOCOLS = {
+    "eager": CLASSIC | {"partition.assignment.strategy": "range"},
+    "cooperative": CLASSIC | {"partition.assignment.strategy": "cooperative-sticky"},
+    "kip848": {"group.protocol": "consumer"},
+}
+
+
+@functools.cache
+def shared_broker():
+    with connect() as db:
+        db.execute(
+            """
+            CREATE TABLE records (topic text, partition integer, record_offset bigint, value text);
+            CREATE ROLE loader LOGIN;
+            GRANT INSERT ON records TO loader;
+            CALL ckpt.grant_access('loader', 'write', 'kafka/');
+            """
+        )
+    stack = contextlib.ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(Broker())
+
+
+class KafkaCase(ExampleCase):
+    protocol = "cooperative"
+
+    def setUp(self):
+        super().setUp()
+        self.broker = shared_broker()
+        self.topic = self.group = self.id().partition(".")[2]
+        self.numbers = itertools.count()
+        self.expected = []
+        self.db.execute("TRUNCATE records")
+
+    def create_topic(self, partitions, **settings):
+        self.partitions = partitions
+        self.broker.create_topic(self.topic, partitions, **settings)
+
+    def key_of(self, partition):
+        return f"kafka/{self.group}/{self.topic}/{partition}"
+
+    def send(self, count, partitions=None, producer=None):
+        """Sends that many records to each partition, and returns them as they should be loaded."""
+        places = list(partitions or range(self.partitions)) * count
+        records = [(place, None, f"record {next(self.numbers)}") for place in places]
+        return self.broker.produce(self.topic, records, producer)
+
+    def produce(self, *arguments, **options):
+        self.expected += self.send(*arguments, **options)
+
+    def start(self, topics=None, **settings):
+        config = self.broker.config | {"group.id": self.group, "fetch.wait.max.ms": 100}
+        config |= PROTOCOLS[self.protocol] | {name.replace("_", "."): s for name, s in settings.items()}
+        return self.spawn([*CONSUMER, json.dumps(config), *(topics or [self.topic])], FAULTS=str(FAULTS))
+
+    def stop(self, consumer):
+        consumer.terminate()
+        self.assert_exits(consumer, 0)
+
+    def order_freeze(self, consumer, place):
+        (FAULTS / "new").write_text(place)
+        (FAULTS / "new").rename(FAULTS / str(consumer.pid))
+
+    def is_frozen(self, consumer):
+        return os.waitid(os.P_PID, consumer.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT)
+
+    def loaded(self):
+        query = "SELECT partition, record_offset, value FROM records WHERE topic = %s"
+        return sorted(self.db.execute(query, (self.topic,)))
+
+    def assert_loads(self, consumer):
+        count = "SELECT count(*) FROM records WHERE topic = %s"
+        consumer.until(lambda: value(self.db, count, self.topic) >= len(self.expected), "every record")
+        self.assert_loaded()
+
+    def assert_loaded(self):
+        loaded, expected = self.loaded(), sorted(self.expected)
+        self.assertTrue(loaded == expected, f"{len(loaded)} records are loaded, of {len(expected)}")
+
+    def status(self, column):
+        query = f"SELECT {column} FROM ckpt.status WHERE starts_with(key, %s) ORDER BY length(key), key"
+        return [found for (found,) in self.db.execute(query, (self.key_of(""),))]
+
+    def group_offsets(self):
+        futures = self.broker.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(self.group)])
+        return [p.offset for p in sorted(futures[self.group].result().topic_partitions, key=lambda p: p.partition)]
+
+    def repair_named_by(self, consumer, error):
+        """The SQL at the end of the error that stopped the consumer."""
+        self.assert_exits(consumer, 1)
+        last = consumer.log().splitlines()[-1]
+        self.assertRegex(last, f"^pg_ckpt[.\\w]*{error}: ")
+        return re.search(r": ((BEGIN|CALL)\b.*;)$", last)[1]

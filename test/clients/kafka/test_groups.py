@@ -1,0 +1,93 @@
+"""Three consumers on 48 partitions, through kills, freezes and a crash of the database."""
+
+import os
+import random
+import signal
+import time
+
+from ckpt_test import connect, wait_until
+from kafka_case import KafkaCase
+from servers import crash_and_restart
+
+ROUNDS = int(os.environ.get("ROUNDS") or 1)
+
+
+class GroupScenario:
+    def setUp(self):
+        super().setUp()
+        self.create_topic(48)
+        self.producer = self.broker.producer()
+        self.consumers = [self.start() for _ in range(3)]
+
+    def feed_until(self, condition, what):
+        def fed():
+            for consumer in self.consumers:
+                self.assertIsNone(consumer.poll(), consumer.log())
+            self.produce(2, producer=self.producer)
+            time.sleep(0.05)
+            return condition()
+
+        wait_until(fed, what)
+
+    def holders(self):
+        """The process id of each partition's holder."""
+        return [int(holder.split()[1]) for holder in self.status("holder") if holder]
+
+    def settle(self, members):
+        """Waits until exactly these share the partitions, and every partition has moved since."""
+        pids = {member.pid for member in members}
+        self.feed_until(lambda: len(holders := self.holders()) == 48 and set(holders) == pids, "a rebalance")
+        ends = self.broker.ends(self.topic, 48)
+        self.feed_until(
+            lambda: all((at or 0) > end for at, end in zip(self.status("checkpoint_id"), ends, strict=True)),
+            "every partition to move",
+        )
+
+    def replace(self, consumer, place=None):
+        consumer.kill()
+        self.consumers.remove(consumer)
+        self.consumers.append(successor := self.start())
+        if place:
+            self.order_freeze(successor, place)
+        return successor
+
+    def outlast(self, zombie):
+        self.feed_until(lambda: self.is_frozen(zombie), "the freeze")
+        self.settle([consumer for consumer in self.consumers if consumer is not zombie])
+        zombie.send_signal(signal.SIGCONT)
+        self.settle(self.consumers)
+
+    def test_every_record_once(self):
+        chance = random.Random(self.protocol)
+        self.settle(self.consumers)
+        for _ in range(ROUNDS):
+            self.outlast(self.replace(chance.choice(self.consumers), "callback"))
+            # This one wakes up believing that it has partitions, and takes a lease from the rightful owner.
+            self.outlast(self.replace(chance.choice(self.consumers), "takeover"))
+
+            zombie = chance.choice(self.consumers)
+            self.order_freeze(zombie, "transaction")
+            self.outlast(zombie)
+
+            self.produce(50, producer=self.producer)
+            crash_and_restart()
+            self.db = self.enterContext(connect())
+            self.settle(self.consumers)
+
+        self.assert_loads(self.consumers[0])
+        for consumer in self.consumers:
+            self.stop(consumer)
+        self.assert_loaded()
+        print(f"{len(self.expected):,} records ... ", end="", flush=True)
+
+
+class Eager(GroupScenario, KafkaCase):
+    protocol = "eager"
+
+
+class Cooperative(GroupScenario, KafkaCase):
+    protocol = "cooperative"
+
+
+class Kip848(GroupScenario, KafkaCase):
+    protocol = "kip848"
