@@ -85,7 +85,8 @@ def move_slot(source: Connection, slot: str, lsn: str) -> None:
     """Drops from the slot what the sink has. That also skips a replay after either side has crashed."""
     if lsn_number(slot_position(source, slot)) < lsn_number(lsn):
         source.execute(
-            "SELECT pg_replication_slot_advance(%s, %s) WHERE %s <= pg_current_wal_flush_lsn()", (slot, lsn, lsn)
+            "SELECT pg_replication_slot_advance(%s, %s) WHERE %s <= pg_current_wal_flush_lsn()",
+            (slot, lsn, lsn),
         )
     if (position := slot_position(source, slot)) != lsn:
         sys.exit(

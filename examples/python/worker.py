@@ -48,7 +48,9 @@ def main(key: str, holder: str, path: str) -> None:
         while events := list(itertools.islice(source, BATCH_SIZE)):
             yield events[-1][0], events
 
-    pg_ckpt.load("", key, batches, write_events, holder=holder, ttl=int(os.environ.get("LEASE_SECONDS", "30")))
+    pg_ckpt.load(
+        "", key, batches, write_events, holder=holder, ttl=int(os.environ.get("LEASE_SECONDS", "30"))
+    )
 
 
 if __name__ == "__main__":

@@ -55,7 +55,9 @@ class Follower(ExampleCase):
         self.addCleanup(drop_slot, self.slot)
 
     def start(self, holder="first", source=SOURCE):
-        return self.spawn(["examples/cdc/follow.py", self.key, holder, source, self.slot], LEASE_SECONDS="600")
+        return self.spawn(
+            ["examples/cdc/follow.py", self.key, holder, source, self.slot], LEASE_SECONDS="600"
+        )
 
     def kill(self, follower):
         self.assertIsNone(follower.poll(), follower.log())
@@ -186,7 +188,9 @@ class Follower(ExampleCase):
         other.execute("CREATE DATABASE shop")
         other = self.enterContext(connect(server, dbname="shop"))
         other.execute("CREATE TABLE orders (id bigint PRIMARY KEY, note text)")
-        made_at = value(other, "SELECT lsn FROM pg_create_logical_replication_slot(%s, 'wal2json')", self.slot)
+        made_at = value(
+            other, "SELECT lsn FROM pg_create_logical_replication_slot(%s, 'wal2json')", self.slot
+        )
         # Its log passes the bookmark, so that the LSN alone gives nothing away.
         while value(other, "SELECT pg_current_wal_flush_lsn() <= %s", self.bookmark()):
             self.insert(other, 1)
@@ -200,7 +204,9 @@ class Follower(ExampleCase):
 
     def test_logical_messages_are_passed(self):
         for transactional in True, False:
-            self.source.execute("SELECT pg_logical_emit_message(%s, 'x', %s)", (transactional, b"\xff\x00\xfe"))
+            self.source.execute(
+                "SELECT pg_logical_emit_message(%s, 'x', %s)", (transactional, b"\xff\x00\xfe")
+            )
             self.trade()
         self.assert_catches_up(self.start())
 
@@ -221,7 +227,9 @@ class Follower(ExampleCase):
         )
         self.committed += [("I", 1), ("U", 1)]
         self.assert_catches_up(self.start())
-        insert, update = (change for (change,) in self.db.execute("SELECT change FROM changes ORDER BY ordinal"))
+        insert, update = (
+            change for (change,) in self.db.execute("SELECT change FROM changes ORDER BY ordinal")
+        )
         new_row, changed_row, old_row = (
             {column["name"]: column["value"] for column in columns}
             for columns in (insert["columns"], update["columns"], update["identity"])

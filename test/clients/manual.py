@@ -5,6 +5,8 @@ import re
 
 
 def code_blocks(page, language):
-    blocks = re.findall(rf"^```{language}\n(.*?)^```", pathlib.Path(page).read_text(), re.MULTILINE | re.DOTALL)
+    blocks = re.findall(
+        rf"^```{language}\n(.*?)^```", pathlib.Path(page).read_text(), re.MULTILINE | re.DOTALL
+    )
     assert blocks, f"{page} has no {language}"
     return blocks

@@ -43,7 +43,15 @@ def free_ports(count):
 
 
 def java(*arguments):
-    return ["java", "-Xmx1g", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-cp", f"{os.environ['CKPT_JARS']}/*", *arguments]
+    return [
+        "java",
+        "-Xmx1g",
+        "-XX:-UsePerfData",
+        "-XX:+UseSerialGC",
+        "-cp",
+        f"{os.environ['CKPT_JARS']}/*",
+        *arguments,
+    ]
 
 
 class Broker:
@@ -53,7 +61,9 @@ class Broker:
         self.address = f"127.0.0.1:{self.port}"
         self.config = {"bootstrap.servers": self.address, "enable.metrics.push": False}
         self.settings = self.folder / "server.properties"
-        self.settings.write_text(SETTINGS.format(port=self.port, controller_port=controller_port, folder=self.folder))
+        self.settings.write_text(
+            SETTINGS.format(port=self.port, controller_port=controller_port, folder=self.folder)
+        )
         self.tool("kafka.tools.StorageTool", "format", "-t", "ckptTestClusterAAAAAAA", "-c", self.settings)
         self.start()
         return self

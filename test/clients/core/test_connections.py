@@ -50,7 +50,9 @@ class Connections(unittest.TestCase):
         wait_until(asks, "the reload")
 
     def count(self, key):
-        return self.db.execute("SELECT count(*), count(DISTINCT n) FROM numbers WHERE key = %s", (key,)).fetchone()
+        return self.db.execute(
+            "SELECT count(*), count(DISTINCT n) FROM numbers WHERE key = %s", (key,)
+        ).fetchone()
 
     def test_gives_up_on_a_login_that_cannot_work(self):
         for dsn, message in (
@@ -74,12 +76,18 @@ class Connections(unittest.TestCase):
     def test_missing_and_old_extension(self):
         self.db.execute("CREATE DATABASE old")
         dsn = f"{self.server} dbname=old"
-        with self.assertRaisesRegex(pg_ckpt.NotInstalled, '"old" lacks the extension ckpt: run CREATE EXTENSION'):
+        with self.assertRaisesRegex(
+            pg_ckpt.NotInstalled, '"old" lacks the extension ckpt: run CREATE EXTENSION'
+        ):
             load_numbers(dsn)
         old = self.enterContext(connect(dsn))
-        old.execute("CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; CREATE TABLE numbers (key text, n integer)")
+        old.execute(
+            "CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; CREATE TABLE numbers (key text, n integer)"
+        )
         for needs_more in {"source": "a file"}, {"watermark": True}:
-            with self.assertRaisesRegex(pg_ckpt.NotInstalled, "needs ckpt 0.2.0.*ALTER EXTENSION ckpt UPDATE"):
+            with self.assertRaisesRegex(
+                pg_ckpt.NotInstalled, "needs ckpt 0.2.0.*ALTER EXTENSION ckpt UPDATE"
+            ):
                 load_numbers(dsn, **needs_more)
         load_numbers(dsn)
         self.assertEqual(value(old, "SELECT count(*) FROM numbers"), 3)
@@ -94,7 +102,9 @@ class Connections(unittest.TestCase):
             "pool_mode = transaction\ndefault_pool_size = 2\nserver_round_robin = 1\n"
             "server_reset_query_always = 1\n"
         )
-        pooler = subprocess.Popen([shutil.which("pgbouncer"), folder / "pgbouncer.ini"], stderr=subprocess.DEVNULL)
+        pooler = subprocess.Popen(
+            [shutil.which("pgbouncer"), folder / "pgbouncer.ini"], stderr=subprocess.DEVNULL
+        )
         self.addCleanup(pooler.wait)
         self.addCleanup(pooler.kill)
         dsn = f"host={folder} dbname=postgres user=loader"

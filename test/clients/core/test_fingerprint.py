@@ -44,10 +44,23 @@ class Fingerprint(unittest.TestCase):
 
     def test_decimals_keep_their_digits(self):
         with connect() as db:
-            for text in "1.500", "0.000", "1e21", "123456789012345678901.25", f"0.{'3' * 60}", "-1.0e-7", "1e400":
+            for text in (
+                "1.500",
+                "0.000",
+                "1e21",
+                "123456789012345678901.25",
+                f"0.{'3' * 60}",
+                "-1.0e-7",
+                "1e400",
+            ):
                 self.assert_agrees(db, Decimal(text), text)
 
     def test_what_json_cannot_hold(self):
-        for document, error in (math.nan, ValueError), ({1: 2}, TypeError), (b"", TypeError), ("\ud800", ValueError):
+        for document, error in (
+            (math.nan, ValueError),
+            ({1: 2}, TypeError),
+            (b"", TypeError),
+            ("\ud800", ValueError),
+        ):
             with self.assertRaises(error):
                 fingerprint([document])

@@ -17,7 +17,9 @@ class Installing(unittest.TestCase):
         self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def pip(self, *arguments):
-        subprocess.run(["pip", "--quiet", *arguments, "--no-index", "--no-build-isolation", "--no-deps"], check=True)
+        subprocess.run(
+            ["pip", "--quiet", *arguments, "--no-index", "--no-build-isolation", "--no-deps"], check=True
+        )
 
     def assert_runs_the_manual(self, requirement):
         site = self.folder / "site"
@@ -30,7 +32,9 @@ class Installing(unittest.TestCase):
             program = "".join(code_blocks("docs/python.md", "python"))
             environment = os.environ | {"PYTHONPATH": str(site), "DATABASE_URL": f"dbname={db.info.dbname}"}
             subprocess.run([sys.executable, "-c", program], cwd=self.folder, env=environment, check=True)
-            self.assertEqual(value(db, "SELECT array[count(*), count(DISTINCT n)] FROM squares"), [1001, 1001])
+            self.assertEqual(
+                value(db, "SELECT array[count(*), count(DISTINCT n)] FROM squares"), [1001, 1001]
+            )
 
     def test_from_a_wheel(self):
         self.pip("wheel", "--wheel-dir", self.folder, "./clients/python")

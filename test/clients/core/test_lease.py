@@ -31,7 +31,9 @@ class Blocks(CoreCase):
         self.lease = self.enterContext(pg_ckpt.Lease("", self.key))
 
     def test_commits_on_a_connection_with_the_users_habits(self):
-        own = self.enterContext(connect(autocommit=False, row_factory=dict_row, cursor_factory=psycopg.ClientCursor))
+        own = self.enterContext(
+            connect(autocommit=False, row_factory=dict_row, cursor_factory=psycopg.ClientCursor)
+        )
         with self.lease.advance(own, self.lease.cursor(own), 2**64 - 1):
             own.execute("INSERT INTO numbers VALUES (1)")
         self.assertEqual((self.numbers(), self.lease.cursor(self.db)), ([1], 2**64 - 1))
@@ -90,7 +92,11 @@ class Blocks(CoreCase):
         raises(pg_ckpt.IncompatibleBookmark, "KP005", lease.advance_watermark(db, None, 1))
         with self.assertRaises(pg_ckpt.TimedOut):
             db.execute("SELECT ckpt.cursor_advance(%s, 5, 6, %s, timeout => '0')", (self.key, lease.token))
-        raises(pg_ckpt.OtherSource, "KP007", pg_ckpt.Lease("", self.key, holder=self.status("holder"), source="two"))
+        raises(
+            pg_ckpt.OtherSource,
+            "KP007",
+            pg_ckpt.Lease("", self.key, holder=self.status("holder"), source="two"),
+        )
         db.execute("CALL ckpt.key_pause(%s)", (self.key,))
         raises(pg_ckpt.Paused, "KP008", lease.transaction(db))
         db.execute("CALL ckpt.cursor_rewind(%s, 0)", (self.key,))
@@ -135,7 +141,9 @@ class Loop(CoreCase):
         """
         sleeping = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
         for batches, place in enumerate(("read", "statement"), 1):
-            worker = self.spawn([sys.executable, "-c", textwrap.dedent(program), self.key, place], PGUSER="postgres")
+            worker = self.spawn(
+                [sys.executable, "-c", textwrap.dedent(program), self.key, place], PGUSER="postgres"
+            )
             worker.until(lambda: "waiting" in worker.log() or value(self.db, sleeping), "the wait")
             worker.terminate()
             self.assert_exits(worker, 128 + signal.SIGTERM)
@@ -150,5 +158,7 @@ class Loop(CoreCase):
 
         self.addCleanup(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, handler))
         seen = []
-        pg_ckpt.load("", self.key, lambda _: [(1, None)], lambda *_: seen.append(signal.getsignal(signal.SIGTERM)))
+        pg_ckpt.load(
+            "", self.key, lambda _: [(1, None)], lambda *_: seen.append(signal.getsignal(signal.SIGTERM))
+        )
         self.assertEqual(seen, [handler])

@@ -38,7 +38,12 @@ def write(db, records):
         raise KafkaException(KafkaError(KafkaError._VALUE_DESERIALIZATION, "a poison record"))
     db.execute(
         "INSERT INTO records SELECT * FROM unnest(%s::text[], %s::int[], %s::bigint[], %s::text[])",
-        ([r.topic() for r in records], [r.partition() for r in records], [r.offset() for r in records], values),
+        (
+            [r.topic() for r in records],
+            [r.partition() for r in records],
+            [r.offset() for r in records],
+            values,
+        ),
     )
     freeze_at("transaction")
 

@@ -1,4 +1,4 @@
-"""What the Kafka scenarios share: one broker, a topic and a group for each test, and consumers as processes."""
+"""What the Kafka scenarios share: one broker, a topic and a group for each test, and consumers."""
 
 import atexit
 import contextlib
@@ -105,7 +105,9 @@ class KafkaCase(ExampleCase):
 
     def group_offsets(self):
         futures = self.broker.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(self.group)])
-        return [p.offset for p in sorted(futures[self.group].result().topic_partitions, key=lambda p: p.partition)]
+        return [
+            p.offset for p in sorted(futures[self.group].result().topic_partitions, key=lambda p: p.partition)
+        ]
 
     def repair_named_by(self, consumer, error):
         """The SQL at the end of the error that stopped the consumer."""

@@ -1,10 +1,12 @@
 """Where a consumer starts, the gaps that it passes, and the ones that it must not."""
 
 import shutil
+import sys
 
-from ckpt_test import TIMEOUT_SECONDS, wait_until
+from ckpt_test import TIMEOUT_SECONDS, value, wait_until
 from confluent_kafka import Consumer, TopicPartition
 from kafka_case import KafkaCase
+from manual import code_blocks
 
 
 class Starting(KafkaCase):
@@ -110,7 +112,9 @@ class Gaps(KafkaCase):
             self.expected += self.send(10)[4:]
             self.delete_below(lost_from + 4)
             repair = self.repair_named_by(self.start(), "PositionLost")
-            self.assertEqual(repair, f"CALL ckpt.cursor_skip('{self.key_of(0)}', {lost_from}, {lost_from + 4});")
+            self.assertEqual(
+                repair, f"CALL ckpt.cursor_skip('{self.key_of(0)}', {lost_from}, {lost_from + 4});"
+            )
             self.db.execute(repair)
             self.assert_loads(consumer := self.start())
 
@@ -184,3 +188,18 @@ class Gaps(KafkaCase):
         self.db.execute("CALL ckpt.cursor_skip(%s, 0, 35)", (self.key_of(0),))
         self.expected += replacements[-5:]
         self.assert_loads(self.start())
+
+
+class Manual(KafkaCase):
+    def test_the_guides_program(self):
+        self.db.execute("".join(code_blocks("docs/kafka.md", "sql")))
+        self.broker.create_topic("clicks", 1)
+        self.broker.produce("clicks", [(0, None, "/home"), (0, None, "/cart")])
+        [program] = code_blocks("docs/kafka.md", "python")
+        consumer = self.spawn(
+            [sys.executable, "-c", program], BROKERS=self.broker.address, DATABASE_URL="user=clicks_loader"
+        )
+        consumer.until(
+            lambda: value(self.db, "SELECT array_agg(page) FROM clicks") == ["/home", "/cart"], "the rows"
+        )
+        self.stop(consumer)

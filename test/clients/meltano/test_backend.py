@@ -86,7 +86,9 @@ class Backend(ExampleCase):
         self.assertEqual(json.loads(self.meltano(project, "state", "get", "it's:a")), both)
 
         exported = self.meltano(project, "state", "export")
-        self.assertEqual(json.loads(exported), {"it's:a": {"completed": state(1), "partial": state(2, "users")}})
+        self.assertEqual(
+            json.loads(exported), {"it's:a": {"completed": state(1), "partial": state(2, "users")}}
+        )
         self.meltano(project, "state", "move", "--force", "it's:a", "b")
         self.assertEqual((self.stored(state_id="it's:a"), self.stored(state_id="b")), (None, both))
 

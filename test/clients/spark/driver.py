@@ -20,7 +20,9 @@ def copy_then_misbehave(*arguments):
     from pyspark import TaskContext
 
     results, task = list(_copy(*arguments)), TaskContext.get()
-    pathlib.Path(folder, f"attempt.{task.partitionId()}.{task.attemptNumber()}").write_text(str(results[0]["rows"][0]))
+    pathlib.Path(folder, f"attempt.{task.partitionId()}.{task.attemptNumber()}").write_text(
+        str(results[0]["rows"][0])
+    )
     if task.attemptNumber() == 0 and task.partitionId() == 0:
         raise RuntimeError("a task fails after its COPY")
     if task.attemptNumber() == 0 and task.partitionId() == 3:
@@ -33,13 +35,24 @@ def freeze_then_publish(*arguments, publish=Sink.publish):
     publish(*arguments)
 
 
+def speculation():
+    java = pathlib.Path(folder, "bin/java")
+    java.parent.mkdir()
+    java.symlink_to(pathlib.Path(__file__).with_name("own-host"))
+    return {
+        "spark.speculation": "true",
+        "spark.speculation.quantile": "0.75",
+        "spark.speculation.multiplier": "1",
+        "spark.executorEnv.JAVA_HOME": folder,
+    }
+
+
 if "tasks" in faults:
     _executor._copy = copy_then_misbehave
 if "freeze" in faults:
     Sink.publish = freeze_then_publish
 
-speculation = {"spark.speculation": "true", "spark.speculation.quantile": "0.7", "spark.speculation.multiplier": "1"}
-session = new_session(master, speculation if "tasks" in faults else {})
+session = new_session(master, speculation() if "tasks" in faults else {})
 orders = stream_of(session, folder)
 run_query(orders.repartition(4) if "tasks" in faults else orders, sink("user=loader", key, "orders"), folder)
 session.stop()

@@ -34,7 +34,9 @@ class Batches(SparkCase):
 
     def test_stateful_query_keeps_its_state_through_a_replay(self):
         def count():
-            totals = stream_of(self.spark, self.folder).groupBy("note").count().selectExpr("count AS id", "note")
+            totals = (
+                stream_of(self.spark, self.folder).groupBy("note").count().selectExpr("count AS id", "note")
+            )
             run_query(totals, sink(DSN, self.key, "orders"), self.folder, "update")
 
         self.add_batch(3)
@@ -97,7 +99,9 @@ class Batches(SparkCase):
         names = {"dsn": "user=postgres"}
 
         def run(program, schema, checkpoint):
-            names.update(orders=stream_of(self.spark, self.folder, schema), checkpoint=f"{self.folder}/{checkpoint}")
+            names.update(
+                orders=stream_of(self.spark, self.folder, schema), checkpoint=f"{self.folder}/{checkpoint}"
+            )
             exec(program, names)
             names["query"].processAllAvailable()
             names["query"].stop()

@@ -41,7 +41,9 @@ class Drivers(SparkCase):
     def test_zombie(self):
         self.add_batch()
         zombie = self.start("freeze")
-        zombie.until(lambda: os.waitid(os.P_PID, zombie.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT), "the freeze")
+        zombie.until(
+            lambda: os.waitid(os.P_PID, zombie.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT), "the freeze"
+        )
         self.load()
         zombie.send_signal(signal.SIGCONT)
         self.assert_exits(zombie, 1)

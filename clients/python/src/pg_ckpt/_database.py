@@ -49,7 +49,9 @@ def require(db: Connection, version: str) -> None:
     if not functions:
         raise NotInstalled(f"{where} lacks the extension ckpt: run CREATE EXTENSION ckpt CASCADE there")
     if _FUNCTION_OF[version] not in functions:
-        raise NotInstalled(f"this needs ckpt {version}, and {where} has an older one: run ALTER EXTENSION ckpt UPDATE")
+        raise NotInstalled(
+            f"this needs ckpt {version}, and {where} has an older one: run ALTER EXTENSION ckpt UPDATE"
+        )
 
 
 def interval(ttl: float | timedelta) -> timedelta:
@@ -70,8 +72,11 @@ def guarded(db: Connection, ttl: timedelta, call: str, *parameters: object) -> I
 
     If the process freezes in it for ttl, the server ends it, so that a takeover can go on.
     """
-    if db.info.transaction_status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-        raise psycopg.ProgrammingError("the connection is already in a transaction: commit or roll back first")
+    status = db.info.transaction_status
+    if status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
+        raise psycopg.ProgrammingError(
+            "the connection is already in a transaction: commit or roll back first"
+        )
     with db.transaction():
         query = f"SELECT set_config('idle_in_transaction_session_timeout', %s, true), {call}"
         [(_, result)] = rows(db, query, milliseconds(ttl), *parameters)

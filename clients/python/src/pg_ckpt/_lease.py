@@ -120,7 +120,7 @@ class Lease:
     def advance(
         self, db: Connection, expected: int, position: int, digest: bytes | None = None
     ) -> Iterator[None]:
-        """Commits the block's writes on db with a move of the cursor. A refusal is raised before the block."""
+        """Commits the block's writes on db with a move of the cursor. A refusal comes before the block."""
         call = "ckpt.cursor_advance(%s, %s, %s, %s, %s, %s)"
         with guarded(db, self._ttl, call, self.key, expected, position, self.token, digest, self._ttl):
             yield

@@ -47,7 +47,7 @@ def load(
         with connect(dsn) as db:
             # Only the stored position knows whether a COMMIT that got no reply has landed.
             position = lease.watermark(db) if watermark else lease.cursor(db)
-            advance = lease.advance_watermark if watermark else lease.advance
+            advance: Callable[..., Any] = lease.advance_watermark if watermark else lease.advance
             for following, batch in read(position):
                 with advance(db, position, following):
                     write(db, batch)

@@ -26,7 +26,7 @@ class _Stored(NamedTuple):
     text: str | None
 
 
-# What this process last knew, by database and key. A run reads through one manager and writes through another.
+# What this process last knew, by database and key. A run reads and writes through different managers.
 _known: dict[tuple[str, str], _Stored] = {}
 
 
@@ -35,7 +35,7 @@ def _text_of(data: object) -> str:
 
 
 class StateBackend(StateStoreManager):
-    """Keeps each state as a bookmark. A write fails if another process has written since this one's run began."""
+    """Keeps each state as a bookmark. A write fails if another process has written since the run began."""
 
     label = "ckpt"
 

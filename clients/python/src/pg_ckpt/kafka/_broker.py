@@ -62,12 +62,12 @@ class Broker:
             "partition.assignment.strategy", ""
         )
         self.consumer = Consumer({"logger": log, "error_cb": tolerate, **config, **_FORCED})
-        for_admin = {
+        for_admin: dict[str, Any] = {
             name: value
             for name, value in config.items()
             if not name.startswith(_NOT_FOR_ADMIN) and name not in (*_FORCED, "on_commit")
         }
-        self._admin = AdminClient({"logger": log, **for_admin})
+        self._admin = AdminClient(for_admin, logger=log)
 
     def assign_paused(self, partitions: list[TopicPartition]) -> None:
         # Until the seek, the beginning is the one place from which no record can be missed.
@@ -123,7 +123,9 @@ class Broker:
 
     def first_position(self, partition: Partition) -> Position:
         """Where a new key starts: at the offset of the group's earlier consumer, if it had one."""
-        [committed] = self.consumer.committed([TopicPartition(partition.topic, partition.number)], _WAIT_SECONDS)
+        [committed] = self.consumer.committed(
+            [TopicPartition(partition.topic, partition.number)], _WAIT_SECONDS
+        )
         if committed.error:
             raise KafkaException(committed.error)
         if committed.offset >= 0 and committed.metadata != _MIRRORED:
@@ -132,7 +134,7 @@ class Broker:
         return Position(self.bounds(partition)[1 if self._starts_at_end else 0])
 
     def mirror(self, partitions: Iterable[Partition], wait: bool = False) -> None:
-        """Commits the positions to the group, for tools that show its lag. The broker refuses a non-member."""
+        """Commits the positions to the group, for tools that show lag. The broker refuses a non-member."""
         offsets = [TopicPartition(p.topic, p.number, p.position.offset, _MIRRORED) for p in partitions]
         if offsets and not wait:
             self.consumer.commit(offsets=offsets, asynchronous=True)

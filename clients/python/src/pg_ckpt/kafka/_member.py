@@ -33,7 +33,8 @@ _TAKEOVER_WAIT = timedelta(milliseconds=200)
 
 # A client that freezes inside COPY is not idle. From PostgreSQL 17 its transaction can be ended all the same.
 _ADVANCE = """(
-    CASE current_setting('transaction_timeout', true) WHEN '0' THEN set_config('transaction_timeout', %s, true) END,
+    CASE current_setting('transaction_timeout', true)
+        WHEN '0' THEN set_config('transaction_timeout', %s, true) END,
     ckpt.cursor_advance_batch(%s::text[], %s::numeric[], %s::numeric[], %s::numeric[], %s)
 )::text"""
 
@@ -173,7 +174,7 @@ class Member:
         self.watch_topics([p for p in self.partitions.values() if p.ready])()
 
     def watch_topics(self, partitions: list[Partition]) -> Callable[[], None]:
-        """Returns a function that raises if the broker has re-created one of these topics before this call."""
+        """Returns a function that raises if one of these topics was re-created before this call."""
         if not partitions:
             return lambda: None
         answer = self.broker.ask_topic_ids({p.topic for p in partitions})
@@ -253,7 +254,7 @@ class Member:
         if not moves:
             return
         db, moved = self.db(), list(moves)
-        # Records do not say which incarnation of a topic they are from, so the broker is asked after the fetch.
+        # Records do not carry their topic's id, so the broker is asked after the fetch.
         check_topics = self.watch_topics(moved)
         with guarded(
             db,

@@ -29,6 +29,7 @@ def position_lost(partition: Partition, low: int, high: int, reason: str) -> Err
         message = (
             f"the log of {partition.key} was truncated below offset {offset}, and now ends at {high}: "
             f"{reason}. Rows from the lost records stay in your tables. To load the records that took their "
-            f"place, run this with the offset at which the log was cut: CALL ckpt.cursor_rewind({key}, OFFSET);"
+            "place, run this with the offset at which the log was cut: "
+            f"CALL ckpt.cursor_rewind({key}, OFFSET);"
         )
     return about(partition.key, PositionLost, message)

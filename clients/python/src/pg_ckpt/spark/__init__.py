@@ -16,6 +16,6 @@ def sink(
 
     table is a name as SQL has it, such as shop."Orders". The DataFrame's columns go to those of the same names.
     merge is SQL to run instead of an INSERT. It finds the batch's rows in the view "batch".
-    staging_schema is where the sink makes a table for each batch. By default that is the table's own schema.
+    staging_schema is where the sink makes a table for each batch. The default is the table's own schema.
     """
     return Sink(dsn, key, table, merge, staging_schema)

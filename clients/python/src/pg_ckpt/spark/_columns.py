@@ -38,7 +38,9 @@ def postgres_type(field: types.StructField) -> str:
     if is_nested(field.dataType):
         return "jsonb"
     if type(field.dataType) not in _POSTGRES_TYPES:
-        raise TypeError(f"the sink cannot write {field.name}, a {field.dataType.simpleString()}: cast it first")
+        raise TypeError(
+            f"the sink cannot write {field.name}, a {field.dataType.simpleString()}: cast it first"
+        )
     return _POSTGRES_TYPES[type(field.dataType)]
 
 
@@ -51,7 +53,7 @@ def flat(column: Column, kind: types.DataType) -> Column:
 
 
 def _with_hex(column: Column, kind: types.DataType) -> Column:
-    """Binary values at any depth in bytea's notation. to_json would write base64, which bytea takes for text."""
+    """Binary values at any depth in hex. to_json would write base64, which bytea takes for text."""
     if "binary" not in kind.simpleString():
         return column
     if isinstance(kind, types.ArrayType):

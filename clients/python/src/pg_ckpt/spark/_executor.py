@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 import pyarrow
-from psycopg.sql import Composable
+from psycopg.sql import Composed
 from pyarrow import csv
 from pyspark.sql import DataFrame
 
@@ -18,16 +18,21 @@ from ._columns import flat
 _CONNECT_ATTEMPTS = 8  # about seven seconds
 
 
-def copy_rows(batch: DataFrame, dsn: str, statement: Composable) -> dict[int, int]:
+def copy_rows(batch: DataFrame, dsn: str, statement: Composed) -> dict[int, int]:
     """The id and the count of rows of each attempt that Spark accepted."""
     # By position, because a name with a dot or a backtick means something to Spark.
     numbered = batch.toDF(*(f"c{number}" for number in range(len(batch.columns))))
-    columns = [flat(numbered[name], field.dataType).alias(name) for name, field in zip(numbered.columns, batch.schema)]
+    columns = [
+        flat(numbered[name], field.dataType).alias(name)
+        for name, field in zip(numbered.columns, batch.schema)
+    ]
     results = numbered.select(*columns).mapInArrow(partial(_copy, dsn, statement), "attempt long, rows long")
     return {attempt: count for attempt, count in results.collect()}
 
 
-def _copy(dsn: str, statement: Composable, parts: Iterable[pyarrow.RecordBatch]) -> Iterator[pyarrow.RecordBatch]:
+def _copy(
+    dsn: str, statement: Composed, parts: Iterable[pyarrow.RecordBatch]
+) -> Iterator[pyarrow.RecordBatch]:
     parts = iter(parts)
     if (first := next(parts, None)) is None:
         return

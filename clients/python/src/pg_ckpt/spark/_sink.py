@@ -28,7 +28,13 @@ def query_id_of(batch: DataFrame) -> str:
 
 class Sink:
     def __init__(self, dsn: str, key: str, table: str, merge: str | None, staging_schema: str | None) -> None:
-        self.dsn, self.key, self.table, self.merge, self.staging_schema = dsn, key, table, merge, staging_schema
+        self.dsn, self.key, self.table, self.merge, self.staging_schema = (
+            dsn,
+            key,
+            table,
+            merge,
+            staging_schema,
+        )
         self.token: int | None = None
 
     def __call__(self, batch: DataFrame, batch_id: int) -> None:
@@ -54,7 +60,8 @@ class Sink:
             message = (
                 f"the batches of {self.key} are from another query: its checkpoint directory was deleted, or "
                 "two queries share the key. To load all that this query reads, run: BEGIN; "
-                f"CALL ckpt.source_reset({key}, {quote(query_id)}); CALL ckpt.cursor_rewind({key}, 0); COMMIT;"
+                f"CALL ckpt.source_reset({key}, {quote(query_id)}); "
+                f"CALL ckpt.cursor_rewind({key}, 0); COMMIT;"
             )
             raise about(self.key, OtherSource, message) from error
 
@@ -72,9 +79,11 @@ class Sink:
         if self.token is None:
             require(db, "0.2.0")
         call = "coalesce(%s::numeric, ckpt.lease_acquire(%s, %s, %s, force => true, timeout => %s))"
-        with guarded(db, _IDLE_LIMIT, call, self.token, self.key, unique_holder(), _IDLE_LIMIT, _IDLE_LIMIT) as token:
+        with guarded(
+            db, _IDLE_LIMIT, call, self.token, self.key, unique_holder(), _IDLE_LIMIT, _IDLE_LIMIT
+        ) as token:
             rows(db, "SELECT ckpt.source_check(%s, %s, %s)", self.key, query_id, token)
-            # Spark never says when a query ends, so no lease is kept alive. The token stays good until a takeover.
+            # Spark never says when a query ends, so no lease is kept. The token is good until a takeover.
             rows(db, "SELECT ckpt.lease_release(%s, %s)", self.key, token)
         return int(token)
 
@@ -91,8 +100,8 @@ class Sink:
             )
         else:
             message = (
-                f"{found}: the checkpoint directory is an older copy, and can plan those batches differently. "
-                f"Delete their rows, and run: CALL ckpt.cursor_rewind({key}, {batch_id});"
+                f"{found}: the checkpoint directory is an older copy, and can plan batches differently. "
+                f"Delete the rows from this batch on, and run: CALL ckpt.cursor_rewind({key}, {batch_id});"
             )
         raise about(self.key, PositionLost, message)
 

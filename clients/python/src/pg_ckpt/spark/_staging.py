@@ -1,11 +1,11 @@
-"""The table in which one batch waits. Each task attempt marks its rows, and only the winners' are published."""
+"""The table in which one batch waits. Each task attempt marks its rows, and only the winners' count."""
 
 import hashlib
 import re
 import secrets
 
 import psycopg
-from psycopg.sql import SQL, Composable, Identifier, Literal
+from psycopg.sql import SQL, Composable, Composed, Identifier, Literal
 from pyspark.sql.types import StructType
 
 from .._database import Connection, rows
@@ -39,7 +39,9 @@ class Staging:
         """The columns have the table's types, so that COPY parses and checks the values, in parallel."""
         missing = [name for name in self._columns.names if name not in self._target_types]
         if missing and every_column_has_a_place:
-            raise ValueError(f"the table {self._table} has no columns {missing}, but {list(self._target_types)}")
+            raise ValueError(
+                f"the table {self._table} has no columns {missing}, but {list(self._target_types)}"
+            )
         definitions: list[Composable] = [SQL("attempt bigint")]
         for number, field in enumerate(self._columns):
             own_type = postgres_type(field)
@@ -49,7 +51,7 @@ class Staging:
         create = SQL("CREATE UNLOGGED TABLE {} ({}) WITH (autovacuum_enabled = off)")
         db.execute(create.format(self._name, SQL(", ").join(definitions)))
 
-    def copy_statement(self) -> Composable:
+    def copy_statement(self) -> Composed:
         return SQL("COPY {} FROM STDIN (FORMAT csv)").format(self._name)
 
     def _values(self) -> Composable:
@@ -72,8 +74,8 @@ class Staging:
         [(count,)] = db.execute(SQL("SELECT count(*) FROM {}").format(winners))
         if count != sum(attempts.values()):
             raise RuntimeError(
-                f"{count} of the batch's {sum(attempts.values())} rows are in the staging table, which a crash "
-                "of the server empties. Nothing was committed: start the query again"
+                f"{count} of the batch's {sum(attempts.values())} rows are in the staging table, which a "
+                "crash of the server empties. Nothing was committed: start the query again"
             )
         batch = SQL("SELECT {} FROM {}").format(self._values(), winners)
         if merge is None:
@@ -85,7 +87,7 @@ class Staging:
             db.execute("DROP VIEW pg_temp.batch")
 
     def drop_finished(self, db: Connection) -> None:
-        """Drops this table and those of earlier drivers, but for one that a straggling task still writes to."""
+        """Drops this table and those of earlier drivers, but for one that a slow task still writes to."""
         query = (
             "SELECT tablename FROM pg_catalog.pg_tables WHERE schemaname = %s AND starts_with(tablename, %s)"
         )

@@ -1,0 +1,53 @@
+#!/usr/bin/env python3
+"""For "make demo-kafka": runs two copies of load.py on a broker, kills one and counts the rows."""
+
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+from ckpt_test import Connection, connect, value, wait_until
+from kafka_broker import Broker
+
+PARTITIONS, STEP, STEPS = 6, 20_000, 10
+ROWS = "SELECT count(*) FROM clicks"
+
+
+def show_partitions(db: Connection) -> None:
+    query = "SELECT key, holder, checkpoint_id FROM ckpt.status ORDER BY key"
+    for key, holder, offset in db.execute(query):
+        print(f"    {key}  held by {holder}  next offset {offset}")
+
+
+def run(db: Connection, broker: Broker, cleanup: ExitStack) -> None:
+    db.execute("CREATE TABLE clicks (page text)")
+    broker.create_topic("clicks", PARTITIONS)
+
+    print(f"Starting two consumers of the topic clicks, which has {PARTITIONS} partitions.")
+    command = [sys.executable, str(Path(__file__).with_name("load.py")), broker.address]
+    victim, survivor = (cleanup.enter_context(subprocess.Popen(command)) for _ in range(2))
+    cleanup.callback(victim.kill)
+    cleanup.callback(survivor.terminate)
+    wait_until(lambda: value(db, "SELECT count(DISTINCT holder) = 2 FROM ckpt.status"), "both consumers")
+
+    for sent in range(STEP, STEP * STEPS + 1, STEP):
+        broker.produce("clicks", ((n % PARTITIONS, None, f"/page/{n}") for n in range(sent - STEP, sent)))
+        print(f"  {sent:7,} records sent, {value(db, ROWS):7,} rows loaded")
+        if sent == STEP * STEPS // 2:
+            victim.kill()
+            show_partitions(db)
+            print(f"Killed process {victim.pid} with SIGKILL. Its partitions wait for the broker to notice.")
+
+    print("Waiting for the other consumer to take them over.")
+    wait_until(lambda: value(db, "SELECT sum(checkpoint_id) FROM ckpt.status") == sent, "the last offset")
+    show_partitions(db)
+    [(rows, distinct)] = db.execute("SELECT count(*), count(DISTINCT page) FROM clicks")
+    print(f"{sent:,} records, {rows:,} rows: {sent - distinct} lost and {rows - distinct} doubled.")
+    if not sent == rows == distinct:
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    print("Starting a Kafka broker on loopback.")
+    with connect() as connection, Broker() as kafka, ExitStack() as stack:
+        run(connection, kafka, stack)
