@@ -12,6 +12,7 @@ import sys
 
 import pg_ckpt.kafka
 from confluent_kafka import KafkaError, KafkaException
+from pg_ckpt.kafka._keys import Keys
 from pg_ckpt.kafka._member import Member
 
 ORDER = pathlib.Path(os.environ["FAULTS"], str(os.getpid()))
@@ -50,5 +51,5 @@ def write(db, records):
 
 logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
 Member.on_assign = freezing("callback", Member.on_assign)
-Member.resume = freezing("takeover", Member.resume)
+Keys.take = freezing("takeover", Keys.take)
 pg_ckpt.kafka.consume("", json.loads(sys.argv[1]), sys.argv[2:], write, batch_size=200, ttl=3)

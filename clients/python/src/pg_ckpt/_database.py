@@ -79,7 +79,7 @@ def guarded(db: Connection, ttl: timedelta, call: str, *parameters: object) -> I
         )
     with db.transaction():
         query = f"SELECT set_config('idle_in_transaction_session_timeout', %s, true), {call}"
-        [(_, result)] = rows(db, query, milliseconds(ttl), *parameters)
+        [(*_, result)] = rows(db, query, milliseconds(ttl), *parameters)
         yield result
         # In both cases psycopg would report no error, and the batch would count as committed.
         if db.closed:

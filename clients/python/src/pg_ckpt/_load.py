@@ -42,12 +42,12 @@ def load(
     """
     lease = Lease(dsn, key, holder=holder, ttl=ttl, source=source)
     backoff = Backoff()
+    advance: Any = lease.advance_watermark if watermark else lease.advance
 
     def resume() -> None:
         with connect(dsn) as db:
             # Only the stored position knows whether a COMMIT that got no reply has landed.
             position = lease.watermark(db) if watermark else lease.cursor(db)
-            advance: Callable[..., Any] = lease.advance_watermark if watermark else lease.advance
             for following, batch in read(position):
                 with advance(db, position, following):
                     write(db, batch)

@@ -16,29 +16,19 @@ import psycopg
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from psycopg.errors import LockNotAvailable
 
-from .._database import Connection, connect, guarded, milliseconds, require, rows
+from .._database import Connection, connect, require
 from .._errors import Error, Fenced, OtherSource, Paused, TimedOut
-from .._lease import release, unique_holder
+from .._lease import release
 from .._retry import Backoff, log
 from ._broker import Broker, tolerate
-from ._partition import Partition, Position, store_epoch, stored_position
+from ._keys import Keys
+from ._partition import Assignment, Partition, Position
+from ._poll import Poll
 from ._repairs import position_lost, topic_recreated
 
 _POLL_SECONDS = 0.1
 _MIRROR_SECONDS = 1
 _HELD_UP_SECONDS = 1
-
-# A takeover waits only this long for a frozen consumer's transaction, so that other partitions go on.
-_TAKEOVER_WAIT = timedelta(milliseconds=200)
-
-# A client that freezes inside COPY is not idle. From PostgreSQL 17 its transaction can be ended all the same.
-_ADVANCE = """(
-    CASE current_setting('transaction_timeout', true)
-        WHEN '0' THEN set_config('transaction_timeout', %s, true) END,
-    ckpt.cursor_advance_batch(%s::text[], %s::numeric[], %s::numeric[], %s::numeric[], %s)
-)::text"""
-
-_OUT_OF_RANGE = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
 
 
 class Member:
@@ -52,8 +42,8 @@ class Member:
     ) -> None:
         self.dsn, self.write, self.batch_size, self.ttl = dsn, write, batch_size, ttl
         self.broker = Broker(config)
-        self.holder = unique_holder()
-        self.partitions: dict[tuple[str | None, int | None], Partition] = {}
+        self.keys = Keys(ttl, longest_batch=self.broker.poll_interval)
+        self.partitions: Assignment = {}
         self.connection: Connection | None = None
         self.backoff = Backoff()
         self.rebalanced = self.writing = False
@@ -101,7 +91,7 @@ class Member:
             self.rebalanced = False
             self.hold(self.partitions.values())
         elif messages:
-            self.store(*self.sort_out(messages))
+            self.load(Poll(messages, self.partitions))
 
     def db(self) -> Connection:
         if self.connection is None or self.connection.closed:
@@ -168,7 +158,7 @@ class Member:
         """Also finds a takeover, a rewind or a re-created topic where no records arrive."""
         for partition in self.leased():
             try:
-                rows(db, "SELECT ckpt.lease_renew(%s, %s, %s)", partition.key, partition.token, self.ttl)
+                self.keys.renew(db, partition)
             except Fenced as error:
                 self.blames_one(error)
         self.watch_topics([p for p in self.partitions.values() if p.ready])()
@@ -193,7 +183,7 @@ class Member:
                 # A stalled consumer can take a lease after it has lost the partition. Only the broker knows
                 # which of two is the member, and it refuses the other's commit.
                 self.broker.mirror([partition], wait=True)
-            self.resume(db, partition, topic_id)
+            self.keys.take(db, partition, topic_id, self.broker.first_position)
             self.broker.read_from_position(partition)
             partition.ready = True
         except OtherSource as error:
@@ -211,72 +201,24 @@ class Member:
                 partition.due = time.monotonic() + _HELD_UP_SECONDS
             self.broker.pause(partition)
 
-    def resume(self, db: Connection, partition: Partition, topic_id: str) -> None:
-        """Takes the key, and reads its position. A refusal of the source undoes the takeover."""
-        key, token = partition.key, partition.token
-        call = "coalesce(%s::numeric, ckpt.lease_acquire(%s, %s, %s, force => true, timeout => %s))"
-        with guarded(db, self.ttl, call, token, key, self.holder, self.ttl, _TAKEOVER_WAIT) as token:
-            rows(db, "SELECT set_config('lock_timeout', %s, true)", milliseconds(_TAKEOVER_WAIT))
-            rows(db, "SELECT ckpt.source_check(%s, %s, %s)", key, topic_id, token)
-            if (position := stored_position(db, key)) is None:
-                position = self.broker.first_position(partition)
-                store_epoch(db, key, token, position.leader_epoch)
-                if position.offset:
-                    rows(db, "SELECT ckpt.cursor_advance(%s, 0, %s, %s)", key, position.offset, token)
-        partition.token, partition.fenced = int(token), False
-        partition.topic_id, partition.position, partition.end = topic_id, position, 0
-
-    def sort_out(self, messages: list[Message]) -> tuple[list[Message], dict[Partition, Position]]:
-        """The new records among these, and where they take each partition."""
-        records: list[Message] = []
-        moves: dict[Partition, Position] = {}
-        for message in messages:
-            partition = self.partitions.get((message.topic(), message.partition()))
-            error, offset = message.error(), message.offset() or 0
-            if error and error.code() not in (KafkaError._PARTITION_EOF, *_OUT_OF_RANGE):
-                tolerate(error)
-                continue
-            if partition is None or not partition.ready:
-                continue
-            reached = moves.get(partition, partition.position)
-            if error is None and offset >= reached.offset:
-                records.append(message)
-                moves[partition] = Position(offset + 1, message.leader_epoch())
-            elif error and error.code() == KafkaError._PARTITION_EOF:
-                partition.end = offset
-            elif error:
-                self.store(records, moves)  # the last chance to load these
-                self.watch_topics([partition])()
-                raise position_lost(partition, *self.broker.bounds(partition), error.str())
-        return records, moves
+    def load(self, poll: Poll) -> None:
+        self.store(poll.records, poll.moves)
+        for partition, reason in poll.out_of_range.items():
+            self.watch_topics([partition])()
+            raise position_lost(partition, *self.broker.bounds(partition), reason)
 
     def store(self, records: list[Message], moves: dict[Partition, Position]) -> None:
         if not moves:
             return
-        db, moved = self.db(), list(moves)
+        db = self.db()
         # Records do not carry their topic's id, so the broker is asked after the fetch.
-        check_topics = self.watch_topics(moved)
-        with guarded(
-            db,
-            self.ttl,
-            _ADVANCE,
-            milliseconds(self.broker.poll_interval),
-            [p.key for p in moved],
-            [p.position.offset for p in moved],
-            [moves[p].offset for p in moved],
-            [p.token for p in moved],
-            self.ttl,
-        ):
-            for partition, position in moves.items():
-                if position.leader_epoch != partition.position.leader_epoch:
-                    store_epoch(db, partition.key, partition.token, position.leader_epoch)
+        check_topics = self.watch_topics(list(moves))
+        with self.keys.advance(db, moves):
             if records:
                 self.writing = True
                 self.write(db, records)
                 self.writing = False
             check_topics()
-        for partition, position in moves.items():
-            partition.position = position
         self.backoff.failures = 0
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ def sink(
 ) -> Callable[[DataFrame, int], None]:
     """A function for foreachBatch that commits each batch to the table once. Give each query its own key.
 
-    table is a name as SQL has it, such as shop."Orders". The DataFrame's columns go to those of the same names.
+    table is a name as SQL has it, such as shop."Orders". Columns are matched by name.
     merge is SQL to run instead of an INSERT. It finds the batch's rows in the view "batch".
     staging_schema is where the sink makes a table for each batch. The default is the table's own schema.
     """
