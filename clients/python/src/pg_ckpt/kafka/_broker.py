@@ -1,7 +1,6 @@
 """The consumer's settings, and what it asks and tells the broker."""
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Future
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -84,18 +83,15 @@ class Broker:
         self.consumer.resume([place])
         self.consumer.seek(place)
 
-    def ask_topic_ids(self, topics: Iterable[str]) -> Callable[[], dict[str, str]]:
-        """Sends the question, and returns a function that waits for the answer."""
-        futures: dict[str, Future[Any]] = self._admin.describe_topics(
-            TopicCollection(list(topics)), request_timeout=_WAIT_SECONDS
-        )
-        return lambda: {topic: _id_of(future.result()) for topic, future in futures.items()}
+    def topic_ids(self, topics: Iterable[str]) -> dict[str, str]:
+        futures = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=_WAIT_SECONDS)
+        return {topic: _id_of(future.result()) for topic, future in futures.items()}
 
     def refuse_unknown(self, topics: list[str]) -> None:
         """A consumer would wait for a mistyped topic for ever. One that starts with ^ is a pattern."""
         try:
             if names := [topic for topic in topics if not topic.startswith("^")]:
-                self.ask_topic_ids(names)()
+                self.topic_ids(names)
         except KafkaException as error:
             if error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
                 raise ValueError(f"the broker does not have all of the topics {names}") from error

@@ -4,7 +4,7 @@ Its cursor is the next offset to read, and its source is the topic's id. Its boo
 the last record, by which the broker can tell that the log was truncated below the cursor.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -61,9 +61,9 @@ class Keys:
             _ADVANCE,
             milliseconds(self._longest_batch),
             [partition.key for partition in moves],
-            [partition.position.offset for partition in moves],
-            [position.offset for position in moves.values()],
-            [partition.token for partition in moves],
+            _array(partition.position.offset for partition in moves),
+            _array(position.offset for position in moves.values()),
+            _array(partition.token for partition in moves),
             self._ttl,
         ):
             for partition, position in moves.items():
@@ -72,6 +72,11 @@ class Keys:
             yield
         for partition, position in moves.items():
             partition.position = position
+
+
+def _array(numbers: Iterable[int | None]) -> str:
+    """psycopg takes a third of the whole call's time to send these as lists."""
+    return f"{{{','.join(map(str, numbers))}}}"
 
 
 def _stored_position(db: Connection, key: str) -> Position | None:

@@ -27,8 +27,12 @@ from ._poll import Poll
 from ._repairs import position_lost, topic_recreated
 
 _POLL_SECONDS = 0.1
+_LARGEST_POLL = 1_000_000  # confluent-kafka's limit
 _MIRROR_SECONDS = 1
 _HELD_UP_SECONDS = 1
+
+# Of a backlog, this much is taken at once, so that one question about the topics serves several batches.
+_AHEAD_SECONDS, _AHEAD_BATCHES = 0.2, 9
 
 
 class Member:
@@ -47,6 +51,7 @@ class Member:
         self.connection: Connection | None = None
         self.backoff = Backoff()
         self.rebalanced = self.writing = False
+        self.batches_ahead = 0
         self.retry_at = self.renew_at = self.mirror_at = 0.0
 
     def run(self, topics: list[str], stop: threading.Event) -> None:
@@ -86,12 +91,14 @@ class Member:
         if time.monotonic() >= self.retry_at:
             self.keep_up(self.db())
         messages = self.broker.consumer.consume(self.batch_size, _POLL_SECONDS)
+        if len(messages) == self.batch_size and self.batches_ahead:
+            messages += self.broker.consumer.consume(self.batch_size * self.batches_ahead, 0)
         if self.rebalanced:
             # These may date from before the rebalance.
             self.rebalanced = False
             self.hold(self.partitions.values())
         elif messages:
-            self.load(Poll(messages, self.partitions))
+            self.load(messages)
 
     def db(self) -> Connection:
         if self.connection is None or self.connection.closed:
@@ -142,7 +149,7 @@ class Member:
             self.broker.mirror(self.leased())
             self.mirror_at = now + _MIRROR_SECONDS
         if waiting := [p for p in self.partitions.values() if not p.ready and p.due <= now]:
-            topic_ids = self.broker.ask_topic_ids({p.topic for p in waiting})()
+            topic_ids = self.broker.topic_ids({p.topic for p in waiting})
             for partition in sorted(waiting, key=lambda p: p.due):
                 self.prepare(db, partition, topic_ids[partition.topic])
                 if time.monotonic() > now + _HELD_UP_SECONDS:
@@ -161,21 +168,15 @@ class Member:
                 self.keys.renew(db, partition)
             except Fenced as error:
                 self.blames_one(error)
-        self.watch_topics([p for p in self.partitions.values() if p.ready])()
+        self.check_topics({partition.topic for partition in self.partitions.values()})
 
-    def watch_topics(self, partitions: list[Partition]) -> Callable[[], None]:
-        """Returns a function that raises if one of these topics was re-created before this call."""
-        if not partitions:
-            return lambda: None
-        answer = self.broker.ask_topic_ids({p.topic for p in partitions})
-
-        def check() -> None:
-            topic_ids = answer()
+    def check_topics(self, topics: set[str | None]) -> None:
+        """Records do not carry their topic's id, so the broker is asked after they have been fetched."""
+        if partitions := [p for p in self.partitions.values() if p.ready and p.topic in topics]:
+            topic_ids = self.broker.topic_ids({p.topic for p in partitions})
             for partition in partitions:
                 if partition.topic_id != topic_ids[partition.topic]:
                     raise topic_recreated(partition, topic_ids[partition.topic])
-
-        return check
 
     def prepare(self, db: Connection, partition: Partition, topic_id: str) -> None:
         try:
@@ -201,25 +202,25 @@ class Member:
                 partition.due = time.monotonic() + _HELD_UP_SECONDS
             self.broker.pause(partition)
 
-    def load(self, poll: Poll) -> None:
-        self.store(poll.records, poll.moves)
-        for partition, reason in poll.out_of_range.items():
-            self.watch_topics([partition])()
-            raise position_lost(partition, *self.broker.bounds(partition), reason)
+    def load(self, messages: list[Message]) -> None:
+        self.check_topics(set(map(Message.topic, messages)))
+        for start in range(0, len(messages), self.batch_size):
+            began = time.monotonic()
+            poll = Poll(messages[start : start + self.batch_size], self.partitions)
+            self.store(poll.records, poll.moves)
+            for partition, reason in poll.out_of_range.items():
+                raise position_lost(partition, *self.broker.bounds(partition), reason)
+        seconds = max(time.monotonic() - began, _AHEAD_SECONDS / _AHEAD_BATCHES)
+        self.batches_ahead = min(int(_AHEAD_SECONDS / seconds), _LARGEST_POLL // self.batch_size)
 
     def store(self, records: list[Message], moves: dict[Partition, Position]) -> None:
-        if not moves:
-            return
-        db = self.db()
-        # Records do not carry their topic's id, so the broker is asked after the fetch.
-        check_topics = self.watch_topics(list(moves))
-        with self.keys.advance(db, moves):
-            if records:
-                self.writing = True
-                self.write(db, records)
-                self.writing = False
-            check_topics()
-        self.backoff.failures = 0
+        if moves:
+            with self.keys.advance(db := self.db(), moves):
+                if records:
+                    self.writing = True
+                    self.write(db, records)
+                    self.writing = False
+            self.backoff.failures = 0
 
     def close(self) -> None:
         tokens = {p.key: p.token for p in self.partitions.values() if p.token is not None}
