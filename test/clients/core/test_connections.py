@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pg_ckpt
 import psycopg
 from ckpt_test import connect, connect_when_ready, value, wait_until
+from pg_ckpt import _database
 from servers import other_server
 
 
@@ -109,6 +110,11 @@ class Connections(unittest.TestCase):
         self.addCleanup(pooler.kill)
         dsn = f"host={folder} dbname=postgres user=loader"
         connect_when_ready(f"{dsn} password=right").close()
+
+        for address, threshold in (dsn, None), (self.loader, 5):
+            with _database.connect(f"{address} password=right") as db:
+                _database.prepare_unless_pooled(db)
+                self.assertEqual(db.prepare_threshold, threshold)
 
         keys = [f"pooled/{number}" for number in range(4)]
         with ThreadPoolExecutor() as pool, self.assertNoLogs("pg_ckpt", "WARNING"):

@@ -32,10 +32,16 @@ def connect(dsn: str) -> Connection:
     return psycopg.connect(autocommit=True, prepare_threshold=None, **options)
 
 
+def prepare_unless_pooled(db: Connection) -> None:
+    """A pooler makes up the process id that it tells its client at login."""
+    if rows(db, "SELECT pg_backend_pid()") == [(db.info.backend_pid,)]:
+        db.prepare_threshold = 5
+
+
 def rows(db: Connection, query: str, *parameters: object) -> list[tuple[Any, ...]]:
     """Runs a query, whatever row and cursor factories the connection's owner has set."""
     with psycopg.Cursor(db, row_factory=tuple_row) as cursor:
-        return cursor.execute(query, parameters, prepare=False).fetchall()
+        return cursor.execute(query, parameters).fetchall()
 
 
 def require(db: Connection, version: str) -> None:

@@ -16,7 +16,7 @@ import psycopg
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from psycopg.errors import LockNotAvailable
 
-from .._database import Connection, connect, require
+from .._database import Connection, connect, prepare_unless_pooled, require
 from .._errors import Error, Fenced, OtherSource, Paused, TimedOut
 from .._lease import release
 from .._retry import Backoff, log
@@ -104,6 +104,7 @@ class Member:
         if self.connection is None or self.connection.closed:
             self.connection = connect(self.dsn)
             require(self.connection, "0.2.0")
+            prepare_unless_pooled(self.connection)
         return self.connection
 
     def leased(self) -> list[Partition]:

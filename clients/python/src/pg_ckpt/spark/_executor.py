@@ -8,7 +8,7 @@ from functools import partial
 
 import pyarrow
 from psycopg.sql import Composed
-from pyarrow import csv
+from pyarrow import compute, csv
 from pyspark.sql import DataFrame
 
 from .._database import connect
@@ -57,7 +57,8 @@ def _csv_of(part: pyarrow.RecordBatch, attempt: int) -> bytes:
 
 
 def _in_utc(column: pyarrow.Array) -> pyarrow.Array:
-    """Arrow would round the offset of a local time to minutes."""
+    """Arrow writes a time with a zone ten times slower than one without, and rounds its offset."""
     if pyarrow.types.is_timestamp(column.type) and column.type.tz:
-        return column.cast(pyarrow.timestamp(column.type.unit, "UTC"))
+        text = column.cast(pyarrow.timestamp(column.type.unit)).cast(pyarrow.string())
+        return compute.binary_join_element_wise(text, "Z", "")
     return column
