@@ -169,11 +169,11 @@ class Member:
                 self.keys.renew(db, partition)
             except Fenced as error:
                 self.blames_one(error)
-        self.check_topics({partition.topic for partition in self.partitions.values()})
+        self.check_topics()
 
-    def check_topics(self, topics: set[str | None]) -> None:
+    def check_topics(self) -> None:
         """Records do not carry their topic's id, so the broker is asked after they have been fetched."""
-        if partitions := [p for p in self.partitions.values() if p.ready and p.topic in topics]:
+        if partitions := [p for p in self.partitions.values() if p.ready]:
             topic_ids = self.broker.topic_ids({p.topic for p in partitions})
             for partition in partitions:
                 if partition.topic_id != topic_ids[partition.topic]:
@@ -204,7 +204,7 @@ class Member:
             self.broker.pause(partition)
 
     def load(self, messages: list[Message]) -> None:
-        self.check_topics(set(map(Message.topic, messages)))
+        self.check_topics()
         for start in range(0, len(messages), self.batch_size):
             began = time.monotonic()
             poll = Poll(messages[start : start + self.batch_size], self.partitions)

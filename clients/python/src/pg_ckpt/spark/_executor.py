@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import re
 import secrets
+import sys
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -33,6 +35,7 @@ def copy_rows(batch: DataFrame, dsn: str, statement: Composed) -> dict[int, int]
 def _copy(
     dsn: str, statement: Composed, parts: Iterable[pyarrow.RecordBatch]
 ) -> Iterator[pyarrow.RecordBatch]:
+    _forget_spark_importers()
     parts = iter(parts)
     if (first := next(parts, None)) is None:
         return
@@ -42,6 +45,15 @@ def _copy(
             copy.write(_csv_of(part, attempt))
             count += part.num_rows
     yield pyarrow.record_batch([[attempt], [count]], names=["attempt", "rows"])
+
+
+def _forget_spark_importers() -> None:
+    """Before each task, PySpark has every cached importer of its own archives read that archive again, which
+    takes longer than a small batch. Python makes an importer anew when an import needs it.
+    """
+    for path in list(sys.path_importer_cache):
+        if re.search(r"/(pyspark\.zip|py4j-[^/]*\.zip|spark-core_[^/]*\.jar)(/|$)", path):
+            sys.path_importer_cache.pop(path, None)
 
 
 def _csv_of(part: pyarrow.RecordBatch, attempt: int) -> bytes:
