@@ -152,12 +152,11 @@ class Follower(ExampleCase):
         self.trade()
         self.assert_catches_up(self.start())
 
-    def test_write_after_a_takeover_is_fenced(self):
+    def test_takeover_stops_the_follower(self):
         self.trade()
         zombie = self.start()
         self.assert_catches_up(zombie)
         loaded = len(self.committed)
-        # Renewals pass until the takeover commits, so it is the write that meets the fence.
         with connect(autocommit=False) as rival:
             rival.execute("SELECT ckpt.lease_acquire(%s, 'second', '1 hour', force => true)", (self.key,))
             self.trade()

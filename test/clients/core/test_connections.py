@@ -61,6 +61,7 @@ class Connections(unittest.TestCase):
             (self.loader, "no password supplied"),
             (f"{self.loader} user=stranger", "pg_hba.conf"),
             (f"{self.server} dbname=mistyped", "does not exist"),
+            (f"{self.server} sslmode=mistyped", "invalid sslmode"),
         ):
             with self.subTest(message), self.assertRaisesRegex(psycopg.OperationalError, message):
                 load_numbers(dsn)

@@ -1,5 +1,6 @@
 """The lease, its blocks, the errors and the loop. workers.py puts the loop through crashes and takeovers."""
 
+import asyncio
 import signal
 import sys
 import textwrap
@@ -83,12 +84,12 @@ class Blocks(CoreCase):
             self.assertEqual((caught.exception.sqlstate, caught.exception.key), (code, self.key))
 
         lease, db = self.lease, self.db
-        with lease.advance(db, 0, 5, b"digest"):
+        with lease.advance(db, 0, 5, digest=b"digest"):
             db.execute("CALL ckpt.bookmark_put(%s, 'mine', 1, '{}', %s)", (self.key, lease.token))
             db.execute("SELECT ckpt.source_check(%s, 'one', %s)", (self.key, lease.token))
         raises(pg_ckpt.PositionMoved, "KP002", lease.advance(db, 1, 9))
-        raises(pg_ckpt.AlreadyCommitted, "KP003", lease.advance(db, 0, 5, b"digest"))
-        raises(pg_ckpt.OtherContent, "KP004", lease.advance(db, 0, 5, b"other"))
+        raises(pg_ckpt.AlreadyCommitted, "KP003", lease.advance(db, 0, 5, digest=b"digest"))
+        raises(pg_ckpt.OtherContent, "KP004", lease.advance(db, 0, 5, digest=b"other"))
         raises(pg_ckpt.IncompatibleBookmark, "KP005", lease.advance_watermark(db, None, 1))
         with self.assertRaises(pg_ckpt.TimedOut):
             db.execute("SELECT ckpt.cursor_advance(%s, 5, 6, %s, timeout => '0')", (self.key, lease.token))
@@ -123,6 +124,26 @@ class Loop(CoreCase):
                 pg_ckpt.load("", self.key, read, write, watermark=True, source="numbers")
         self.assertEqual(self.numbers(), list(range(6)))
         self.assertRegex("".join(logs.output), "retrying after 40001")
+
+    def test_a_write_that_writes_nothing_moves_nothing(self):
+        def generator(db, batch):
+            yield
+
+        def rolls_back(db, batch):
+            raise psycopg.Rollback
+
+        def too_many_parameters(db, batch):
+            db.execute(f"VALUES {','.join(['(%s)'] * 70_000)}", [1] * 70_000)
+
+        for write, error in (
+            (lambda *_: asyncio.Future(loop=self.enterContext(asyncio.Runner()).get_loop()), TypeError),
+            (generator, TypeError),
+            (rolls_back, psycopg.ProgrammingError),
+            (too_many_parameters, psycopg.OperationalError),
+        ):
+            with self.assertRaises(error):
+                pg_ckpt.load("", self.key, lambda _: [(1, None)], write)
+            self.assertIsNone(self.status("checkpoint_id"))
 
     def test_sigterm_in_a_read_and_in_a_statement(self):
         program = """

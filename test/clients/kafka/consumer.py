@@ -11,6 +11,7 @@ import signal
 import sys
 
 import pg_ckpt.kafka
+import psycopg
 from confluent_kafka import KafkaError, KafkaException
 from pg_ckpt.kafka._keys import Keys
 from pg_ckpt.kafka._member import Member
@@ -22,7 +23,7 @@ def freeze_at(place):
     if ORDER.exists() and ORDER.read_text() == place:
         ORDER.unlink()
         logging.warning("freezing at %s", place)
-        os.kill(os.getpid(), signal.SIGSTOP)
+        signal.raise_signal(signal.SIGSTOP)
 
 
 def freezing(place, method):
@@ -49,6 +50,13 @@ def write(db, records):
     freeze_at("transaction")
 
 
+def fail_once(*arguments, load=Member.load):
+    Member.load = load
+    raise psycopg.errors.SerializationFailure
+
+
+if os.environ.get("FAIL_FIRST_POLL"):
+    Member.load = fail_once
 logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
 Member.on_assign = freezing("callback", Member.on_assign)
 Keys.take = freezing("takeover", Keys.take)

@@ -72,6 +72,7 @@ class KafkaCase(ExampleCase):
 
     def start(self, topics=None, **settings):
         config = self.broker.config | {"group.id": self.group, "fetch.wait.max.ms": 100}
+        config["topic.metadata.refresh.interval.ms"] = 1000
         config |= PROTOCOLS[self.protocol] | {name.replace("_", "."): s for name, s in settings.items()}
         return self.spawn([*CONSUMER, json.dumps(config), *(topics or [self.topic])], FAULTS=str(FAULTS))
 

@@ -1,11 +1,13 @@
 """Where a consumer starts, the gaps that it passes, and the ones that it must not."""
 
+import os
 import shutil
 import sys
+from unittest import mock
 
 from ckpt_test import TIMEOUT_SECONDS, value, wait_until
 from confluent_kafka import Consumer, TopicPartition
-from kafka_case import KafkaCase
+from kafka_case import PROTOCOLS, KafkaCase
 from manual import code_blocks
 
 
@@ -117,6 +119,43 @@ class Gaps(KafkaCase):
             )
             self.db.execute(repair)
             self.assert_loads(consumer := self.start())
+
+    def test_old_style_reset_setting_is_overruled(self):
+        self.create_topic(1)
+        self.produce(5)
+        self.assert_loads(consumer := self.start())
+        self.stop(consumer)
+        self.send(10)
+        self.delete_below(9)
+        consumer = self.start(default_topic_config={"auto.offset.reset": "earliest"})
+        self.assertIn("cursor_skip", self.repair_named_by(consumer, "PositionLost"))
+
+    def test_loss_is_reported_although_its_event_was_dropped(self):
+        self.create_topic(1)
+        self.produce(5)
+        self.assert_loads(consumer := self.start())
+        self.stop(consumer)
+        self.send(10)
+        self.delete_below(9)
+        for self.protocol in PROTOCOLS:
+            with self.subTest(self.protocol), mock.patch.dict(os.environ, FAIL_FIRST_POLL="1"):
+                consumer = self.start()
+                self.assertIn("cursor_skip", self.repair_named_by(consumer, "PositionLost"))
+                self.assertIn("retrying after 40001", consumer.log())
+
+    def test_corrupt_batch_stops_the_consumer(self):
+        self.create_topic(1)
+        self.produce(1)
+        self.broker.produce(self.topic, [(0, None, "about to rot")])
+        self.send(1)
+        [segment] = (self.broker.folder / "data" / f"{self.topic}-0").glob("*.log")
+        with open(segment, "r+b") as file:
+            file.seek(file.read().index(b"about to rot"))
+            file.write(b"A")
+        consumer = self.start(check_crcs=True)
+        self.assert_exits(consumer, 1)
+        self.assertIn("_BAD_MSG", consumer.log())
+        self.assertIn(self.status("checkpoint_id"), ([None], [1]))
 
     def test_retention_before_the_first_start_is_no_loss(self):
         self.create_topic(1)

@@ -1,6 +1,5 @@
 """A Spark driver in a process of its own: driver.py MASTER KEY FOLDER [FAULT]"""
 
-import os
 import pathlib
 import signal
 import sys
@@ -20,18 +19,19 @@ def copy_then_misbehave(*arguments):
     from pyspark import TaskContext
 
     results, task = list(_copy(*arguments)), TaskContext.get()
-    pathlib.Path(folder, f"attempt.{task.partitionId()}.{task.attemptNumber()}").write_text(
-        str(results[0]["rows"][0])
-    )
+    assert results
+    pathlib.Path(folder, f"attempt.{task.partitionId()}.{task.attemptNumber()}").touch()
     if task.attemptNumber() == 0 and task.partitionId() == 0:
         raise RuntimeError("a task fails after its COPY")
     if task.attemptNumber() == 0 and task.partitionId() == 3:
         time.sleep(600)
+    while task.partitionId() == 3 and not pathlib.Path(folder, "attempt.3.0").exists():
+        time.sleep(0.05)
     yield from results
 
 
 def freeze_then_publish(*arguments, publish=Sink.publish):
-    os.kill(os.getpid(), signal.SIGSTOP)
+    signal.raise_signal(signal.SIGSTOP)
     publish(*arguments)
 
 

@@ -94,6 +94,14 @@ class Batches(SparkCase):
         self.load()
         self.assert_loaded()
 
+    def test_commit_is_durable_whatever_the_session_says(self):
+        self.add_batch(1)
+        merge = "INSERT INTO orders SELECT id, current_setting('synchronous_commit') FROM batch"
+        function = sink(f"{DSN} options='-c synchronous_commit=off'", self.key, "orders", merge=merge)
+        run_query(stream_of(self.spark, self.folder), function, self.folder)
+        self.expected = [(0, "on")]
+        self.assert_loaded()
+
     def test_the_manual(self):
         insert, upsert = code_blocks("docs/spark.md", "python")
         names = {"dsn": "user=postgres"}

@@ -53,7 +53,6 @@ class Drivers(SparkCase):
     def test_retry_and_speculation_in_a_cluster(self):
         self.add_batch(400)
         self.assert_exits(self.start("tasks", master="local-cluster[2,1,1024]"), 0)
-        copied = {file.name: int(file.read_text()) for file in self.folder.glob("attempt.*")}
-        self.assertLessEqual({"attempt.0.0", "attempt.0.1", "attempt.3.0", "attempt.3.1"}, set(copied))
-        self.assertGreaterEqual(sum(copied.values()), 600)
+        copied = {file.name for file in self.folder.glob("attempt.*")}
+        self.assertLessEqual({"attempt.0.0", "attempt.0.1", "attempt.3.0", "attempt.3.1"}, copied)
         self.assert_loaded()

@@ -1,5 +1,6 @@
 """Connections, and the transaction that every guarded write runs in."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -86,12 +87,20 @@ def guarded(db: Connection, ttl: timedelta, call: str, *parameters: object) -> I
     with db.transaction():
         query = f"SELECT set_config('idle_in_transaction_session_timeout', %s, true), {call}"
         [(*_, result)] = rows(db, query, milliseconds(ttl), *parameters)
-        yield result
+        try:
+            yield result
+        except psycopg.Rollback as error:  # which psycopg would swallow
+            raise psycopg.ProgrammingError("the writes rolled the batch back") from error
         # In both cases psycopg would report no error, and the batch would count as committed.
         if db.closed:
             raise psycopg.OperationalError("the connection was lost during the batch")
         if db.info.transaction_status != TransactionStatus.INTRANS:
             raise psycopg.ProgrammingError("the writes caught a database error, or ended the transaction")
+
+
+def check_written(result: object) -> None:
+    if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
+        raise TypeError("write must do its writes before it returns, so it cannot be async or a generator")
 
 
 def cursor_of(db: Connection, key: str) -> int:

@@ -118,7 +118,7 @@ class Lease:
 
     @contextmanager
     def advance(
-        self, db: Connection, expected: int, position: int, digest: bytes | None = None
+        self, db: Connection, expected: int, position: int, *, digest: bytes | None = None
     ) -> Iterator[None]:
         """Commits the block's writes on db with a move of the cursor. A refusal comes before the block."""
         call = "ckpt.cursor_advance(%s, %s, %s, %s, %s, %s)"

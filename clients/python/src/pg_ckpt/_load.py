@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from ._database import Connection, connect
+from ._database import Connection, check_written, connect
 from ._lease import Lease
 from ._retry import Backoff, log
 from ._signals import on_sigterm
@@ -50,7 +50,7 @@ def load(
             position = lease.watermark(db) if watermark else lease.cursor(db)
             for following, batch in read(position):
                 with advance(db, position, following):
-                    write(db, batch)
+                    check_written(write(db, batch))
                 position, backoff.failures = following, 0
 
     try:

@@ -16,10 +16,11 @@ log = logging.getLogger("pg_ckpt")
 # SQLSTATEs, and classes of them, that a wait, a new connection and a new look at the position can cure.
 _RETRYABLE = ("KP002", "KP003", "KP006", "KP008", "08", "25006", "25P03", "25P04", "40", "53", "55P03", "57")
 
-# libpq keeps only the text of an error at login. These are libpq's, PostgreSQL's and PgBouncer's words.
-_REFUSED_LOGIN = re.compile(
+# An error at login, or libpq's own, has only a text. These are libpq's, PostgreSQL's and PgBouncer's words.
+_PERMANENT = re.compile(
     r"authentication failed|no password supplied|pg_hba\.conf|not permitted to log in"
     r'|permission denied for database|(role|database) ".*" does not exist|no such (database|user)'
+    r"|invalid \w+ value|certificate|number of parameters must be"
 )
 
 
@@ -27,8 +28,8 @@ def state_of(error: psycopg.Error) -> str:
     """The SQLSTATE. psycopg gives none for a connection that failed or broke."""
     if error.sqlstate:
         return error.sqlstate
-    if isinstance(error, psycopg.OperationalError):
-        return "28000" if _REFUSED_LOGIN.search(str(error)) else "08006"
+    if isinstance(error, psycopg.OperationalError) and not _PERMANENT.search(str(error)):
+        return "08006"
     return "XX000"
 
 

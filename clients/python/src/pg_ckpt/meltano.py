@@ -17,7 +17,7 @@ __all__ = ["StateBackend"]
 
 T = TypeVar("T")
 
-_OWNER, _VERSION = "pg_ckpt.meltano", 1
+_OWNER, _VERSION = "ckpt.meltano", 1
 _ATTEMPTS = 8  # about seven seconds
 
 

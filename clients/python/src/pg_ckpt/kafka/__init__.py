@@ -9,7 +9,7 @@ from confluent_kafka import Message
 
 from .._database import Connection, interval
 from .._signals import on_sigterm
-from ._member import Member
+from ._member import LARGEST_POLL, Member
 
 __all__ = ["consume"]
 
@@ -20,13 +20,15 @@ def consume(
     topics: Iterable[str],
     write: Callable[[Connection, list[Message]], object],
     *,
+    prefix: str = "kafka/",
     batch_size: int = 1000,
     ttl: float | timedelta = 30,
     stop: threading.Event | None = None,
 ) -> None:
     """Joins the consumer group of config, and commits each batch of records with its offsets.
 
-    write(db, records) writes on db, and must not commit. A partition's key is kafka/GROUP/TOPIC/PARTITION.
+    write(db, records) writes on db, and must not commit.
+    A partition's key is the prefix and GROUP/TOPIC/PARTITION.
     ttl, in seconds, is how long a consumer that freezes in a transaction holds up its partitions.
 
     Returns on SIGTERM or once stop is set, after the batch in hand. Raises what no retry can cure.
@@ -37,9 +39,11 @@ def consume(
             raise ValueError(f"the config has no {setting}")
     if not names:
         raise ValueError("there is no topic to consume")
-    if batch_size < 1:
-        raise ValueError(f"batch_size must be at least 1, and is {batch_size}")
+    if not 1 <= batch_size <= LARGEST_POLL:
+        raise ValueError(f"batch_size must be from 1 to {LARGEST_POLL}, and is {batch_size}")
 
     stop = stop or threading.Event()
     with on_sigterm(stop.set):
-        Member(dsn, config, write, batch_size, interval(ttl)).run(names, stop)
+        Member(dsn, config, names, write, f"{prefix}{config['group.id']}", batch_size, interval(ttl)).run(
+            stop
+        )

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import Any
 
 from confluent_kafka import (
-    OFFSET_BEGINNING,
     Consumer,
     KafkaError,
     KafkaException,
@@ -42,6 +41,10 @@ _NEEDS_A_PERSON = {
     KafkaError.INVALID_SESSION_TIMEOUT,
     KafkaError.TOPIC_EXCEPTION,
     KafkaError._AUTHENTICATION,
+    # librdkafka skips the records that it cannot read.
+    KafkaError._BAD_MSG,
+    KafkaError._BAD_COMPRESSION,
+    KafkaError._NOT_IMPLEMENTED,
 }
 
 
@@ -54,7 +57,9 @@ def tolerate(error: KafkaError) -> None:
 
 class Broker:
     def __init__(self, config: Mapping[str, Any]) -> None:
-        self.group = str(config["group.id"])
+        # confluent-kafka would let these old-style settings overrule the forced ones.
+        config = {**config, **config.get("default.topic.config", {})}
+        config.pop("default.topic.config", None)
         self.poll_interval = timedelta(milliseconds=int(config.get("max.poll.interval.ms", 300_000)))
         self._starts_at_end = config.get("auto.offset.reset") in ("latest", "largest", "end")
         self._incremental = config.get("group.protocol") == "consumer" or "cooperative" in config.get(
@@ -69,10 +74,10 @@ class Broker:
         self._admin = AdminClient(for_admin, logger=log)
 
     def assign_paused(self, partitions: list[TopicPartition]) -> None:
-        # Until the seek, the beginning is the one place from which no record can be missed.
-        at_beginning = [TopicPartition(p.topic, p.partition, OFFSET_BEGINNING) for p in partitions]
-        (self.consumer.incremental_assign if self._incremental else self.consumer.assign)(at_beginning)
-        self.consumer.pause(at_beginning)
+        # librdkafka would look up a logical offset, such as the beginning, and a late answer can undo a seek.
+        at_zero = [TopicPartition(p.topic, p.partition, 0) for p in partitions]
+        (self.consumer.incremental_assign if self._incremental else self.consumer.assign)(at_zero)
+        self.consumer.pause(at_zero)
 
     def pause(self, partition: Partition) -> None:
         self.consumer.pause([TopicPartition(partition.topic, partition.number)])
@@ -80,8 +85,8 @@ class Broker:
     def read_from_position(self, partition: Partition) -> None:
         offset, epoch = partition.position
         place = TopicPartition(partition.topic, partition.number, offset, "", -1 if epoch is None else epoch)
-        self.consumer.resume([place])
         self.consumer.seek(place)
+        self.consumer.resume([place])
 
     def topic_ids(self, topics: Iterable[str]) -> dict[str, str]:
         futures = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=_WAIT_SECONDS)

@@ -16,7 +16,7 @@ import psycopg
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from psycopg.errors import LockNotAvailable
 
-from .._database import Connection, connect, prepare_unless_pooled, require
+from .._database import Connection, check_written, connect, prepare_unless_pooled, require
 from .._errors import Error, Fenced, OtherSource, Paused, TimedOut
 from .._lease import release
 from .._retry import Backoff, log
@@ -27,9 +27,10 @@ from ._poll import Poll
 from ._repairs import position_lost, topic_recreated
 
 _POLL_SECONDS = 0.1
-_LARGEST_POLL = 1_000_000  # confluent-kafka's limit
+LARGEST_POLL = 1_000_000  # confluent-kafka's limit
 _MIRROR_SECONDS = 1
 _HELD_UP_SECONDS = 1
+_SEEKS_BEFORE_REJOINING = 10
 
 # Of a backlog, this much is taken at once, so that one question about the topics serves several batches.
 _AHEAD_SECONDS, _AHEAD_BATCHES = 0.2, 9
@@ -40,24 +41,25 @@ class Member:
         self,
         dsn: str,
         config: Mapping[str, Any],
+        topics: list[str],
         write: Callable[[Connection, list[Message]], object],
+        key_start: str,
         batch_size: int,
         ttl: timedelta,
     ) -> None:
         self.dsn, self.write, self.batch_size, self.ttl = dsn, write, batch_size, ttl
-        self.broker = Broker(config)
+        self.topics, self.key_start, self.broker = topics, key_start, Broker(config)
         self.keys = Keys(ttl, longest_batch=self.broker.poll_interval)
         self.partitions: Assignment = {}
         self.connection: Connection | None = None
         self.backoff = Backoff()
-        self.rebalanced = self.writing = False
+        self.subscribed = self.rebalanced = self.writing = False
         self.batches_ahead = 0
         self.retry_at = self.renew_at = self.mirror_at = 0.0
 
-    def run(self, topics: list[str], stop: threading.Event) -> None:
+    def run(self, stop: threading.Event) -> None:
         try:
-            self.broker.refuse_unknown(topics)
-            self.broker.consumer.subscribe(topics, on_assign=self.on_assign, on_revoke=self.on_revoke)
+            self.broker.refuse_unknown(self.topics)
             while not stop.is_set():
                 try:
                     self.step()
@@ -72,11 +74,15 @@ class Member:
         finally:
             self.close()
 
+    def subscribe(self) -> None:
+        self.broker.consumer.subscribe(self.topics, on_assign=self.on_assign, on_revoke=self.on_revoke)
+        self.subscribed = True
+
     def on_assign(self, _: Consumer, assigned: list[TopicPartition]) -> None:
         self.rebalanced = True
         self.broker.assign_paused(assigned)
         for place in assigned:
-            key = f"kafka/{self.broker.group}/{place.topic}/{place.partition}"
+            key = f"{self.key_start}/{place.topic}/{place.partition}"
             self.partitions[place.topic, place.partition] = Partition(place.topic, place.partition, key)
         log.info("assigned %d partitions, and has %d", len(assigned), len(self.partitions))
 
@@ -87,6 +93,8 @@ class Member:
 
     def step(self) -> None:
         self.writing = False
+        if not (self.subscribed or self.partitions):
+            self.subscribe()
         # Polling goes on while the database is away, or the group would expel this member.
         if time.monotonic() >= self.retry_at:
             self.keep_up(self.db())
@@ -187,7 +195,7 @@ class Member:
                 self.broker.mirror([partition], wait=True)
             self.keys.take(db, partition, topic_id, self.broker.first_position)
             self.broker.read_from_position(partition)
-            partition.ready = True
+            partition.ready, partition.refused_seeks = True, 0
         except OtherSource as error:
             raise topic_recreated(partition, topic_id) from error
         except LockNotAvailable:
@@ -197,11 +205,20 @@ class Member:
             if not self.blames_one(error):
                 raise
         except KafkaException as error:
-            # STATE says that librdkafka has not started the partition yet.
-            if error.args[0].code() != KafkaError._STATE:
+            if error.args[0].code() == KafkaError._STATE:
+                self.await_start(partition)
+            else:
                 tolerate(error.args[0])
                 partition.due = time.monotonic() + _HELD_UP_SECONDS
-            self.broker.pause(partition)
+
+    def await_start(self, partition: Partition) -> None:
+        """librdkafka has not started the partition yet, or has stopped it at an offset out of range."""
+        partition.refused_seeks += 1
+        partition.due = time.monotonic() + _POLL_SECONDS * partition.refused_seeks
+        if partition.refused_seeks >= _SEEKS_BEFORE_REJOINING and self.subscribed:
+            log.warning("%s does not start, so this consumer joins the group again", partition.key)
+            self.broker.consumer.unsubscribe()
+            self.subscribed = False
 
     def load(self, messages: list[Message]) -> None:
         self.check_topics()
@@ -210,16 +227,18 @@ class Member:
             poll = Poll(messages[start : start + self.batch_size], self.partitions)
             self.store(poll.records, poll.moves)
             for partition, reason in poll.out_of_range.items():
-                raise position_lost(partition, *self.broker.bounds(partition), reason)
+                if error := position_lost(partition, *self.broker.bounds(partition), reason):
+                    raise error
+                self.hold([partition])
         seconds = max(time.monotonic() - began, _AHEAD_SECONDS / _AHEAD_BATCHES)
-        self.batches_ahead = min(int(_AHEAD_SECONDS / seconds), _LARGEST_POLL // self.batch_size)
+        self.batches_ahead = min(int(_AHEAD_SECONDS / seconds), LARGEST_POLL // self.batch_size)
 
     def store(self, records: list[Message], moves: dict[Partition, Position]) -> None:
         if moves:
             with self.keys.advance(db := self.db(), moves):
                 if records:
                     self.writing = True
-                    self.write(db, records)
+                    check_written(self.write(db, records))
                     self.writing = False
             self.backoff.failures = 0
 

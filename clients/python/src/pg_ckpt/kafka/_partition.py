@@ -19,6 +19,7 @@ class Partition:
     position: Position = Position(0)
     ready: bool = False  # whether the consumer reads from the stored position
     fenced: bool = False
+    refused_seeks: int = 0
     due: float = 0  # when to try to make it ready
     end: int = 0  # up to here there are no more records, only control records and aborted ones
 

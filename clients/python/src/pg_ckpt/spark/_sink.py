@@ -59,7 +59,8 @@ class Sink:
             key = quote(self.key)
             message = (
                 f"the batches of {self.key} are from another query: its checkpoint directory was deleted, or "
-                "two queries share the key. To load all that this query reads, run: BEGIN; "
+                "two queries share the key, and this one needs its own. To start this key anew, delete the "
+                "rows that the query will read again, and run: BEGIN; "
                 f"CALL ckpt.source_reset({key}, {quote(query_id)}); "
                 f"CALL ckpt.cursor_rewind({key}, 0); COMMIT;"
             )
@@ -95,8 +96,9 @@ class Sink:
         key, found = quote(self.key), f"Spark is at batch {batch_id}, and {self.key} expects batch {cursor}"
         if cursor < batch_id:
             message = (
-                f"{found}: the database was restored, or the query had another sink before. If the table has "
-                f"the rows of the batches between, run: CALL ckpt.cursor_skip({key}, {cursor}, {batch_id});"
+                f"{found}: the database was restored, or the query had another sink. If the table lacks "
+                "the rows of the batches between, load them with a new checkpoint directory and a new key. "
+                f"If it has them, run: CALL ckpt.cursor_skip({key}, {cursor}, {batch_id});"
             )
         else:
             message = (
@@ -113,4 +115,9 @@ class Sink:
             if self.is_done(db, batch_id):
                 return
             with guarded(db, _IDLE_LIMIT, "ckpt.cursor_advance(%s, %s, %s, %s, timeout => %s)", *move):
+                # Spark will never run this batch again, so the commit has to be durable.
+                db.execute(
+                    "SELECT set_config('synchronous_commit', 'on', true) "
+                    "WHERE current_setting('synchronous_commit') <> 'remote_apply'"
+                )
                 staging.publish(db, attempts, self.merge)
