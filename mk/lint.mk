@@ -8,5 +8,5 @@ lint: ## run every linter, and compile for ARM (FILES= for some files; lint-c an
 $(LINTS:%=lint-%): lint-%:
 	@scripts/lint $*
 
-format: ## reformat C, shell, Python and Perl (FILES= for some files)
-	@scripts/lint --fix c shell python perl
+format: ## reformat C, shell, Python, Perl and Java (FILES= for some files)
+	@scripts/lint --fix c shell python perl java

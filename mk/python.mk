@@ -1,11 +1,11 @@
 # The Python package, beside the real Kafka, Spark and Meltano.
 
-.PHONY: test-python test-kafka test-spark test-meltano demo-kafka bench-clients bench-clients-smoke
-CI_TARGETS += test-python test-kafka test-spark test-meltano demo-kafka bench-clients-smoke
+.PHONY: test-python test-kafka test-spark test-meltano demo-kafka
+CI_TARGETS += test-python test-kafka test-spark test-meltano demo-kafka
 
 # $(call with_python,REQUIREMENTS,SANDBOX OPTIONS) COMMAND: runs it with those packages, and the jars if it needs them.
 with_python = python=$$(scripts/python-env core $(1)) && \
-	jars=$(if $(filter kafka spark,$(1)),$$(scripts/test-jars)) && \
+	jars=$(if $(filter kafka spark,$(1)),$$(scripts/test-jars broker)) && \
 	$(SANDBOX) --server --env CKPT_JARS="$$jars" $(2) -- test/clients/with-package "$$python"
 UNITTEST = python -W ignore::ResourceWarning -m unittest discover -v $(K:%=-k %) -s
 
@@ -23,15 +23,3 @@ test-meltano: ## test the state backend with the real meltano command (K=WORD)
 
 demo-kafka: ## load a topic from a real broker, kill a consumer mid-stream, and count the rows
 	@$(call with_python,kafka) python -u examples/kafka/demo.py
-
-# JDBC has no Unix sockets, so this server also listens on a free loopback port.
-free_port = python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
-BENCH_CLIENTS = port=$$($(free_port)) && $(call with_python,kafka spark,--out build/bench --env PGPORT=$$port \
-	$(addprefix --set ,listen_addresses=127.0.0.1 port=$$port $(filter-out plan_cache%,$(BENCH_SETTINGS)))) bench/clients
-
-bench-clients: ## measure the Kafka loader and the Spark sink, about 8 minutes (ONLY=kafka or spark; RECORD=1)
-	@$(BENCH_CLIENTS) $(ONLY:%=--only %) $(PATIENCE:%=--patience %)
-	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/)
-
-bench-clients-smoke: ## run those on small inputs, only to check the rows
-	@$(BENCH_CLIENTS) --smoke

@@ -2,6 +2,7 @@
 
 import pathlib
 import re
+import tempfile
 
 
 def code_blocks(page, language):
@@ -10,3 +11,11 @@ def code_blocks(page, language):
     )
     assert blocks, f"{page} has no {language}"
     return blocks
+
+
+def save_program(page, language):
+    """The path of a file with the page's one program in that language."""
+    [program] = code_blocks(page, language)
+    path = pathlib.Path(tempfile.mkdtemp(), {"python": "main.py", "java": "Main.java"}[language])
+    path.write_text(program)
+    return path

@@ -36,7 +36,9 @@ relay = Relay()
 
 
 def setUpModule():
-    subprocess.run(["javac", "-d", SCRATCH, "examples/java/Worker.java"], check=True)
+    # With only the driver on the class path, which shows that the core needs neither Kafka nor Debezium.
+    library = ["-cp", JDBC_DRIVER, "-sourcepath", "clients/java/src/main/java"]
+    subprocess.run(["javac", *library, "-d", SCRATCH, "examples/java/Worker.java"], check=True)
     with connect() as db:
         create_sink(db, "docs/clients.md", "events", "NEW.body = 'gate'")
         # A row whose body is "raise" and an SQLSTATE fails with that state, once. Sequences do not roll back.

@@ -1,8 +1,10 @@
 """Helpers for tests in Python. The server is the one that PGHOST, PGPORT and PGUSER name."""
 
 import os
+import socket
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import psycopg
@@ -44,6 +46,12 @@ def wait_until(condition: Callable[[], T | None], what: str, timeout: float = TI
             raise TimeoutError(f"waited {timeout:g} s for {what}")
         time.sleep(0.02)
     return result
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        listeners = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in listeners]
 
 
 def connect_when_ready(conninfo: str = "", **options: Any) -> Connection:

@@ -5,11 +5,13 @@ import pathlib
 import socket
 import subprocess
 import tempfile
-from contextlib import ExitStack
 
-from ckpt_test import TIMEOUT_SECONDS, wait_until
+from ckpt_test import TIMEOUT_SECONDS, free_ports, wait_until
 from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from jvm import java, short_lived
+
+JARS = f"{os.environ['CKPT_JARS']}/*"
 
 SETTINGS = """
 process.roles=broker,controller
@@ -36,24 +38,6 @@ log.index.size.max.bytes=65536
 """
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        listeners = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in listeners]
-
-
-def java(*arguments):
-    return [
-        "java",
-        "-Xmx1g",
-        "-XX:-UsePerfData",
-        "-XX:+UseSerialGC",
-        "-cp",
-        f"{os.environ['CKPT_JARS']}/*",
-        *arguments,
-    ]
-
-
 class Broker:
     def __enter__(self):
         self.folder = pathlib.Path(tempfile.mkdtemp(prefix="kafka."))
@@ -74,7 +58,9 @@ class Broker:
 
     def start(self):
         with open(self.folder / "log", "a") as log:
-            self.process = subprocess.Popen(java("kafka.Kafka", self.settings), stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                java("kafka.Kafka", self.settings, classpath=JARS), stdout=log, stderr=log
+            )
 
         def listens():
             assert self.process.poll() is None, (self.folder / "log").read_text()
@@ -90,7 +76,7 @@ class Broker:
         self.process.wait(TIMEOUT_SECONDS)
 
     def tool(self, *arguments):
-        result = subprocess.run(java("-XX:TieredStopAtLevel=1", *arguments), capture_output=True, text=True)
+        result = subprocess.run(short_lived(*arguments, classpath=JARS), capture_output=True, text=True)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
 

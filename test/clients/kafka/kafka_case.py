@@ -1,4 +1,7 @@
-"""What the Kafka scenarios share: one broker, a topic and a group for each test, and consumers."""
+"""What the Kafka scenarios share: one broker, a topic and a group for each test, and consumers.
+
+$CLIENT says whether the consumers are in python or in java.
+"""
 
 import atexit
 import contextlib
@@ -10,14 +13,16 @@ import pathlib
 import re
 import sys
 import tempfile
+import unittest
 
 from ckpt_test import connect, value
 from confluent_kafka import ConsumerGroupTopicPartitions
 from example_case import ExampleCase
+from jvm import short_lived
 from kafka_broker import Broker
 
 FAULTS = pathlib.Path(tempfile.mkdtemp())
-CONSUMER = [sys.executable, pathlib.Path(__file__).with_name("consumer.py")]
+CLIENT = os.environ.get("CLIENT", "python")
 
 CLASSIC = {"session.timeout.ms": 4000, "heartbeat.interval.ms": 300}
 PROTOCOLS = {
@@ -25,6 +30,29 @@ PROTOCOLS = {
     "cooperative": CLASSIC | {"partition.assignment.strategy": "cooperative-sticky"},
     "kip848": {"group.protocol": "consumer"},
 }
+
+JAVA_ASSIGNORS = {"range": "RangeAssignor", "cooperative-sticky": "CooperativeStickyAssignor"}
+
+
+def only_in(client, reason):
+    return unittest.skipIf(CLIENT != client, reason)
+
+
+def python_consumer(config):
+    config = config | {"fetch.wait.max.ms": 100, "topic.metadata.refresh.interval.ms": 1000}
+    return [sys.executable, pathlib.Path(__file__).with_name("consumer.py"), json.dumps(config)]
+
+
+def java_consumer(config):
+    config = config | {"fetch.max.wait.ms": 100, "metadata.max.age.ms": 1000, "max.poll.records": 200}
+    for part in "key", "value":
+        config[f"{part}.deserializer"] = "org.apache.kafka.common.serialization.StringDeserializer"
+    if assignor := JAVA_ASSIGNORS.get(config.get("partition.assignment.strategy")):
+        config["partition.assignment.strategy"] = f"org.apache.kafka.clients.consumer.{assignor}"
+    return short_lived("ScenarioConsumer", json.dumps(config))
+
+
+CONSUMERS = {"python": python_consumer, "java": java_consumer}
 
 
 @functools.cache
@@ -70,11 +98,10 @@ class KafkaCase(ExampleCase):
     def produce(self, *arguments, **options):
         self.expected += self.send(*arguments, **options)
 
-    def start(self, topics=None, **settings):
-        config = self.broker.config | {"group.id": self.group, "fetch.wait.max.ms": 100}
-        config["topic.metadata.refresh.interval.ms"] = 1000
+    def start(self, topics=None, client=CLIENT, **settings):
+        config = self.broker.config | {"group.id": self.group}
         config |= PROTOCOLS[self.protocol] | {name.replace("_", "."): s for name, s in settings.items()}
-        return self.spawn([*CONSUMER, json.dumps(config), *(topics or [self.topic])], FAULTS=str(FAULTS))
+        return self.spawn([*CONSUMERS[client](config), *(topics or [self.topic])], FAULTS=str(FAULTS))
 
     def stop(self, consumer):
         consumer.terminate()
@@ -114,5 +141,5 @@ class KafkaCase(ExampleCase):
         """The SQL at the end of the error that stopped the consumer."""
         self.assert_exits(consumer, 1)
         last = consumer.log().splitlines()[-1]
-        self.assertRegex(last, f"^pg_ckpt[.\\w]*{error}: ")
+        self.assertRegex(last, rf"^(pg_)?ckpt[.$\w]*{error}: ")
         return re.search(r": ((BEGIN|CALL)\b.*;)$", last)[1]

@@ -1,23 +1,31 @@
 """Three consumers on 48 partitions, through kills, freezes and a crash of the database."""
 
+import itertools
 import os
 import random
 import signal
 import time
+import unittest
 
 from ckpt_test import connect, wait_until
-from kafka_case import KafkaCase
+from kafka_case import CLIENT, KafkaCase, only_in
 from servers import crash_and_restart
 
 ROUNDS = int(os.environ.get("ROUNDS") or 1)
 
 
+long_for_java = unittest.skipIf(CLIENT == "java" and not os.environ.get("ROUNDS"), "needs ROUNDS")
+
+
 class GroupScenario:
+    clients = [CLIENT]
+
     def setUp(self):
         super().setUp()
+        self.turns = itertools.cycle(self.clients)
         self.create_topic(48)
         self.producer = self.broker.producer()
-        self.consumers = [self.start() for _ in range(3)]
+        self.consumers = [self.start(client=next(self.turns)) for _ in range(3)]
 
     def feed_until(self, condition, what):
         def fed():
@@ -46,7 +54,7 @@ class GroupScenario:
     def replace(self, consumer, place=None):
         consumer.kill()
         self.consumers.remove(consumer)
-        self.consumers.append(successor := self.start())
+        self.consumers.append(successor := self.start(client=next(self.turns)))
         if place:
             self.order_freeze(successor, place)
         return successor
@@ -81,6 +89,7 @@ class GroupScenario:
         print(f"{len(self.expected):,} records ... ", end="", flush=True)
 
 
+@long_for_java
 class Eager(GroupScenario, KafkaCase):
     protocol = "eager"
 
@@ -89,5 +98,11 @@ class Cooperative(GroupScenario, KafkaCase):
     protocol = "cooperative"
 
 
+@long_for_java
 class Kip848(GroupScenario, KafkaCase):
     protocol = "kip848"
+
+
+@only_in("java", "needs both clients")
+class BothLanguages(GroupScenario, KafkaCase):
+    protocol, clients = "kip848", ["java", "python"]

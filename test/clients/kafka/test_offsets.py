@@ -7,8 +7,9 @@ from unittest import mock
 
 from ckpt_test import TIMEOUT_SECONDS, value, wait_until
 from confluent_kafka import Consumer, TopicPartition
-from kafka_case import PROTOCOLS, KafkaCase
-from manual import code_blocks
+from jvm import short_lived
+from kafka_case import CLIENT, PROTOCOLS, KafkaCase, only_in
+from manual import code_blocks, save_program
 
 
 class Starting(KafkaCase):
@@ -120,6 +121,7 @@ class Gaps(KafkaCase):
             self.db.execute(repair)
             self.assert_loads(consumer := self.start())
 
+    @only_in("python", "a setting of confluent-kafka")
     def test_old_style_reset_setting_is_overruled(self):
         self.create_topic(1)
         self.produce(5)
@@ -130,6 +132,7 @@ class Gaps(KafkaCase):
         consumer = self.start(default_topic_config={"auto.offset.reset": "earliest"})
         self.assertIn("cursor_skip", self.repair_named_by(consumer, "PositionLost"))
 
+    @only_in("python", "librdkafka reports a loss only once")
     def test_loss_is_reported_although_its_event_was_dropped(self):
         self.create_topic(1)
         self.produce(5)
@@ -154,7 +157,7 @@ class Gaps(KafkaCase):
             file.write(b"A")
         consumer = self.start(check_crcs=True)
         self.assert_exits(consumer, 1)
-        self.assertIn("_BAD_MSG", consumer.log())
+        self.assertRegex(consumer.log(), "_BAD_MSG|is corrupt")
         self.assertIn(self.status("checkpoint_id"), ([None], [1]))
 
     def test_retention_before_the_first_start_is_no_loss(self):
@@ -234,11 +237,18 @@ class Manual(KafkaCase):
         self.db.execute("".join(code_blocks("docs/kafka.md", "sql")))
         self.broker.create_topic("clicks", 1)
         self.broker.produce("clicks", [(0, None, "/home"), (0, None, "/cart")])
-        [program] = code_blocks("docs/kafka.md", "python")
+        program = save_program("docs/kafka.md", CLIENT)
         consumer = self.spawn(
-            [sys.executable, "-c", program], BROKERS=self.broker.address, DATABASE_URL="user=clicks_loader"
+            short_lived(program) if CLIENT == "java" else [sys.executable, program],
+            BROKERS=self.broker.address,
+            DATABASE_URL="user=clicks_loader",
+            JDBC_URL=f"{os.environ.get('JDBC_URL')}?user=clicks_loader",
         )
         consumer.until(
             lambda: value(self.db, "SELECT array_agg(page) FROM clicks") == ["/home", "/cart"], "the rows"
         )
-        self.stop(consumer)
+        consumer.terminate()
+        self.assert_exits(consumer, 143 if CLIENT == "java" else 0)
+        self.assertFalse(
+            value(self.db, "SELECT lease_live FROM ckpt.status WHERE key = 'kafka/warehouse/clicks/0'")
+        )

@@ -1,0 +1,42 @@
+package ckpt.debezium;
+
+import ckpt.internal.Sql;
+
+import java.math.BigInteger;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+
+/** Offsets as bookmarks. The data is the JSON that Debezium's own stores keep. */
+final class Bookmarks {
+    static final long ANY_REVISION = -1;
+
+    /** A key with no bookmark has the offset null, at revision 0. */
+    record Stored(String offset, long revision) {}
+
+    private Bookmarks() {}
+
+    static Stored get(Connection db, String key) throws SQLException {
+        List<String> row =
+                Sql.row(db, "SELECT data, revision FROM ckpt.bookmark_get(?, 'debezium', 1)", key);
+        if (row.isEmpty()) {
+            return new Stored(null, 0);
+        }
+        return new Stored(
+                "null".equals(row.get(0)) ? null : row.get(0), Long.parseLong(row.get(1)));
+    }
+
+    static Stored put(
+            Connection db, String key, BigInteger token, String offset, long expectedRevision)
+            throws SQLException {
+        // The source forgets what it is told has been stored, so a crash must not undo this commit.
+        String call =
+                """
+                SELECT ckpt.bookmark_put_returning(?, 'debezium', 1, ?::jsonb, ?::numeric, ?),
+                    CASE current_setting('synchronous_commit')
+                        WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END
+                """;
+        String revision = Sql.value(db, call, key, String.valueOf(offset), token, expectedRevision);
+        return new Stored(offset, Long.parseLong(revision));
+    }
+}

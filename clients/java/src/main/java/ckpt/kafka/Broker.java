@@ -1,0 +1,192 @@
+package ckpt.kafka;
+
+import static ckpt.internal.Backoff.LOG;
+
+import ckpt.kafka.Partition.Position;
+
+import org.apache.kafka.clients.admin.Admin;
+import org.apache.kafka.clients.admin.AdminClientConfig;
+import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.consumer.CommitFailedException;
+import org.apache.kafka.clients.consumer.Consumer;
+import org.apache.kafka.clients.consumer.ConsumerConfig;
+import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.RebalanceInProgressException;
+import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.StaleMemberEpochException;
+import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.errors.UnknownMemberIdException;
+import org.apache.kafka.common.errors.UnknownTopicOrPartitionException;
+
+import java.lang.System.Logger.Level;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletionException;
+import java.util.function.Supplier;
+
+/** The consumer's settings, and what it asks and tells the broker. */
+final class Broker<K, V> implements AutoCloseable {
+    private static final Duration WAIT = Duration.ofSeconds(10);
+
+    // Marks the offsets that ckpt commits, which it must never take for an earlier consumer's.
+    private static final String MIRRORED = "ckpt";
+
+    // Gaps between offsets are legal, so ckpt could not see the jump that a reset makes.
+    private static final Map<String, String> FORCED =
+            Map.of(
+                    "enable.auto.commit",
+                    "false",
+                    "isolation.level",
+                    "read_committed",
+                    "auto.offset.reset",
+                    "none");
+
+    final Consumer<K, V> consumer;
+    final Duration pollInterval;
+    private final Admin admin;
+    private final Object servers;
+    private final boolean startsAtEnd;
+
+    Broker(Map<String, Object> config) {
+        String reset = config.getOrDefault("auto.offset.reset", "earliest").toString().trim();
+        if (!List.of("earliest", "latest", "none").contains(reset)) {
+            throw new IllegalArgumentException(
+                    "auto.offset.reset must be earliest or latest, and is " + reset);
+        }
+        startsAtEnd = reset.equals("latest");
+        servers = config.get("bootstrap.servers");
+        pollInterval =
+                Duration.ofMillis(
+                        Long.parseLong(
+                                config.getOrDefault("max.poll.interval.ms", 300_000)
+                                        .toString()
+                                        .trim()));
+
+        Map<String, Object> forConsumer = new HashMap<>(config);
+        forConsumer.putAll(FORCED);
+        consumer = new KafkaConsumer<>(forConsumer);
+        Map<String, Object> forAdmin = new HashMap<>(config);
+        forAdmin.keySet()
+                .removeIf(
+                        name ->
+                                ConsumerConfig.configNames().contains(name)
+                                        && !AdminClientConfig.configNames().contains(name));
+        try {
+            admin = Admin.create(forAdmin);
+        } catch (KafkaException error) {
+            consumer.close();
+            throw error;
+        }
+    }
+
+    /** Logs an error that a retry or the next rebalance overcomes, and throws any other. */
+    static void tolerate(KafkaException error) {
+        if (!(error instanceof RetriableException
+                || error instanceof CommitFailedException
+                || error instanceof RebalanceInProgressException
+                || error instanceof StaleMemberEpochException
+                || error instanceof UnknownMemberIdException)) {
+            throw error;
+        }
+        LOG.log(Level.WARNING, "Kafka reports " + error);
+    }
+
+    void pauseAssigned(Collection<TopicPartition> places) {
+        consumer.pause(places);
+        // A partition with no position would make poll throw, paused or not.
+        places.forEach(place -> consumer.seek(place, 0));
+    }
+
+    void readFromPosition(Partition partition) {
+        Position position = partition.position;
+        consumer.seek(
+                partition.place,
+                new OffsetAndMetadata(position.offset(), position.leaderEpoch(), ""));
+        consumer.resume(List.of(partition.place));
+    }
+
+    /** Asks at once, and waits for the answer only when it is wanted. */
+    Supplier<Map<String, String>> topicIds(Collection<String> topics) {
+        var options = new DescribeTopicsOptions().timeoutMs((int) WAIT.toMillis());
+        var answer = admin.describeTopics(Set.copyOf(topics), options).allTopicNames();
+        return () -> {
+            try {
+                Map<String, String> ids = new HashMap<>();
+                answer.toCompletionStage()
+                        .toCompletableFuture()
+                        .join()
+                        .forEach((name, topic) -> ids.put(name, topic.topicId().toString()));
+                return ids;
+            } catch (CompletionException error) {
+                throw error.getCause() instanceof KafkaException cause ? cause : error;
+            }
+        };
+    }
+
+    /** A consumer would wait for a mistyped topic or address for ever. */
+    void refuseUnknown(List<String> topics) {
+        try {
+            topicIds(topics).get();
+        } catch (UnknownTopicOrPartitionException error) {
+            throw new IllegalArgumentException(
+                    "the broker does not have all of the topics " + topics, error);
+        } catch (TimeoutException error) {
+            throw new TimeoutException("no broker answers at " + servers, error);
+        }
+    }
+
+    /** The first offset that the broker still has. */
+    long start(Partition partition) {
+        return consumer.beginningOffsets(List.of(partition.place), WAIT).get(partition.place);
+    }
+
+    long end(Partition partition) {
+        return consumer.endOffsets(List.of(partition.place), WAIT).get(partition.place);
+    }
+
+    /** Where a new key starts: at the offset of the group's earlier consumer, if it had one. */
+    Position firstPosition(Partition partition) {
+        OffsetAndMetadata committed =
+                consumer.committed(Set.of(partition.place), WAIT).get(partition.place);
+        if (committed != null && !MIRRORED.equals(committed.metadata())) {
+            LOG.log(Level.INFO, partition.key + " adopts the group's offset " + committed.offset());
+            return new Position(committed.offset(), committed.leaderEpoch());
+        }
+        return new Position(startsAtEnd ? end(partition) : start(partition));
+    }
+
+    /** Commits the positions to the group, only for tools that show lag. */
+    void mirror(List<Partition> partitions) {
+        if (!partitions.isEmpty()) {
+            consumer.commitAsync(offsetsOf(partitions), (offsets, ignored) -> {});
+        }
+    }
+
+    /** The broker refuses the commit of a consumer that is no longer a member. */
+    void proveMembership(Partition partition) {
+        consumer.commitSync(offsetsOf(List.of(partition)), WAIT);
+    }
+
+    private static Map<TopicPartition, OffsetAndMetadata> offsetsOf(List<Partition> partitions) {
+        Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+        partitions.forEach(
+                p -> offsets.put(p.place, new OffsetAndMetadata(p.position.offset(), MIRRORED)));
+        return offsets;
+    }
+
+    @Override
+    public void close() {
+        try {
+            consumer.close();
+        } finally {
+            admin.close(Duration.ZERO);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package ckpt.kafka;
+
+import ckpt.BatchWriter;
+import ckpt.internal.Holders;
+
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+
+import java.io.IOException;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+
+import javax.sql.DataSource;
+
+/** Joins a consumer group, and commits each poll's records with their offsets. */
+public final class KafkaLoader<K, V> {
+    private final DataSource dataSource;
+    private final Map<String, Object> config = new HashMap<>();
+    private final List<String> topics;
+    private final BatchWriter<ConsumerRecord<K, V>> writer;
+    private String prefix = "kafka/";
+    private Duration ttl = Holders.DEFAULT_TTL;
+
+    private final Lock running = new ReentrantLock();
+    private volatile boolean stopped;
+
+    /** The config is that of a KafkaConsumer, as a Map or as Properties. */
+    public KafkaLoader(
+            DataSource dataSource,
+            Map<?, ?> config,
+            Collection<String> topics,
+            BatchWriter<ConsumerRecord<K, V>> writer) {
+        this.dataSource = Objects.requireNonNull(dataSource, "dataSource");
+        this.writer = Objects.requireNonNull(writer, "writer");
+        this.topics = List.copyOf(topics);
+        config.forEach((name, value) -> this.config.put(name.toString(), value));
+        for (String name : List.of("bootstrap.servers", "group.id")) {
+            if (Objects.toString(config.get(name), "").isBlank()) {
+                throw new IllegalArgumentException("the config has no " + name);
+            }
+        }
+        if (topics.isEmpty()) {
+            throw new IllegalArgumentException("there is no topic to consume");
+        }
+    }
+
+    /** A partition's key is this prefix and GROUP/TOPIC/PARTITION. */
+    public KafkaLoader<K, V> prefix(String text) {
+        prefix = Objects.requireNonNull(text, "prefix");
+        return this;
+    }
+
+    /** How long a consumer that freezes in a transaction holds up its partitions. */
+    public KafkaLoader<K, V> ttl(Duration span) {
+        ttl = Holders.checked(span);
+        return this;
+    }
+
+    /** Loads until it is stopped. Throws what no retry can cure. */
+    public void run() throws SQLException, IOException {
+        running.lock();
+        try (Member<K, V> member = new Member<>(dataSource, config, topics, writer, prefix, ttl)) {
+            member.start();
+            while (!stopped) {
+                member.step();
+            }
+        } finally {
+            running.unlock();
+        }
+    }
+
+    /** Ends run after the batch in hand, and waits for that. It suits a shutdown hook. */
+    public void stop() {
+        stopped = true;
+        running.lock();
+        running.unlock();
+    }
+}

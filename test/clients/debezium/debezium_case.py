@@ -1,0 +1,120 @@
+"""What the Debezium scenarios share: a second server as the source, and engines that read it."""
+
+import atexit
+import contextlib
+import functools
+import json
+import re
+
+from ckpt_test import connect, free_ports, value, wait_until
+from example_case import ExampleCase
+from jvm import short_lived
+from psycopg.conninfo import conninfo_to_dict
+from servers import other_server
+
+SERVERS = contextlib.ExitStack()
+atexit.register(SERVERS.close)
+
+
+def new_source():
+    [port] = free_ports(1)
+    source = SERVERS.enter_context(other_server(listen_addresses="127.0.0.1", port=port, wal_level="logical"))
+    with connect(source) as db:
+        db.execute(
+            """
+            CREATE TABLE items (id bigint PRIMARY KEY, body text);
+            CREATE TABLE ignored (id bigint PRIMARY KEY);
+            CREATE PUBLICATION dbz_publication FOR ALL TABLES;
+            CREATE ROLE reader LOGIN REPLICATION;
+            GRANT SELECT ON items TO reader;
+            """
+        )
+    return source
+
+
+@functools.cache
+def shared_source():
+    with connect() as db:
+        db.execute(
+            """
+            CREATE TABLE changes (number bigint GENERATED ALWAYS AS IDENTITY, key jsonb, value jsonb);
+            CREATE ROLE loader LOGIN;
+            GRANT INSERT ON changes TO loader;
+            GRANT CREATE ON SCHEMA public TO loader;
+            CALL ckpt.grant_access('loader', 'write', 'debezium/');
+            """
+        )
+    return new_source()
+
+
+class DebeziumCase(ExampleCase):
+    def setUp(self):
+        super().setUp()
+        self.conninfo = shared_source()
+        self.source = self.enterContext(connect(self.conninfo))
+        self.drop_slots()
+        self.source.execute("TRUNCATE items, ignored")
+        self.db.execute("TRUNCATE changes")
+        self.name = self.id().partition(".")[2]
+        self.key = f'debezium/["{self.name}",{{"server":"shop"}}]'
+
+    def drop_slots(self):
+        idle = "SELECT NOT EXISTS (SELECT FROM pg_replication_slots WHERE active)"
+        wait_until(lambda: value(self.source, idle), "the slot's reader to be gone")
+        self.source.execute("SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots")
+
+    def start(self, program, conninfo=None, **settings):
+        properties = {
+            "name": self.name,
+            "topic.prefix": "shop",
+            "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
+            "plugin.name": "pgoutput",
+            "database.hostname": "127.0.0.1",
+            "database.port": conninfo_to_dict(conninfo or self.conninfo)["port"],
+            "database.dbname": "postgres",
+            "database.user": "reader",
+            "table.include.list": "public.items",
+            "converter.schemas.enable": False,
+            "poll.interval.ms": 20,
+            "offset.flush.interval.ms": 0,
+            "offset.storage.ckpt.holder": "engine",
+        }
+        properties |= {name.replace("_", "."): setting for name, setting in settings.items()}
+        return self.spawn(short_lived(program, json.dumps(properties)))
+
+    def stop(self, engine):
+        engine.terminate()
+        self.assert_exits(engine, 0)
+
+    def until_streaming(self, engine):
+        query = "SELECT count(*) FROM pg_stat_replication WHERE state IN ('catchup', 'streaming')"
+        engine.until(lambda: value(self.source, query), "the stream")
+
+    def insert(self, first, last):
+        self.source.execute("INSERT INTO items SELECT generate_series(%s::int, %s::int)", (first, last))
+        return [("c", number) for number in range(first, last + 1)]
+
+    def loaded(self):
+        """Each event as its operation and its row's id. A tombstone has no operation."""
+        query = "SELECT value ->> 'op', (key ->> 'id')::bigint FROM changes ORDER BY number"
+        return self.db.execute(query).fetchall()
+
+    def count(self):
+        return value(self.db, "SELECT count(*) FROM changes")
+
+    def assert_loads(self, engine, expected):
+        engine.until(lambda: self.loaded()[-1:] == expected[-1:], "the last change")
+        self.assertEqual(self.loaded(), expected)
+
+    def offset(self):
+        return value(self.db, "SELECT data FROM ckpt.bookmarks WHERE key = %s", self.key)
+
+    def status(self, column):
+        return value(self.db, f"SELECT {column} FROM ckpt.status WHERE key = %s", self.key)
+
+    def last_words(self, engine):
+        self.assert_exits(engine, 1)
+        return engine.log().splitlines()[-1]
+
+    def repair_named_by(self, engine):
+        return re.search(r"PositionLost: .* run: (CALL .*;)$", self.last_words(engine))[1]

@@ -1,0 +1,72 @@
+"""CkptOffsetStore in a plain engine, and moving in from Debezium's JDBC store."""
+
+import os
+
+from ckpt_test import free_ports, value
+from debezium_case import DebeziumCase
+from manual import code_blocks
+
+SINK = f"{os.environ['JDBC_URL']}?user=loader"
+
+
+class Store(DebeziumCase):
+    def start(self, program="ScenarioEngine", **settings):
+        store = {"offset_storage": "ckpt.debezium.CkptOffsetStore", "offset_storage_ckpt_url": SINK}
+        return super().start(program, **store | settings)
+
+    def assert_stores(self, engine, expected):
+        """Also waits for the offset, so that the next engine repeats nothing."""
+        self.assert_loads(engine, expected)
+        lsn = value(self.db, "SELECT value #> '{source,lsn}' FROM changes ORDER BY number DESC")
+        engine.until(lambda: (self.offset() or {}).get("lsn") == lsn, "the offset")
+
+    def test_history_standby_and_fence(self):
+        self.insert(1, 1)
+        engine = self.start(offset_storage_ckpt_ttl_ms=6000)
+        self.assert_stores(engine, expected := [("r", 1)])
+        standby = self.start(offset_storage_ckpt_holder="standby", offset_storage_ckpt_ttl_ms=3_600_000)
+        self.assert_stores(engine, expected := expected + self.insert(2, 3))
+        history = "SELECT count(DISTINCT data) FROM ckpt.bookmark_history WHERE key = %s"
+        self.assertGreaterEqual(value(self.db, history, self.key), 2)
+        standby.until_logged("waiting for the lease")
+
+        # With nothing to write, this engine learns of it from its heartbeat.
+        self.db.execute("SELECT ckpt.lease_acquire(%s, 'standby', '1 hour', force => true)", (self.key,))
+        self.assertIn("Fenced", self.last_words(engine))
+        self.assert_stores(standby, expected + self.insert(4, 5))
+
+        # This one's next heartbeat is far off, so it learns of it from a flush.
+        offset = self.offset()
+        self.db.execute("SELECT ckpt.lease_acquire(%s, 'third', '1 hour', force => true)", (self.key,))
+        self.insert(6, 6)
+        self.assertIn("Fenced", self.last_words(standby))
+        self.assertEqual(self.offset(), offset)
+
+    def test_adopts_a_jdbc_table_without_a_new_snapshot(self):
+        self.insert(1, 2)
+        jdbc = "io.debezium.storage.jdbc.offset.JdbcOffsetBackingStore"
+        engine = self.start(offset_storage=jdbc, offset_storage_jdbc_connection_url=SINK)
+        self.assert_loads(engine, expected := [("r", 1), ("r", 2)])
+        self.assert_loads(engine, expected := expected + self.insert(3, 4) + self.insert(5, 6))
+        self.stop(engine)
+
+        [recipe] = [sql for sql in code_blocks("docs/moving-in.md", "sql") if "VIEW debezium_offsets" in sql]
+        self.db.execute(recipe)
+        # The loader goes on from the same import, and the store from the loader's offset.
+        for number, program in enumerate(["ScenarioEngine", "ScenarioLoader", "ScenarioEngine"], 7):
+            expected += self.insert(number, number)
+            self.assert_stores(engine := self.start(program), expected)
+            self.stop(engine)
+            self.assertFalse(self.status("lease_live"))
+
+    def test_a_bad_start_names_its_cause(self):
+        [closed] = free_ports(1)
+        for cause, settings in {
+            "have no offset.storage.ckpt.url": {"offset_storage_ckpt_url": ""},
+            f"127.0.0.1:{closed} refused": {
+                "offset_storage_ckpt_url": f"jdbc:postgresql://127.0.0.1:{closed}/x"
+            },
+            "permission denied": {"offset_storage_ckpt_prefix": "elsewhere/"},
+        }.items():
+            with self.subTest(cause):
+                self.assertIn(cause, self.last_words(self.start(**settings)))

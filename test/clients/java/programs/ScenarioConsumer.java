@@ -1,0 +1,86 @@
+import ckpt.kafka.KafkaLoader;
+
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.common.errors.TimeoutException;
+
+import java.io.IOException;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+
+import javax.sql.DataSource;
+
+/** The Java twin of kafka/consumer.py: ScenarioConsumer CONFIG_AS_JSON TOPIC... */
+public final class ScenarioConsumer {
+    private ScenarioConsumer() {}
+
+    private static void write(Connection db, List<ConsumerRecord<String, String>> records)
+            throws SQLException {
+        if (records.stream().anyMatch(record -> record.value().equals("poison"))) {
+            // Of a class that the loader would retry, were it the consumer's own.
+            throw new TimeoutException("a poison record");
+        }
+        try (PreparedStatement insert =
+                db.prepareStatement("INSERT INTO records SELECT * FROM unnest(?, ?, ?, ?)")) {
+            insert.setArray(
+                    1, db.createArrayOf("text", records.stream().map(r -> r.topic()).toArray()));
+            insert.setArray(
+                    2,
+                    db.createArrayOf("int4", records.stream().map(r -> r.partition()).toArray()));
+            insert.setArray(
+                    3, db.createArrayOf("int8", records.stream().map(r -> r.offset()).toArray()));
+            insert.setArray(
+                    4, db.createArrayOf("text", records.stream().map(r -> r.value()).toArray()));
+            insert.executeUpdate();
+        }
+        Programs.freezeAt("transaction");
+    }
+
+    /** The same object, but for a chance to freeze before each lease_acquire. */
+    private static <T> T freezing(Class<T> type, T target) {
+        InvocationHandler handler =
+                (proxy, method, arguments) -> {
+                    if (method.getName().equals("prepareStatement")
+                            && arguments[0].toString().contains("lease_acquire")) {
+                        Programs.freezeAt("takeover");
+                    }
+                    try {
+                        Object result = method.invoke(target, arguments);
+                        return result instanceof Connection db
+                                ? freezing(Connection.class, db)
+                                : result;
+                    } catch (InvocationTargetException error) {
+                        throw error.getCause();
+                    }
+                };
+        ClassLoader loader = ScenarioConsumer.class.getClassLoader();
+        return type.cast(Proxy.newProxyInstance(loader, new Class<?>[] {type}, handler));
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        Programs.CKPT_LOG.setFilter(
+                record -> {
+                    if (record.getMessage().startsWith("assigned")) {
+                        Programs.freezeAt("callback");
+                    }
+                    return true;
+                });
+        var loader =
+                new KafkaLoader<String, String>(
+                        freezing(DataSource.class, Programs.database()),
+                        Programs.properties(arguments[0]),
+                        List.of(arguments).subList(1, arguments.length),
+                        ScenarioConsumer::write);
+        Programs.run(
+                () -> {
+                    loader.ttl(Duration.ofSeconds(3)).run();
+                    return null;
+                },
+                loader::stop);
+    }
+}

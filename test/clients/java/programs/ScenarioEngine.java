@@ -1,0 +1,59 @@
+import io.debezium.engine.ChangeEvent;
+import io.debezium.engine.DebeziumEngine;
+import io.debezium.engine.format.Json;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The same as ScenarioLoader on a plain engine, whose properties name its offset store. */
+public final class ScenarioEngine {
+    private ScenarioEngine() {}
+
+    private static void handle(
+            List<ChangeEvent<String, String>> events,
+            DebeziumEngine.RecordCommitter<ChangeEvent<String, String>> committer)
+            throws InterruptedException {
+        try (Connection db = Programs.database().getConnection()) {
+            ScenarioLoader.write(db, events);
+        } catch (SQLException error) {
+            throw new IllegalStateException(error);
+        }
+        for (ChangeEvent<String, String> event : events) {
+            committer.markProcessed(event);
+        }
+        committer.markBatchFinished();
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        CompletableFuture<Void> ended = new CompletableFuture<>();
+        var engine =
+                DebeziumEngine.create(Json.class)
+                        .using(Programs.properties(arguments[0]))
+                        .using(
+                                (success, message, error) -> {
+                                    if (success) {
+                                        ended.complete(null);
+                                    } else {
+                                        ended.completeExceptionally(error);
+                                    }
+                                })
+                        .notifying(ScenarioEngine::handle)
+                        .build();
+        Programs.run(
+                () -> {
+                    engine.run();
+                    return ended.join();
+                },
+                () -> {
+                    try {
+                        engine.close();
+                    } catch (IOException error) {
+                        throw new UncheckedIOException(error);
+                    }
+                });
+    }
+}
