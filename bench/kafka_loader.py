@@ -1,16 +1,19 @@
-"""pg_ckpt.kafka.consume beside the same consumer with auto-commit and no ckpt."""
+"""The Kafka loaders, each beside the same consumer with auto-commit and no ckpt."""
 
 import itertools
 import json
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from subprocess import PIPE, Popen
 from typing import Any
 
 import psycopg
 from confluent_kafka import Consumer, Message
 from harness import Bench, Database, expect
+from jvm import java
 from kafka_broker import Broker
 from pg_ckpt.kafka import consume
 from results import Kind, Row, compare
@@ -75,20 +78,45 @@ def seconds_per_poll(
     return (end - start) / (last - first) * POLL
 
 
-def kafka(bench: Bench) -> Iterator[Row]:
+def filled_topic(bench: Bench, total: int) -> tuple[Database, Broker]:
     database, broker = bench.new_database(), bench.cleanup.enter_context(Broker())
     database.run("CREATE TABLE clicks (click jsonb)")
     broker.create_topic("clicks", PARTITIONS)
-    total = bench.size(300_000, 10_000)
     clicks = (
         {"id": n, "user": n % 9973, "page": f"/products/{n % 500}", "agent": "x" * 60} for n in range(total)
     )
     broker.produce("clicks", ((n % PARTITIONS, None, json.dumps(click)) for n, click in enumerate(clicks)))
+    return database, broker
 
-    for name, write in ("one INSERT", insert), ("COPY", copy):
-        run = partial(seconds_per_poll, database, broker, total)
-        times = bench.interleave(
-            90, {"ckpt": partial(run, with_ckpt, write), "other": partial(run, with_auto_commit, write)}
-        )
-        work = f"Kafka, a poll of {POLL:,} records written by {name}"
-        yield compare(work, "auto-commit and no ckpt", Kind.SPEED, times["ckpt"], times["other"], 0.95)
+
+def row(language: str, how: str, times: dict[str, list[float]]) -> Row:
+    work = f"Kafka in {language}, a poll of {POLL:,} records written by {how}"
+    return compare(work, "auto-commit and no ckpt", Kind.SPEED, times["ckpt"], times["other"], 0.95)
+
+
+def python_kafka(bench: Bench) -> Iterator[Row]:
+    total = bench.size(300_000, 10_000)
+    run = partial(seconds_per_poll, *filled_topic(bench, total), total)
+    for how, write in ("one INSERT", insert), ("COPY", copy):
+        loaders = {"ckpt": partial(run, with_ckpt, write), "other": partial(run, with_auto_commit, write)}
+        yield row("Python", how, bench.interleave(90, loaders))
+
+
+def java_kafka(bench: Bench) -> Iterator[Row]:
+    """One JVM runs both consumers in every round, so both are compiled when they are timed."""
+    total = bench.size(300_000, 10_000)
+    database, broker = filled_topic(bench, total)
+    url = f"jdbc:postgresql://127.0.0.1:{os.environ['PGPORT']}/{database.name}?user=postgres"
+    command = java("KafkaRounds", url, broker.address, str(POLL), str(total))
+    jvm = bench.cleanup.enter_context(Popen(command, stdin=PIPE, stdout=PIPE, text=True))
+
+    def run(loader: str, how: str, _: int) -> float:
+        assert jvm.stdout
+        database.run("TRUNCATE clicks; CHECKPOINT")
+        print(loader, f"bench-{next(GROUPS)}", how, file=jvm.stdin, flush=True)
+        seconds = float(jvm.stdout.readline())
+        expect(database.value("SELECT count(*) FROM clicks"), total, "the rows")
+        return seconds
+
+    for how in "one INSERT", "COPY":
+        yield row("Java", how, bench.interleave(60, {name: partial(run, name, how) for name in ("ckpt", "other")}))

@@ -3,11 +3,11 @@
 import os
 
 
-def java(*arguments, classpath=None):
+def java(*arguments: object, classpath: str | None = None) -> list[str]:
     classpath = classpath or os.environ["CKPT_CLASSPATH"]
-    return ["java", "-Xmx1g", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-cp", classpath, *arguments]
+    return ["java", "-Xmx1g", "-XX:-UsePerfData", "-XX:+UseSerialGC", "-cp", classpath, *map(str, arguments)]
 
 
-def short_lived(*arguments, classpath=None):
+def short_lived(*arguments: object, classpath: str | None = None) -> list[str]:
     """Spares the work of the optimising compiler."""
     return java("-XX:TieredStopAtLevel=1", *arguments, classpath=classpath)

@@ -1,6 +1,5 @@
 """What the Debezium scenarios share: a second server as the source, and engines that read it."""
 
-import atexit
 import contextlib
 import functools
 import json
@@ -12,13 +11,13 @@ from jvm import short_lived
 from psycopg.conninfo import conninfo_to_dict
 from servers import other_server
 
-SERVERS = contextlib.ExitStack()
-atexit.register(SERVERS.close)
+# The sandbox ends the shared source, with every other process.
+SHARED = contextlib.ExitStack()
 
 
-def new_source():
+def new_source(stack):
     [port] = free_ports(1)
-    source = SERVERS.enter_context(other_server(listen_addresses="127.0.0.1", port=port, wal_level="logical"))
+    source = stack.enter_context(other_server(listen_addresses="127.0.0.1", port=port, wal_level="logical"))
     with connect(source) as db:
         db.execute(
             """
@@ -44,7 +43,7 @@ def shared_source():
             CALL ckpt.grant_access('loader', 'write', 'debezium/');
             """
         )
-    return new_source()
+    return new_source(SHARED)
 
 
 class DebeziumCase(ExampleCase):

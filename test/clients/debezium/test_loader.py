@@ -1,5 +1,6 @@
 """DebeziumLoader: every streamed change once and in order, and the sources that it refuses."""
 
+import contextlib
 import os
 import random
 import sys
@@ -160,7 +161,7 @@ class OnCall(LoaderCase):
         self.assert_loads(engine, self.insert(1, 2))
         self.stop(engine)
 
-        other = new_source()
+        other = new_source(self.enterContext(contextlib.ExitStack()))
         self.assertIn("OtherSource", self.last_words(self.start(other)))
         with connect(other) as db:
             self.assertEqual(value(db, "SELECT count(*) FROM pg_replication_slots"), 0)
@@ -178,7 +179,7 @@ class OnCall(LoaderCase):
     def test_a_bad_start_names_its_cause(self):
         for cause, settings in {
             "the source at 127.0.0.1": {"database_dbname": "mistyped"},
-            "permission denied": {"offset_storage_ckpt_prefix": "elsewhere/"},
+            "needs write access": {"offset_storage_ckpt_prefix": "elsewhere/"},
             "permission denied for table ignored": {"table_include_list": "public.ignored"},
             "max.batch.size": {"max_batch_size": "many"},
         }.items():

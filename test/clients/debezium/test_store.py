@@ -45,7 +45,10 @@ class Store(DebeziumCase):
     def test_adopts_a_jdbc_table_without_a_new_snapshot(self):
         self.insert(1, 2)
         jdbc = "io.debezium.storage.jdbc.offset.JdbcOffsetBackingStore"
-        engine = self.start(offset_storage=jdbc, offset_storage_jdbc_connection_url=SINK)
+        login = {"url": SINK, "user": "loader", "password": "unused"}
+        engine = self.start(
+            offset_storage=jdbc, **{f"offset_storage_jdbc_connection_{name}": text for name, text in login.items()}
+        )
         self.assert_loads(engine, expected := [("r", 1), ("r", 2)])
         self.assert_loads(engine, expected := expected + self.insert(3, 4) + self.insert(5, 6))
         self.stop(engine)
@@ -66,7 +69,7 @@ class Store(DebeziumCase):
             f"127.0.0.1:{closed} refused": {
                 "offset_storage_ckpt_url": f"jdbc:postgresql://127.0.0.1:{closed}/x"
             },
-            "permission denied": {"offset_storage_ckpt_prefix": "elsewhere/"},
+            "needs write access": {"offset_storage_ckpt_prefix": "elsewhere/"},
         }.items():
             with self.subTest(cause):
                 self.assertIn(cause, self.last_words(self.start(**settings)))

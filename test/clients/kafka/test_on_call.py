@@ -77,4 +77,4 @@ class OnCall(KafkaCase):
         self.addCleanup(self.db.execute, "CALL ckpt.grant_access('loader', 'write', 'kafka/')")
         self.db.execute("CALL ckpt.revoke_access('loader', 'kafka/')")
         self.assert_exits(self.consumer, 1)
-        self.assertIn("permission denied", self.consumer.log())
+        self.assertIn("needs write access", self.consumer.log())
