@@ -1,4 +1,4 @@
-LINTS = c shell python perl java js workflow arm
+LINTS = c shell python perl java js rust workflow arm
 
 .PHONY: lint format $(LINTS:%=lint-%)
 
@@ -8,5 +8,5 @@ lint: ## run every linter, and compile for ARM (FILES= for some files; lint-c an
 $(LINTS:%=lint-%): lint-%:
 	@scripts/lint $*
 
-format: ## reformat C, shell, Python and Perl (FILES= for some files)
-	@scripts/lint --fix c shell python perl
+format: ## reformat C, shell, Python, Perl and Rust (FILES= for some files)
+	@scripts/lint --fix c shell python perl rust
