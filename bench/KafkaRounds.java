@@ -42,13 +42,16 @@ public final class KafkaRounds implements BatchWriter<ConsumerRecord<String, Str
     }
 
     @Override
-    public void write(Connection db, List<ConsumerRecord<String, String>> records) throws SQLException, IOException {
+    public void write(Connection db, List<ConsumerRecord<String, String>> records)
+            throws SQLException, IOException {
         String[] values = records.stream().map(ConsumerRecord::value).toArray(String[]::new);
         if (copies) {
-            db.unwrap(PGConnection.class).getCopyAPI()
+            db.unwrap(PGConnection.class)
+                    .getCopyAPI()
                     .copyIn("COPY clicks FROM STDIN", new StringReader(String.join("\n", values)));
         } else {
-            try (PreparedStatement insert = db.prepareStatement("INSERT INTO clicks SELECT unnest(?::jsonb[])")) {
+            try (PreparedStatement insert =
+                    db.prepareStatement("INSERT INTO clicks SELECT unnest(?::jsonb[])")) {
                 insert.setArray(1, db.createArrayOf("text", values));
                 insert.executeUpdate();
             }
@@ -65,14 +68,17 @@ public final class KafkaRounds implements BatchWriter<ConsumerRecord<String, Str
         }
     }
 
-    private void withCkpt(DataSource database, Map<String, Object> config) throws SQLException, IOException {
+    private void withCkpt(DataSource database, Map<String, Object> config)
+            throws SQLException, IOException {
         var loader = new KafkaLoader<>(database, config, List.of("clicks"), this);
         onLast = loader::stop;
         loader.run();
     }
 
-    private void withAutoCommit(DataSource database, Map<String, Object> config) throws SQLException, IOException {
-        try (var consumer = new KafkaConsumer<String, String>(config); Connection db = database.getConnection()) {
+    private void withAutoCommit(DataSource database, Map<String, Object> config)
+            throws SQLException, IOException {
+        try (var consumer = new KafkaConsumer<String, String>(config);
+                Connection db = database.getConnection()) {
             consumer.subscribe(List.of("clicks"));
             while (count < total) {
                 List<ConsumerRecord<String, String>> records = new ArrayList<>();
@@ -91,18 +97,33 @@ public final class KafkaRounds implements BatchWriter<ConsumerRecord<String, Str
         database.setOptions("-c synchronous_commit=on");
         int poll = Integer.parseInt(arguments[2]);
 
-        for (Scanner lines = new Scanner(System.in, StandardCharsets.UTF_8); lines.hasNextLine(); ) {
+        for (Scanner lines = new Scanner(System.in, StandardCharsets.UTF_8);
+                lines.hasNextLine(); ) {
             String[] words = lines.nextLine().split(" ", 3);
-            Map<String, Object> config = Map.of("bootstrap.servers", arguments[1], "group.id", words[1],
-                    "max.poll.records", poll, "auto.offset.reset", "earliest", "enable.metrics.push", false,
-                    "key.deserializer", StringDeserializer.class, "value.deserializer", StringDeserializer.class);
+            Map<String, Object> config =
+                    Map.of(
+                            "bootstrap.servers",
+                            arguments[1],
+                            "group.id",
+                            words[1],
+                            "max.poll.records",
+                            poll,
+                            "auto.offset.reset",
+                            "earliest",
+                            "enable.metrics.push",
+                            false,
+                            "key.deserializer",
+                            StringDeserializer.class,
+                            "value.deserializer",
+                            StringDeserializer.class);
             var round = new KafkaRounds(words[2].equals("COPY"), Integer.parseInt(arguments[3]));
             if (words[0].equals("ckpt")) {
                 round.withCkpt(database, config);
             } else {
                 round.withAutoCommit(database, config);
             }
-            System.out.println((round.end - round.start) / 1e9 / (round.count - round.untimed) * poll);
+            System.out.println(
+                    (round.end - round.start) / 1e9 / (round.count - round.untimed) * poll);
         }
     }
 }

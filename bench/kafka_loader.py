@@ -119,4 +119,6 @@ def java_kafka(bench: Bench) -> Iterator[Row]:
         return seconds
 
     for how in "one INSERT", "COPY":
-        yield row("Java", how, bench.interleave(60, {name: partial(run, name, how) for name in ("ckpt", "other")}))
+        yield row(
+            "Java", how, bench.interleave(60, {name: partial(run, name, how) for name in ("ckpt", "other")})
+        )

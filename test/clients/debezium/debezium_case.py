@@ -1,5 +1,6 @@
 """What the Debezium scenarios share: a second server as the source, and engines that read it."""
 
+import atexit
 import contextlib
 import functools
 import json
@@ -10,9 +11,6 @@ from example_case import ExampleCase
 from jvm import short_lived
 from psycopg.conninfo import conninfo_to_dict
 from servers import other_server
-
-# The sandbox ends the shared source, with every other process.
-SHARED = contextlib.ExitStack()
 
 
 def new_source(stack):
@@ -43,7 +41,9 @@ def shared_source():
             CALL ckpt.grant_access('loader', 'write', 'debezium/');
             """
         )
-    return new_source(SHARED)
+    source = new_source(stack := contextlib.ExitStack())
+    atexit.register(stack.close)
+    return source
 
 
 class DebeziumCase(ExampleCase):
@@ -92,6 +92,21 @@ class DebeziumCase(ExampleCase):
     def insert(self, first, last):
         self.source.execute("INSERT INTO items SELECT generate_series(%s::int, %s::int)", (first, last))
         return [("c", number) for number in range(first, last + 1)]
+
+    def copy(self, first, last):
+        """The rows of a page share one LSN, and the first of them share it with the BEGIN."""
+        with self.source.cursor().copy("COPY items (id) FROM STDIN") as stream:
+            for number in range(first, last + 1):
+                stream.write_row((number,))
+        return [("c", number) for number in range(first, last + 1)]
+
+    @contextlib.contextmanager
+    def refusing(self, number):
+        self.db.execute(f"ALTER TABLE changes ADD CONSTRAINT poison CHECK (key ->> 'id' <> '{number}')")
+        try:
+            yield
+        finally:
+            self.db.execute("ALTER TABLE changes DROP CONSTRAINT poison")
 
     def loaded(self):
         """Each event as its operation and its row's id. A tombstone has no operation."""

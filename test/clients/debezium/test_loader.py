@@ -6,7 +6,7 @@ import random
 import sys
 import time
 
-from ckpt_test import connect, value
+from ckpt_test import connect, value, wait_until
 from debezium_case import DebeziumCase, new_source
 from jvm import short_lived
 from manual import code_blocks, save_program
@@ -19,13 +19,6 @@ ROUNDS = int(os.environ.get("ROUNDS") or 1)
 class LoaderCase(DebeziumCase):
     def start(self, conninfo=None, **settings):
         return super().start("ScenarioLoader", conninfo, **{"heartbeat_interval_ms": 50} | settings)
-
-    def copy(self, first, last):
-        """The rows of a page share one LSN, and the first of them share it with the BEGIN."""
-        with self.source.cursor().copy("COPY items (id) FROM STDIN") as stream:
-            for number in range(first, last + 1):
-                stream.write_row((number,))
-        return [("c", number) for number in range(first, last + 1)]
 
     def renumber(self, first, last):
         """A new primary key makes three records with one offset."""
@@ -112,13 +105,13 @@ class ExactlyOnce(LoaderCase):
         engine.until(lambda: self.count() >= len(expected), "every change")
         self.stop(engine)
         self.assertTrue(self.loaded() == expected, f"{self.count()} changes are loaded, of {len(expected)}")
+        self.assertGreater(inside, 0)
         print(f"{len(expected):,} changes, {inside} faults in mid-load ... ", end="", file=sys.stderr)
 
     def test_a_finished_snapshot_is_not_repeated_and_an_unfinished_one_is(self):
         self.insert(1, 3)
-        self.db.execute("ALTER TABLE changes ADD CONSTRAINT poison CHECK (key ->> 'id' <> '3')")
-        self.assertIn('"poison"', self.last_words(self.start(max_batch_size=1)))
-        self.db.execute("ALTER TABLE changes DROP CONSTRAINT poison")
+        with self.refusing(3):
+            self.assertIn('"poison"', self.last_words(self.start(max_batch_size=1)))
 
         expected = [("r", 1), ("r", 2), ("r", 1), ("r", 2), ("r", 3)]
         self.assert_loads(engine := self.start(), expected)
@@ -156,8 +149,31 @@ class OnCall(LoaderCase):
         self.stop(standby)
         self.assertFalse(self.status("lease_live"))
 
-    def test_refuses_another_server_and_a_slot_that_has_lost_changes(self):
+    def invalidate_slot(self):
+        def is_lost():
+            for statement in "SELECT pg_logical_emit_message(true, '', ''), pg_switch_wal()", "CHECKPOINT":
+                self.source.execute(statement)
+            return value(self.source, "SELECT wal_status FROM pg_replication_slots") == "lost"
+
+        for setting in 0, -1:
+            self.source.execute(f"ALTER SYSTEM SET max_slot_wal_keep_size = {setting}")
+            self.source.execute("SELECT pg_reload_conf()")
+            wait_until(is_lost, "the slot to be invalidated")
+
+    def test_outlasts_a_source_that_refuses_ordinary_connections_and_stops_from_the_writer(self):
         self.until_streaming(engine := self.start())
+        self.addCleanup(self.source.execute, "ALTER ROLE reader CONNECTION LIMIT -1")
+        self.source.execute("ALTER ROLE reader CONNECTION LIMIT 0")
+        self.source.execute("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'reader'")
+        engine.until_logged("retrying after 08001")
+        self.source.execute("ALTER ROLE reader CONNECTION LIMIT -1")
+        self.source.execute("INSERT INTO items VALUES (1, 'please stop')")
+        self.assert_exits(engine, 0)
+        self.assertEqual(self.loaded(), [("c", 1)])
+
+    def test_refuses_another_server_and_a_slot_that_has_lost_changes(self):
+        # So that the one stored offset has neither a snapshot nor a commit before it.
+        self.until_streaming(engine := self.start(snapshot_mode="no_data", heartbeat_interval_ms=0))
         self.assert_loads(engine, self.insert(1, 2))
         self.stop(engine)
 
@@ -167,6 +183,8 @@ class OnCall(LoaderCase):
             self.assertEqual(value(db, "SELECT count(*) FROM pg_replication_slots"), 0)
 
         self.insert(3, 3)
+        self.invalidate_slot()
+        self.assertIn("has invalidated the slot", self.last_words(self.start()))
         self.drop_slots()
         self.assertIn("has no slot", self.last_words(self.start()))
         self.source.execute("SELECT pg_create_logical_replication_slot('debezium', 'pgoutput')")

@@ -12,33 +12,44 @@ SINK = f"{os.environ['JDBC_URL']}?user=loader"
 class Store(DebeziumCase):
     def start(self, program="ScenarioEngine", **settings):
         store = {"offset_storage": "ckpt.debezium.CkptOffsetStore", "offset_storage_ckpt_url": SINK}
+        store["heartbeat_interval_ms"] = 50
         return super().start(program, **store | settings)
 
     def assert_stores(self, engine, expected):
-        """Also waits for the offset, so that the next engine repeats nothing."""
+        """Also waits for a heartbeat after the last commit, so that the next engine repeats nothing."""
         self.assert_loads(engine, expected)
         lsn = value(self.db, "SELECT value #> '{source,lsn}' FROM changes ORDER BY number DESC")
-        engine.until(lambda: (self.offset() or {}).get("lsn") == lsn, "the offset")
+        field = "lsn" if expected[-1][0] == "r" else "lsn_commit"
+        least = lsn + (field == "lsn_commit")
+        engine.until(lambda: (self.offset() or {}).get(field, 0) >= least, "the offset")
+
+    def test_a_restart_inside_a_copy_repeats_its_transaction(self):
+        self.insert(1, 1)
+        with self.refusing(3):
+            engine = self.start(max_batch_size=1, heartbeat_interval_ms=0)
+            self.assert_stores(engine, [("r", 1)])
+            rows = self.insert(100, 100) + self.copy(2, 4)
+            self.assertIn('"poison"', self.last_words(engine))
+        self.assert_loads(self.start(), [("r", 1), *rows[:2], *rows[1:]])
 
     def test_history_standby_and_fence(self):
         self.insert(1, 1)
-        engine = self.start(offset_storage_ckpt_ttl_ms=6000)
+        engine = self.start(offset_storage_ckpt_ttl_ms=6000, heartbeat_interval_ms=0)
         self.assert_stores(engine, expected := [("r", 1)])
         standby = self.start(offset_storage_ckpt_holder="standby", offset_storage_ckpt_ttl_ms=3_600_000)
-        self.assert_stores(engine, expected := expected + self.insert(2, 3))
-        history = "SELECT count(DISTINCT data) FROM ckpt.bookmark_history WHERE key = %s"
-        self.assertGreaterEqual(value(self.db, history, self.key), 2)
         standby.until_logged("waiting for the lease")
 
-        # With nothing to write, this engine learns of it from its heartbeat.
+        # With nothing to write, this engine learns of it when it renews its lease.
         self.db.execute("SELECT ckpt.lease_acquire(%s, 'standby', '1 hour', force => true)", (self.key,))
         self.assertIn("Fenced", self.last_words(engine))
-        self.assert_stores(standby, expected + self.insert(4, 5))
+        self.assert_stores(standby, expected + self.insert(2, 3))
+        history = "SELECT count(DISTINCT data) FROM ckpt.bookmark_history WHERE key = %s"
+        self.assertGreaterEqual(value(self.db, history, self.key), 2)
 
-        # This one's next heartbeat is far off, so it learns of it from a flush.
-        offset = self.offset()
+        # This one's next renewal is far off, so it learns of it from a flush.
         self.db.execute("SELECT ckpt.lease_acquire(%s, 'third', '1 hour', force => true)", (self.key,))
-        self.insert(6, 6)
+        offset = self.offset()
+        self.insert(4, 4)
         self.assertIn("Fenced", self.last_words(standby))
         self.assertEqual(self.offset(), offset)
 
@@ -47,10 +58,16 @@ class Store(DebeziumCase):
         jdbc = "io.debezium.storage.jdbc.offset.JdbcOffsetBackingStore"
         login = {"url": SINK, "user": "loader", "password": "unused"}
         engine = self.start(
-            offset_storage=jdbc, **{f"offset_storage_jdbc_connection_{name}": text for name, text in login.items()}
+            offset_storage=jdbc,
+            **{f"offset_storage_jdbc_connection_{name}": text for name, text in login.items()},
         )
         self.assert_loads(engine, expected := [("r", 1), ("r", 2)])
         self.assert_loads(engine, expected := expected + self.insert(3, 4) + self.insert(5, 6))
+        committed = (
+            "SELECT offset_val::jsonb -> 'lsn_commit' > to_jsonb(max((value #> '{source,lsn}')::bigint))"
+        )
+        committed += " FROM debezium_offset_storage, changes GROUP BY offset_val"
+        engine.until(lambda: value(self.db, committed), "a heartbeat after the last commit")
         self.stop(engine)
 
         [recipe] = [sql for sql in code_blocks("docs/moving-in.md", "sql") if "VIEW debezium_offsets" in sql]

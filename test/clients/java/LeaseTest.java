@@ -283,7 +283,7 @@ class LeaseTest {
             assertNames("have no " + name, bad, start);
             properties.setProperty(name, "127.0.0.1");
         }
-        properties.setProperty("slot.drop.on.stop", "true");
-        assertNames("slot.drop.on.stop=true", bad, start);
+        properties.setProperty("notification.enabled.channels", "log,sink");
+        assertNames("notification.enabled.channels=sink", bad, start);
     }
 }

@@ -11,6 +11,8 @@ import java.util.List;
 
 /** Copies each event to the table changes: ScenarioLoader PROPERTIES_AS_JSON */
 public final class ScenarioLoader {
+    private static DebeziumLoader<String> loader;
+
     private ScenarioLoader() {}
 
     static void write(Connection db, List<ChangeEvent<String, String>> events) throws SQLException {
@@ -25,13 +27,22 @@ public final class ScenarioLoader {
         }
     }
 
+    private static void writeAndObey(Connection db, List<ChangeEvent<String, String>> events)
+            throws SQLException {
+        write(db, events);
+        if (events.stream()
+                .anyMatch(event -> String.valueOf(event.value()).contains("please stop"))) {
+            loader.stop();
+        }
+    }
+
     public static void main(String[] arguments) throws IOException {
-        var loader =
+        loader =
                 new DebeziumLoader<>(
                         Programs.database(),
                         Programs.properties(arguments[0]),
                         Json.class,
-                        ScenarioLoader::write);
+                        ScenarioLoader::writeAndObey);
         Programs.run(
                 () -> {
                     loader.run();

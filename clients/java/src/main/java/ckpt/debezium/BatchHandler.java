@@ -5,9 +5,6 @@ import ckpt.CkptException;
 import ckpt.Lease;
 import ckpt.internal.Sql;
 
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.ObjectMapper;
-
 import io.debezium.embedded.EmbeddedEngineChangeEvent;
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.DebeziumEngine.ChangeConsumer;
@@ -23,8 +20,6 @@ import java.util.Map;
 
 /** Commits the batches of one run of an engine, each with its offset. */
 final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     /** Carries what the handler threw through the engine. */
     static final class Failure extends RuntimeException {
         private static final long serialVersionUID = 1;
@@ -44,6 +39,7 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
     private boolean awaitsSnapshot;
     private boolean sourceConfirmed;
     private boolean closed;
+    private boolean streamed;
     private volatile byte[] resumeOffset;
 
     BatchHandler(Lease lease, Settings settings, BatchWriter<ChangeEvent<T, T>> writer) {
@@ -60,7 +56,7 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
         if (stored.offset() == null) {
             return;
         }
-        Map<String, Object> offset = JSON.readValue(stored.offset(), new TypeReference<>() {});
+        Map<String, Object> offset = Bookmarks.parse(stored.offset());
         if (!(offset.get("lsn") instanceof Number)) {
             throw new CkptException.PositionLost(
                     lease.key(),
@@ -81,7 +77,11 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
         return resumeOffset;
     }
 
-    /** Waits for the batch in hand, which an engine that has given up on its task does not. */
+    synchronized boolean hasStreamed() {
+        return streamed;
+    }
+
+    /** Waits for the batch in hand, however long it takes, and loads no other. */
     synchronized void close() {
         closed = true;
     }
@@ -104,13 +104,18 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
             List<ChangeEvent<T, T>> events, RecordCommitter<ChangeEvent<T, T>> committer)
             throws InterruptedException {
         if (closed) {
-            throw new InterruptedException();
+            return;
         }
         try {
             if (!sourceConfirmed) {
                 // The connector has connected since the first check, perhaps to another server.
-                checkSource();
+                Long slotPosition = checkSource().slotPosition();
                 sourceConfirmed = true;
+                if (loaded.boundary() == 0 && slotPosition != null) {
+                    // The stream has started there. Once that is stored, a new slot is noticed.
+                    loaded = new StreamPosition(slotPosition, loaded.lsn(), loaded.count());
+                    seen = loaded.atBoundary();
+                }
             }
             load(events);
         } catch (SQLException | IOException | RuntimeException error) {
@@ -150,16 +155,16 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
         }
         if (last != null) {
             commit(fresh, StreamPosition.isSnapshot(last) ? last : loaded.stored(last));
+            streamed |= !StreamPosition.isSnapshot(last);
         }
     }
 
     private void commit(List<ChangeEvent<T, T>> events, Map<String, ?> offset)
             throws SQLException, IOException {
-        String json = JSON.writeValueAsString(offset);
+        String json = Bookmarks.JSON.writeValueAsString(offset);
         lease.transaction(
                 db -> {
-                    // The revision refuses this batch if an earlier COMMIT that got no reply has
-                    // landed.
+                    // The revision shows an earlier COMMIT that landed without a reply.
                     stored = Bookmarks.put(db, lease.key(), lease.token(), json, stored.revision());
                     if (!events.isEmpty()) {
                         writer.write(db, events);
@@ -170,7 +175,7 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
 
     private void publish(Map<String, ?> offset) throws IOException {
         resumeOffset =
-                JSON.writeValueAsBytes(
+                Bookmarks.JSON.writeValueAsBytes(
                         StreamPosition.isUnfinishedSnapshot(offset)
                                 ? offset
                                 : loaded.forResuming());

@@ -2,19 +2,29 @@ package ckpt.debezium;
 
 import ckpt.internal.Sql;
 
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+
+import java.io.IOException;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 
 /** Offsets as bookmarks. The data is the JSON that Debezium's own stores keep. */
 final class Bookmarks {
+    static final ObjectMapper JSON = new ObjectMapper();
     static final long ANY_REVISION = -1;
 
     /** A key with no bookmark has the offset null, at revision 0. */
     record Stored(String offset, long revision) {}
 
     private Bookmarks() {}
+
+    static Map<String, Object> parse(String offset) throws IOException {
+        return JSON.readValue(offset, new TypeReference<>() {});
+    }
 
     static Stored get(Connection db, String key) throws SQLException {
         List<String> row =

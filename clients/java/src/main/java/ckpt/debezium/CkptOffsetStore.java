@@ -16,7 +16,6 @@ import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -36,9 +35,9 @@ public final class CkptOffsetStore implements OffsetBackingStore {
     private final Map<String, String> offsets = new HashMap<>();
     private final AtomicReference<Exception> failure = new AtomicReference<>();
     private Settings settings;
+    private Lease.Request request;
     private Lease lease;
     private volatile Thread engineThread;
-    private volatile boolean used;
 
     @Override
     public void configure(WorkerConfig config) {
@@ -49,8 +48,7 @@ public final class CkptOffsetStore implements OffsetBackingStore {
     @Override
     public synchronized void start() {
         PGSimpleDataSource dataSource = new PGSimpleDataSource();
-        // A pooler in transaction mode may not keep prepared statements. The URL can overrule
-        // these.
+        // A pooler in transaction mode may not keep prepared statements.
         dataSource.setPrepareThreshold(0);
         dataSource.setSocketTimeout(90);
         dataSource.setURL(settings.required(Settings.OWN + "url"));
@@ -60,28 +58,28 @@ public final class CkptOffsetStore implements OffsetBackingStore {
         if (settings.all().containsKey(Settings.OWN + "password")) {
             dataSource.setPassword(settings.all().get(Settings.OWN + "password"));
         }
+        request = settings.lease(dataSource).onLost(this::stopEngine);
         try {
-            lease = settings.lease(dataSource).onLost(this::stopEngine).acquire();
+            lease = request.acquire();
         } catch (SQLException | InterruptedException error) {
             throw new ConnectException("no lease on " + settings.engineKey() + ": " + error, error);
         }
         engineThread = Thread.currentThread();
+        CompletableFuture.delayedExecutor(1, TimeUnit.MINUTES).execute(this::releaseIfUnused);
+    }
 
-        // An engine that was closed while it waited here never calls this store again.
-        Duration patience =
-                settings.milliseconds("task.management.timeout.ms", Duration.ofMinutes(3));
-        CompletableFuture.delayedExecutor(patience.toMillis(), TimeUnit.MILLISECONDS)
-                .execute(
-                        () -> {
-                            if (!used) {
-                                release();
-                            }
-                        });
+    /**
+     * An engine that was closed while it waited in start never calls this store again. One that is
+     * only slow to ask for its offset acquires the lease anew.
+     */
+    private synchronized void releaseIfUnused() {
+        if (offsets.isEmpty()) {
+            release();
+        }
     }
 
     @Override
     public synchronized Future<Map<ByteBuffer, ByteBuffer>> get(Collection<ByteBuffer> keys) {
-        used = true;
         Map<ByteBuffer, ByteBuffer> found = new HashMap<>();
         try {
             for (ByteBuffer offsetKey : keys) {
@@ -90,8 +88,7 @@ public final class CkptOffsetStore implements OffsetBackingStore {
                     commit(db -> offsets.put(key, Bookmarks.get(db, key).offset()));
                 }
                 String offset = offsets.get(key);
-                found.put(
-                        offsetKey, offset == null ? null : ByteBuffer.wrap(offset.getBytes(UTF_8)));
+                found.put(offsetKey, offset == null ? null : forEngine(offset));
             }
         } catch (SQLException | IOException | InterruptedException error) {
             return CompletableFuture.failedFuture(error);
@@ -138,8 +135,11 @@ public final class CkptOffsetStore implements OffsetBackingStore {
     }
 
     private void commit(Work work) throws SQLException, IOException, InterruptedException {
-        if (lease == null) {
+        if (engineThread == null) {
             throw new IOException("the offset store has been stopped");
+        }
+        if (lease == null) {
+            lease = request.acquire();
         }
         lease.retry(() -> lease.transaction(work));
     }
@@ -155,6 +155,7 @@ public final class CkptOffsetStore implements OffsetBackingStore {
     @Override
     public void stop() {
         boolean inEngineThread = Thread.currentThread() == engineThread;
+        engineThread = null;
         release();
         if (failure.get() != null && inEngineThread) {
             // The engine would only log an Exception here, and report success. After an Error it
@@ -165,7 +166,6 @@ public final class CkptOffsetStore implements OffsetBackingStore {
     }
 
     private synchronized void release() {
-        engineThread = null;
         if (lease != null) {
             lease.close();
             lease = null;
@@ -176,6 +176,12 @@ public final class CkptOffsetStore implements OffsetBackingStore {
     @Override
     public Set<Map<String, Object>> connectorPartitions(String connectorName) {
         throw new UnsupportedOperationException("list the offsets with ckpt.bookmark_list");
+    }
+
+    private static ByteBuffer forEngine(String offset) throws IOException {
+        return ByteBuffer.wrap(
+                Bookmarks.JSON.writeValueAsBytes(
+                        StreamPosition.atTransactionStart(Bookmarks.parse(offset))));
     }
 
     private static String text(ByteBuffer bytes) {

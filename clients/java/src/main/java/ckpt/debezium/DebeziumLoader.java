@@ -2,15 +2,13 @@ package ckpt.debezium;
 
 import ckpt.BatchWriter;
 import ckpt.Lease;
+import ckpt.internal.Backoff;
 
 import io.debezium.engine.ChangeEvent;
 import io.debezium.engine.format.SerializationFormat;
 
 import java.io.IOException;
 import java.sql.SQLException;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.locks.Lock;
@@ -23,60 +21,13 @@ import javax.sql.DataSource;
  * with its offset. T is the type of the keys and values that the format gives.
  */
 public final class DebeziumLoader<T> {
-    private static final String CONNECTOR = "io.debezium.connector.postgresql.PostgresConnector";
-
-    // Heartbeats let the slot pass the changes that the connector leaves out.
-    private static final Map<String, String> DEFAULTS =
-            Map.of(
-                    "connector.class",
-                    CONNECTOR,
-                    "plugin.name",
-                    "pgoutput",
-                    "heartbeat.interval.ms",
-                    "10000",
-                    "offset.flush.interval.ms",
-                    "1000");
-
-    // The loader restarts the engine itself, and checks the source each time.
-    private static final Map<String, String> FORCED =
-            Map.of(
-                    "offset.storage",
-                    ResumeStore.class.getName(),
-                    "errors.max.retries",
-                    "0",
-                    "slot.max.retries",
-                    "1",
-                    "slot.retry.delay.ms",
-                    "100",
-                    "offset.mismatch.strategy",
-                    "no_validation");
-
-    // Any other value drops changes, or makes records that a replay does not repeat.
-    private static final Map<String, List<String>> ALLOWED =
-            Map.of(
-                    "connector.class",
-                    List.of(CONNECTOR),
-                    "plugin.name",
-                    List.of("pgoutput"),
-                    "snapshot.mode",
-                    List.of("initial", "no_data"),
-                    "lsn.flush.mode",
-                    List.of("connector", "manual"),
-                    "slot.drop.on.stop",
-                    List.of("false"),
-                    "provide.transaction.metadata",
-                    List.of("false"),
-                    "signal.enabled.channels",
-                    List.of("source"),
-                    "signal.data.collection",
-                    List.of(""));
-
     private final DataSource dataSource;
     private final Settings settings;
     private final Class<? extends SerializationFormat<T>> format;
     private final BatchWriter<ChangeEvent<T, T>> writer;
 
     private final Lock running = new ReentrantLock();
+    private volatile BatchHandler<T> handler;
     private Thread runner;
     private boolean stopped;
     private SQLException lost;
@@ -90,22 +41,7 @@ public final class DebeziumLoader<T> {
         this.dataSource = Objects.requireNonNull(dataSource, "dataSource");
         this.format = Objects.requireNonNull(format, "format");
         this.writer = Objects.requireNonNull(writer, "writer");
-        Map<String, String> all = new HashMap<>(DEFAULTS);
-        properties
-                .stringPropertyNames()
-                .forEach(name -> all.put(name, properties.getProperty(name)));
-        properties.forEach((name, value) -> all.put(name.toString(), value.toString()));
-        all.putAll(FORCED);
-        ALLOWED.forEach(
-                (name, values) -> {
-                    if (all.containsKey(name)
-                            && values.stream().noneMatch(all.get(name)::equalsIgnoreCase)) {
-                        throw new IllegalArgumentException(
-                                "exactly-once cannot hold with %s=%s: leave it out"
-                                        .formatted(name, all.get(name)));
-                    }
-                });
-        settings = new Settings(all);
+        settings = LoaderProperties.of(properties);
     }
 
     /** Waits for the lease, and loads until it is stopped. Throws what no retry can cure. */
@@ -133,8 +69,11 @@ public final class DebeziumLoader<T> {
     /** Ends run after the batch in hand, and waits for that. It suits a shutdown hook. */
     public void stop() {
         interrupt(null);
-        running.lock();
-        running.unlock();
+        // The writer may call this too, and must not wait for itself.
+        if (handler == null || !Thread.holdsLock(handler)) {
+            running.lock();
+            running.unlock();
+        }
     }
 
     private synchronized boolean begin() {
@@ -162,12 +101,20 @@ public final class DebeziumLoader<T> {
     private void load() throws SQLException, IOException, InterruptedException {
         Lease.Request request = settings.lease(dataSource).onLost(this::interrupt);
         try (Lease lease = request.source(SourceServer.describe(settings).identity()).acquire()) {
-            lease.retry(
-                    () -> {
-                        BatchHandler<T> handler = new BatchHandler<>(lease, settings, writer);
-                        handler.start();
-                        Engine.run(settings, format, handler);
-                    });
+            Engine<T> engine = new Engine<>(settings, format);
+            Backoff backoff = new Backoff();
+            while (true) {
+                handler = new BatchHandler<>(lease, settings, writer);
+                try {
+                    handler.start();
+                    engine.run(handler);
+                } catch (SQLException error) {
+                    if (handler.hasStreamed()) {
+                        backoff.reset();
+                    }
+                    Thread.sleep(backoff.delayAfter(error).toMillis());
+                }
+            }
         }
     }
 }

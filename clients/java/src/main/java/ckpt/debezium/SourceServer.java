@@ -21,7 +21,8 @@ import java.util.Properties;
  * @param identity an LSN means something only on one timeline of one cluster
  * @param slotPosition what the slot has been told to forget, or null where there is no slot
  */
-record SourceServer(String identity, long walEnd, String slot, Long slotPosition) {
+record SourceServer(
+        String identity, long walEnd, String slot, Long slotPosition, boolean slotLost) {
     /** Asks over a replication connection, which the connector's role must be allowed anyway. */
     static SourceServer describe(Settings settings) throws SQLException {
         String address =
@@ -53,18 +54,19 @@ record SourceServer(String identity, long walEnd, String slot, Long slotPosition
         String slot = settings.all().getOrDefault("slot.name", "debezium");
         try (Connection db = DriverManager.getConnection(url, options)) {
             List<String> system = Sql.row(db, "IDENTIFY_SYSTEM");
-            String confirmed =
-                    Sql.value(
-                            db,
-                            "SELECT confirmed_flush_lsn FROM pg_catalog.pg_replication_slots WHERE"
-                                    + " slot_name = ?",
-                            slot);
+            String query =
+                    """
+                    SELECT confirmed_flush_lsn, wal_status FROM pg_catalog.pg_replication_slots
+                    WHERE slot_name = ? AND confirmed_flush_lsn IS NOT NULL
+                    """;
+            List<String> state = Sql.row(db, query, slot);
             return new SourceServer(
                     "system %s timeline %08X database %s"
                             .formatted(system.get(0), Long.parseLong(system.get(1)), system.get(3)),
                     LogSequenceNumber.valueOf(system.get(2)).asLong(),
                     slot,
-                    confirmed == null ? null : LogSequenceNumber.valueOf(confirmed).asLong());
+                    state.isEmpty() ? null : LogSequenceNumber.valueOf(state.get(0)).asLong(),
+                    state.contains("lost"));
         } catch (SQLException error) {
             throw new SQLException(
                     "the source at " + address + ": " + error.getMessage(),
@@ -79,10 +81,15 @@ record SourceServer(String identity, long walEnd, String slot, Long slotPosition
         String cause;
         if (slotPosition == null) {
             cause = "the source has no slot " + slot;
+        } else if (slotLost) {
+            cause = "the source has invalidated the slot " + slot;
         } else if (boundary != 0 && slotPosition > boundary) {
             cause =
-                    "the slot %s is already at %s, because it has another reader or was made anew, or the sink was restored"
-                            .formatted(slot, text(slotPosition));
+                    "the slot "
+                            + slot
+                            + " is already at "
+                            + text(slotPosition)
+                            + ": it has another reader or was made anew, or the sink was restored";
         } else if (boundary > walEnd) {
             cause = "the source's log ends at %s, so it was restored".formatted(text(walEnd));
         } else {

@@ -1,6 +1,7 @@
 package ckpt.debezium;
 
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -96,6 +97,20 @@ record StreamPosition(long boundary, long lsn, long count) {
     /** With no lsn_proc, the connector passes on every transaction that commits after lsn. */
     Map<String, Object> forResuming() {
         return boundary == 0 ? Map.of("lsn", 0L) : Map.of("lsn", boundary, "lsn_commit", boundary);
+    }
+
+    /**
+     * For a plain engine, which would skip the other records at its last LSN: the same offset, but
+     * at the start of its transaction. The offset of another connector stays as it is.
+     */
+    static Map<String, ?> atTransactionStart(Map<String, ?> offset) {
+        if (!offset.containsKey("lsn_proc") || isSnapshot(offset)) {
+            return offset;
+        }
+        Map<String, Object> rewound = new HashMap<>(offset);
+        rewound.keySet().removeAll(List.of("lsn_proc", "lsn_events_processed", "messageType"));
+        rewound.putAll(of(offset).forResuming());
+        return rewound;
     }
 
     /** A logical message outside any transaction, which is a boundary itself. */

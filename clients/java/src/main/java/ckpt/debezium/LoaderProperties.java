@@ -1,0 +1,66 @@
+package ckpt.debezium;
+
+import static java.util.Map.entry;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Properties;
+
+/** What a DebeziumLoader adds to the user's properties, and what it refuses in them. */
+final class LoaderProperties {
+    private static final String CONNECTOR = "io.debezium.connector.postgresql.PostgresConnector";
+
+    private static final Map<String, String> DEFAULTS =
+            Map.ofEntries(
+                    entry("connector.class", CONNECTOR),
+                    entry("plugin.name", "pgoutput"),
+                    entry("offset.flush.interval.ms", "1000"),
+                    // Heartbeats let the slot pass the changes that the connector leaves out.
+                    entry("heartbeat.interval.ms", "10000"),
+                    // A new slot waits for the source's open transactions, in two tries of 90
+                    // seconds.
+                    entry("internal.task.management.timeout.ms", "300000"));
+
+    // The loader restarts the engine itself, and checks the source each time.
+    private static final Map<String, String> FORCED =
+            Map.ofEntries(
+                    entry("offset.storage", ResumeStore.class.getName()),
+                    entry("errors.max.retries", "0"),
+                    entry("slot.max.retries", "1"),
+                    entry("slot.retry.delay.ms", "100"),
+                    entry("offset.mismatch.strategy", "no_validation"));
+
+    // Any other value drops changes, or makes records that a replay does not repeat.
+    private static final Map<String, List<String>> ALLOWED =
+            Map.ofEntries(
+                    entry("connector.class", List.of(CONNECTOR)),
+                    entry("plugin.name", List.of("pgoutput")),
+                    entry("snapshot.mode", List.of("initial", "no_data")),
+                    entry("lsn.flush.mode", List.of("connector", "manual")),
+                    entry("slot.drop.on.stop", List.of("false")),
+                    entry("event.processing.failure.handling.mode", List.of("fail")),
+                    entry("provide.transaction.metadata", List.of("false")),
+                    entry("notification.enabled.channels", List.of("", "log", "jmx")),
+                    entry("signal.enabled.channels", List.of("source")),
+                    entry("signal.data.collection", List.of("")));
+
+    private LoaderProperties() {}
+
+    static Settings of(Properties given) {
+        Map<String, String> all = new HashMap<>(DEFAULTS);
+        // Only the first has the defaults of the Properties, and only the second its numbers.
+        given.stringPropertyNames().forEach(name -> all.put(name, given.getProperty(name)));
+        given.forEach((name, value) -> all.put(name.toString(), value.toString()));
+        all.putAll(FORCED);
+        for (String name : ALLOWED.keySet()) {
+            for (String value : all.containsKey(name) ? all.get(name).split(",") : new String[0]) {
+                if (ALLOWED.get(name).stream().noneMatch(value.trim()::equalsIgnoreCase)) {
+                    throw new IllegalArgumentException(
+                            "exactly-once cannot hold with " + name + "=" + value);
+                }
+            }
+        }
+        return new Settings(all);
+    }
+}
