@@ -18,7 +18,11 @@ public final class ScenarioEngine {
             DebeziumEngine.RecordCommitter<ChangeEvent<String, String>> committer)
             throws InterruptedException {
         try (Connection db = Programs.database().getConnection()) {
-            ScenarioLoader.write(db, events);
+            ScenarioLoader.write(
+                    db,
+                    events.stream()
+                            .filter(event -> event.destination().startsWith("shop."))
+                            .toList());
         } catch (SQLException error) {
             throw new IllegalStateException(error);
         }
