@@ -23,14 +23,17 @@ class Store(DebeziumCase):
         least = lsn + (field == "lsn_commit")
         engine.until(lambda: (self.offset() or {}).get(field, 0) >= least, "the offset")
 
-    def test_a_restart_inside_a_copy_repeats_its_transaction(self):
+    def test_a_restart_inside_a_change_repeats_its_transaction(self):
+        """Left to itself, the connector would skip the insert of the new primary key."""
         self.insert(1, 1)
-        with self.refusing(3):
+        with self.refusing(2):
             engine = self.start(max_batch_size=1, heartbeat_interval_ms=0)
             self.assert_stores(engine, [("r", 1)])
-            rows = self.insert(100, 100) + self.copy(2, 4)
+            before = self.insert(100, 100)
+            self.source.execute("UPDATE items SET id = 2 WHERE id = 1")
             self.assertIn('"poison"', self.last_words(engine))
-        self.assert_loads(self.start(), [("r", 1), *rows[:2], *rows[1:]])
+        deleted, last = [("d", 1), (None, 1)], self.insert(101, 101)
+        self.assert_loads(self.start(), [("r", 1), *before, *deleted, *deleted, ("c", 2), *last])
 
     def test_history_standby_and_fence(self):
         self.insert(1, 1)
