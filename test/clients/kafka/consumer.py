@@ -60,4 +60,6 @@ if os.environ.get("FAIL_FIRST_POLL"):
 logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
 Member.on_assign = freezing("callback", Member.on_assign)
 Keys.take = freezing("takeover", Keys.take)
-pg_ckpt.kafka.consume("", json.loads(sys.argv[1]), sys.argv[2:], write, batch_size=200, ttl=3)
+config = json.loads(sys.argv[1])
+batch_size = config.pop("max.poll.records")
+pg_ckpt.kafka.consume("", config, sys.argv[2:], write, batch_size=batch_size, ttl=3)

@@ -44,7 +44,7 @@ def python_consumer(config):
 
 
 def java_consumer(config):
-    config = config | {"fetch.max.wait.ms": 100, "metadata.max.age.ms": 1000, "max.poll.records": 200}
+    config = config | {"fetch.max.wait.ms": 100, "metadata.max.age.ms": 1000}
     for part in "key", "value":
         config[f"{part}.deserializer"] = "org.apache.kafka.common.serialization.StringDeserializer"
     if assignor := JAVA_ASSIGNORS.get(config.get("partition.assignment.strategy")):
@@ -99,7 +99,7 @@ class KafkaCase(ExampleCase):
         self.expected += self.send(*arguments, **options)
 
     def start(self, topics=None, client=CLIENT, **settings):
-        config = self.broker.config | {"group.id": self.group}
+        config = self.broker.config | {"group.id": self.group, "max.poll.records": 20}
         config |= PROTOCOLS[self.protocol] | {name.replace("_", "."): s for name, s in settings.items()}
         return self.spawn([*CONSUMERS[client](config), *(topics or [self.topic])], FAULTS=str(FAULTS))
 

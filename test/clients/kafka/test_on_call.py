@@ -50,10 +50,12 @@ class OnCall(KafkaCase):
         self.assert_loads(self.consumer)
 
     def test_poison_record_stops_the_consumer_until_it_is_skipped(self):
+        self.stop(self.consumer)
+        self.produce(30, partitions=[0])
         self.broker.produce(self.topic, [(0, None, "poison")])
-        self.assert_exits(self.consumer, 1)
-        self.assertIn("a poison record", self.consumer.log())
-        self.call("cursor_skip", 10, 11)
+        self.assert_exits(consumer := self.start(max_poll_records=1), 1)
+        self.assertIn("a poison record", consumer.log())
+        self.call("cursor_skip", 40, 41)
         self.produce(2)
         self.assert_loads(self.start())
 

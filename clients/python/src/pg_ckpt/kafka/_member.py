@@ -5,6 +5,7 @@ raised and a wait can be cut short. A partition is paused until it is ready: it 
 checked, and the consumer has been sent to its stored position. Any doubt makes it not ready again.
 """
 
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -32,7 +33,7 @@ _MIRROR_SECONDS = 1
 _HELD_UP_SECONDS = 1
 _SEEKS_BEFORE_REJOINING = 10
 
-# Of a backlog, this much is taken at once, so that one question about the topics serves several batches.
+# Of a backlog, this much is taken at once, and shares one transaction and one question about the topics.
 _AHEAD_SECONDS, _AHEAD_BATCHES = 0.2, 9
 
 
@@ -222,24 +223,25 @@ class Member:
 
     def load(self, messages: list[Message]) -> None:
         self.check_topics()
-        for start in range(0, len(messages), self.batch_size):
-            began = time.monotonic()
-            poll = Poll(messages[start : start + self.batch_size], self.partitions)
-            self.store(poll.records, poll.moves)
-            for partition, reason in poll.out_of_range.items():
-                if error := position_lost(partition, *self.broker.bounds(partition), reason):
-                    raise error
-                self.hold([partition])
-        seconds = max(time.monotonic() - began, _AHEAD_SECONDS / _AHEAD_BATCHES)
-        self.batches_ahead = min(int(_AHEAD_SECONDS / seconds), LARGEST_POLL // self.batch_size)
+        began = time.monotonic()
+        poll = Poll(messages, self.partitions)
+        self.store(poll.records, poll.moves)
+        for partition, reason in poll.out_of_range.items():
+            if error := position_lost(partition, *self.broker.bounds(partition), reason):
+                raise error
+            self.hold([partition])
+        if self.batch_size > 1:
+            batches = math.ceil(len(messages) / self.batch_size)
+            seconds = max((time.monotonic() - began) / batches, _AHEAD_SECONDS / _AHEAD_BATCHES)
+            self.batches_ahead = min(int(_AHEAD_SECONDS / seconds), LARGEST_POLL // self.batch_size)
 
     def store(self, records: list[Message], moves: dict[Partition, Position]) -> None:
         if moves:
             with self.keys.advance(db := self.db(), moves):
-                if records:
-                    self.writing = True
-                    check_written(self.write(db, records))
-                    self.writing = False
+                self.writing = True
+                for start in range(0, len(records), self.batch_size):
+                    check_written(self.write(db, records[start : start + self.batch_size]))
+                self.writing = False
             self.backoff.failures = 0
 
     def close(self) -> None:

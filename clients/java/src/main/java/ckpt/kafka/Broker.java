@@ -50,6 +50,7 @@ final class Broker<K, V> implements AutoCloseable {
 
     final Consumer<K, V> consumer;
     final Duration pollInterval;
+    final boolean pollsSingly;
     private final Admin admin;
     private final Object servers;
     private final boolean startsAtEnd;
@@ -61,6 +62,7 @@ final class Broker<K, V> implements AutoCloseable {
                     "auto.offset.reset must be earliest or latest, and is " + reset);
         }
         startsAtEnd = reset.equals("latest");
+        pollsSingly = String.valueOf(config.get("max.poll.records")).trim().equals("1");
         servers = config.get("bootstrap.servers");
         pollInterval =
                 Duration.ofMillis(

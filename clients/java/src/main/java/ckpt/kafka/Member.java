@@ -5,11 +5,9 @@ import static ckpt.internal.Backoff.LOG;
 import ckpt.BatchWriter;
 import ckpt.CkptException;
 import ckpt.internal.Backoff;
-import ckpt.kafka.Partition.Position;
 
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
-import org.apache.kafka.clients.consumer.ConsumerRecords;
 import org.apache.kafka.clients.consumer.LogTruncationException;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.consumer.OffsetOutOfRangeException;
@@ -44,6 +42,10 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
     private static final Duration MIRROR = Duration.ofSeconds(1);
     private static final Duration HELD_UP = Duration.ofSeconds(1);
 
+    // Of a backlog, this much shares one transaction and one question about the topics.
+    private static final Duration SHARED_SPAN = Duration.ofMillis(200);
+    private static final int MOST_SHARING_POLLS = 10;
+
     private final List<String> topics;
     private final BatchWriter<ConsumerRecord<K, V>> writer;
     private final String keyStart;
@@ -55,6 +57,7 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
     private long retryAt = System.nanoTime();
     private long renewAt = retryAt;
     private long mirrorAt = retryAt;
+    private long sharingPolls = 1;
     private boolean writing;
 
     Member(
@@ -213,59 +216,51 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
     }
 
     private void poll() throws SQLException, IOException {
-        ConsumerRecords<K, V> polled;
+        Polls<K, V> polls = new Polls<>(partitions);
+        KafkaException failure = null;
         try {
-            polled = broker.consumer.poll(POLL);
-        } catch (OffsetOutOfRangeException error) {
-            outOfRange(error);
-            return;
-        }
-        List<ConsumerRecord<K, V>> records = new ArrayList<>(polled.count());
-        Map<Partition, Position> moves = new HashMap<>();
-        for (TopicPartition place : polled.partitions()) {
-            List<ConsumerRecord<K, V>> run = polled.records(place);
-            Partition partition = partitions.get(place);
-            if (partition != null && partition.ready && !run.isEmpty()) {
-                ConsumerRecord<K, V> last = run.get(run.size() - 1);
-                records.addAll(run);
-                moves.put(partition, new Position(last.offset() + 1, last.leaderEpoch()));
+            Duration wait = POLL;
+            while (polls.add(broker.consumer.poll(wait)) && polls.batches.size() < sharingPolls) {
+                wait = Duration.ZERO;
             }
+        } catch (KafkaException error) {
+            failure = error;
         }
-        // These also pass control records and aborted transactions, which would show as lag.
-        polled.nextOffsets()
-                .forEach(
-                        (place, next) -> {
-                            Partition partition = partitions.get(place);
-                            if (partition != null
-                                    && partition.ready
-                                    && next.offset()
-                                            > moves.getOrDefault(partition, partition.position)
-                                                    .offset()) {
-                                moves.put(
-                                        partition, new Position(next.offset(), next.leaderEpoch()));
-                            }
-                        });
-        if (!moves.isEmpty()) {
-            store(records, moves);
+        if (polls.moves.keySet().stream().anyMatch(p -> partitions.get(p.place) != p)) {
+            // A later poll has revoked a partition of an earlier one.
+            partitions.values().forEach(this::hold);
+        } else if (!polls.moves.isEmpty()) {
+            // Also before a failure, so that the cursor stands at the record that caused it.
+            store(polls);
+        }
+        if (failure instanceof OffsetOutOfRangeException error) {
+            outOfRange(error);
+        } else if (failure != null) {
+            throw failure;
         }
     }
 
-    private void store(List<ConsumerRecord<K, V>> records, Map<Partition, Position> moves)
-            throws SQLException, IOException {
+    private void store(Polls<K, V> polls) throws SQLException, IOException {
+        long began = System.nanoTime();
         // Records do not carry their topic's id, so the broker is asked after they were fetched.
         // It answers while they are written.
-        Supplier<Map<String, String>> topicIds = askTopicIds(moves.keySet());
+        Supplier<Map<String, String>> topicIds = askTopicIds(polls.moves.keySet());
         keys.advance(
-                moves,
+                polls.moves,
                 db -> {
-                    if (!records.isEmpty()) {
-                        writing = true;
+                    writing = true;
+                    for (List<ConsumerRecord<K, V>> records : polls.batches) {
                         writer.write(db, records);
-                        writing = false;
                     }
-                    checkTopics(moves.keySet(), topicIds.get());
+                    writing = false;
+                    checkTopics(polls.moves.keySet(), topicIds.get());
                 });
         backoff.reset();
+        if (!broker.pollsSingly) {
+            long fitting =
+                    SHARED_SPAN.toNanos() * polls.batches.size() / (System.nanoTime() - began);
+            sharingPolls = Math.min(fitting, MOST_SHARING_POLLS);
+        }
     }
 
     private void outOfRange(OffsetOutOfRangeException error) throws CkptException {
