@@ -51,7 +51,8 @@ def wait_until(condition: Callable[[], T | None], what: str, timeout: float = TI
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         listeners = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
-        return [listener.getsockname()[1] for listener in listeners]
+        ports = [listener.getsockname()[1] for listener in listeners]
+    return ports
 
 
 def connect_when_ready(conninfo: str = "", **options: Any) -> Connection:
