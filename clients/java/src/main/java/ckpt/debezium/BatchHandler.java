@@ -32,6 +32,7 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
     private final Lease lease;
     private final Settings settings;
     private final BatchWriter<ChangeEvent<T, T>> writer;
+    private final String heartbeatTopic;
     private Bookmarks.Stored stored;
     private StreamPosition loaded = StreamPosition.AT_SLOT;
     private StreamPosition seen = StreamPosition.AT_SLOT;
@@ -46,6 +47,9 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
         this.lease = lease;
         this.settings = settings;
         this.writer = writer;
+        String prefix =
+                settings.all().getOrDefault("topic.heartbeat.prefix", "__debezium-heartbeat");
+        heartbeatTopic = prefix + "." + settings.required("topic.prefix");
     }
 
     /** Reads the stored offset, and refuses a source that cannot go on from it. */
@@ -183,11 +187,9 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
 
     /** By either sign, because a transformation can take away the other. */
     private boolean isHeartbeat(SourceRecord record) {
-        String prefix =
-                settings.all().getOrDefault("topic.heartbeat.prefix", "__debezium-heartbeat");
         return record.valueSchema() != null
                         && "io.debezium.connector.common.Heartbeat"
                                 .equals(record.valueSchema().name())
-                || (prefix + "." + settings.required("topic.prefix")).equals(record.topic());
+                || heartbeatTopic.equals(record.topic());
     }
 }
