@@ -4,7 +4,6 @@ import static ckpt.internal.Backoff.LOG;
 
 import ckpt.internal.Backoff;
 import ckpt.internal.Session;
-import ckpt.internal.Sql;
 
 import java.lang.System.Logger.Level;
 import java.math.BigInteger;
@@ -46,10 +45,9 @@ final class Heartbeat {
             BigInteger token,
             Duration ttl,
             Consumer<SQLException> onLost) {
-        String renewal = "SELECT ckpt.lease_renew(?, ?, ?::interval), " + Session.idleLimit(ttl);
         while (waited(ttl.dividedBy(3))) {
-            try (Session session = new Session(dataSource)) {
-                session.transaction(db -> Sql.value(db, renewal, key, token, ttl));
+            try (Session session = new Session(dataSource, ttl)) {
+                session.renew(key, token);
             } catch (SQLException error) {
                 if (stopped.getCount() == 0) {
                     return;

@@ -13,6 +13,7 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
 
@@ -69,7 +70,7 @@ public final class Lease implements AutoCloseable {
 
         /** Waits for the lease. A database that cannot be reached at the first try is an error. */
         public Lease acquire() throws SQLException, InterruptedException {
-            try (Session session = new Session(dataSource)) {
+            try (Session session = new Session(dataSource, ttl)) {
                 session.transaction(
                         db -> {
                             Session.require(db, source == null ? "lease_acquire" : "source_check");
@@ -94,8 +95,8 @@ public final class Lease implements AutoCloseable {
         }
 
         private String take(Connection db) throws SQLException {
-            String call = "SELECT ckpt.lease_acquire(?, ?, ?::interval, timeout => ?::interval), ";
-            String token = Sql.value(db, call + Session.idleLimit(ttl), key, holder, ttl, ttl);
+            String call = "SELECT ckpt.lease_acquire(?, ?, ?::interval, timeout => ?::interval)";
+            String token = Sql.value(db, call, key, holder, ttl, ttl);
             // In one transaction, so that a worker on the wrong source takes nothing over.
             if (token != null && source != null) {
                 Sql.value(db, "SELECT ckpt.source_check(?, ?, ?::numeric)", key, source, token);
@@ -115,7 +116,7 @@ public final class Lease implements AutoCloseable {
         this.key = request.key;
         this.ttl = request.ttl;
         this.token = token;
-        session = new Session(request.dataSource);
+        session = new Session(request.dataSource, ttl);
         heartbeat = Heartbeat.start(request.dataSource, key, token, ttl, request.onLost);
         LOG.log(Level.INFO, request.holder + " has the lease on " + key);
     }
@@ -196,11 +197,7 @@ public final class Lease implements AutoCloseable {
 
     private void commit(Work work, String call, Object... arguments)
             throws SQLException, IOException {
-        session.transaction(
-                db -> {
-                    Session.guarded(db, ttl, work, call, arguments);
-                    return null;
-                });
+        session.guarded(work, call, arguments);
         backoff.reset();
     }
 
@@ -209,15 +206,7 @@ public final class Lease implements AutoCloseable {
     public void close() {
         heartbeat.stop();
         try (session) {
-            session.transaction(
-                    db -> {
-                        Session.limitLockWaits(db, Session.RELEASE_WAIT);
-                        return Sql.value(
-                                db,
-                                "SELECT ckpt.lease_release(?, ?), " + Session.idleLimit(ttl),
-                                key,
-                                token);
-                    });
+            session.release(Map.of(key, token));
         } catch (SQLException error) {
             LOG.log(
                     Level.WARNING,

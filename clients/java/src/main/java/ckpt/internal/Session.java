@@ -5,14 +5,20 @@ import ckpt.Work;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
+import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
 
 import javax.sql.DataSource;
 
-/** One thread's connection, which is opened again after an error, and its transactions. */
+/**
+ * One thread's connection, which is opened again after an error, and its transactions. If the
+ * process freezes in one for ttl, the server ends it, so that a takeover can go on.
+ */
 public final class Session implements AutoCloseable {
     /** The statements of one transaction, and their result. */
     @FunctionalInterface
@@ -21,17 +27,66 @@ public final class Session implements AutoCloseable {
     }
 
     // A release only spares the next worker a wait, so it must not hold up an exit.
-    public static final Duration RELEASE_WAIT = Duration.ofSeconds(2);
+    private static final Duration RELEASE_WAIT = Duration.ofSeconds(2);
 
     private final DataSource dataSource;
+    private final Duration ttl;
+    private final String idleLimit;
     private Connection connection;
 
-    public Session(DataSource dataSource) {
+    public Session(DataSource dataSource, Duration ttl) {
         this.dataSource = dataSource;
+        this.ttl = ttl;
+        long milliseconds = Math.min(ttl.toMillis(), Integer.MAX_VALUE);
+        idleLimit =
+                "set_config('idle_in_transaction_session_timeout', '" + milliseconds + "', true)";
     }
 
     /** Commits the body, or rolls it back and throws. */
-    public <T, E extends Exception> T transaction(Body<T, E> body) throws SQLException, E {
+    public <T> T transaction(Body<T, SQLException> body) throws SQLException {
+        return commit(
+                db -> {
+                    Sql.value(db, "SELECT " + idleLimit);
+                    return body.run(db);
+                });
+    }
+
+    /** Commits this call and then the user's work. Only one statement comes before the work. */
+    public void guarded(Work work, String call, Object... arguments)
+            throws SQLException, IOException {
+        String start = "SELECT pg_current_xact_id(), " + idleLimit + ", " + call;
+        commit(
+                db -> {
+                    String id = Sql.value(db, start, arguments);
+                    work.run(db);
+                    // After an error that the work caught, commit() would roll back and say
+                    // nothing.
+                    if (!id.equals(Sql.value(db, "SELECT pg_current_xact_id_if_assigned()"))) {
+                        throw new SQLException(
+                                "the writes committed or rolled back their transaction", "2D000");
+                    }
+                    return null;
+                });
+    }
+
+    public void renew(String key, BigInteger token) throws SQLException {
+        transaction(
+                db -> Sql.value(db, "SELECT ckpt.lease_renew(?, ?, ?::interval)", key, token, ttl));
+    }
+
+    /** Releases each key's lease, in the order of the keys. */
+    public void release(Map<String, BigInteger> tokens) throws SQLException {
+        transaction(
+                db -> {
+                    limitLockWaits(db, RELEASE_WAIT);
+                    for (String key : new TreeSet<>(tokens.keySet())) {
+                        Sql.value(db, "SELECT ckpt.lease_release(?, ?)", key, tokens.get(key));
+                    }
+                    return null;
+                });
+    }
+
+    private <T, E extends Exception> T commit(Body<T, E> body) throws SQLException, E {
         boolean usable = false;
         try {
             if (connection == null) {
@@ -51,33 +106,6 @@ public final class Session implements AutoCloseable {
                 close();
             }
         }
-    }
-
-    /**
-     * Runs this call and then the work, in the open transaction. If the process freezes there for
-     * ttl, the server ends the transaction, so that a takeover can go on.
-     */
-    public static void guarded(
-            Connection db, Duration ttl, Work work, String call, Object... arguments)
-            throws SQLException, IOException {
-        String id =
-                Sql.value(
-                        db,
-                        "SELECT pg_current_xact_id(), " + idleLimit(ttl) + ", " + call,
-                        arguments);
-        work.run(db);
-        // After an error that the work caught, the driver's commit() would roll back and say
-        // nothing.
-        if (!id.equals(Sql.value(db, "SELECT pg_current_xact_id_if_assigned()"))) {
-            throw new SQLException(
-                    "the writes committed or rolled back their transaction", "2D000");
-        }
-    }
-
-    /** An expression that limits how long the transaction may wait for its client. */
-    public static String idleLimit(Duration ttl) {
-        long milliseconds = Math.min(ttl.toMillis(), Integer.MAX_VALUE);
-        return "set_config('idle_in_transaction_session_timeout', '" + milliseconds + "', true)";
     }
 
     public static void limitLockWaits(Connection db, Duration wait) throws SQLException {

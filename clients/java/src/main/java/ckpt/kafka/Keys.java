@@ -11,11 +11,11 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 import javax.sql.DataSource;
 
@@ -45,7 +45,7 @@ final class Keys implements AutoCloseable {
     private final String holder = Holders.unique();
 
     Keys(DataSource dataSource, Duration ttl, Duration longestBatch) {
-        this.session = new Session(dataSource);
+        this.session = new Session(dataSource, ttl);
         this.ttl = ttl;
         this.longestBatch = longestBatch;
     }
@@ -77,12 +77,7 @@ final class Keys implements AutoCloseable {
                             BigInteger token =
                                     partition.token == null ? acquire(db, key) : partition.token;
                             Session.limitLockWaits(db, TAKEOVER_WAIT);
-                            Sql.value(
-                                    db,
-                                    "SELECT ckpt.source_check(?, ?, ?), " + Session.idleLimit(ttl),
-                                    key,
-                                    topicId,
-                                    token);
+                            Sql.value(db, "SELECT ckpt.source_check(?, ?, ?)", key, topicId, token);
                             Position position = storedPosition(db, key);
                             if (position == null) {
                                 position = first.apply(partition);
@@ -105,14 +100,12 @@ final class Keys implements AutoCloseable {
     }
 
     private BigInteger acquire(Connection db, String key) throws SQLException {
-        String call = "SELECT ckpt.lease_acquire(?, ?, ?::interval, true, ?::interval), ";
-        return new BigInteger(
-                Sql.value(db, call + Session.idleLimit(ttl), key, holder, ttl, TAKEOVER_WAIT));
+        String call = "SELECT ckpt.lease_acquire(?, ?, ?::interval, true, ?::interval)";
+        return new BigInteger(Sql.value(db, call, key, holder, ttl, TAKEOVER_WAIT));
     }
 
     void renew(Partition partition) throws SQLException {
-        String call = "SELECT ckpt.lease_renew(?, ?, ?::interval), " + Session.idleLimit(ttl);
-        session.transaction(db -> Sql.value(db, call, partition.key, partition.token, ttl));
+        session.renew(partition.key, partition.token);
     }
 
     /** Commits the work with these moves. */
@@ -129,35 +122,20 @@ final class Keys implements AutoCloseable {
                     }
                     work.run(db);
                 };
-        session.transaction(
-                db -> {
-                    Session.guarded(
-                            db,
-                            ttl,
-                            withEpochs,
-                            ADVANCE,
-                            longestBatch,
-                            moved.stream().map(p -> p.key).toList(),
-                            moved.stream().map(p -> p.position.offset()).toList(),
-                            moved.stream().map(p -> moves.get(p).offset()).toList(),
-                            moved.stream().map(p -> p.token).toList(),
-                            ttl);
-                    return null;
-                });
+        session.guarded(
+                withEpochs,
+                ADVANCE,
+                longestBatch,
+                moved.stream().map(p -> p.key).toList(),
+                moved.stream().map(p -> p.position.offset()).toList(),
+                moved.stream().map(p -> moves.get(p).offset()).toList(),
+                moved.stream().map(p -> p.token).toList(),
+                ttl);
         moves.forEach((partition, position) -> partition.position = position);
     }
 
     void release(List<Partition> partitions) throws SQLException {
-        String call = "SELECT ckpt.lease_release(?, ?), " + Session.idleLimit(ttl);
-        session.transaction(
-                db -> {
-                    Session.limitLockWaits(db, Session.RELEASE_WAIT);
-                    for (Partition p :
-                            partitions.stream().sorted(Comparator.comparing(p -> p.key)).toList()) {
-                        Sql.value(db, call, p.key, p.token);
-                    }
-                    return null;
-                });
+        session.release(partitions.stream().collect(Collectors.toMap(p -> p.key, p -> p.token)));
     }
 
     /** Null for a key that no consumer has started on. */
