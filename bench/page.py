@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ckpt_test
 
-PAGE = Path(__file__).parent.parent / "docs/speed.md"
+PAGE = Path(__file__).parent.parent / "docs/reference/speed.md"
 
 
 def machine() -> str:

@@ -17,11 +17,11 @@ bench-release: BENCH_INPUTS = --in "$$other"
 
 bench: ## measure speed beside the baselines, about 15 minutes (ONLY='valid*' for some; SETS=FOLDER; RECORD=1 updates docs/)
 	@$(call with_peers,npm cargo) $(BENCH_RUN) speed
-	@$(if $(BENCH_RECORDS),cp build/bench/speed.md build/bench/speed.svg docs/,echo 'The chart is build/bench/speed.svg.')
+	@$(if $(BENCH_RECORDS),cp build/bench/speed.md build/bench/speed.svg docs/reference/,echo 'The chart is build/bench/speed.svg.')
 
 bench-scale: ## measure how times grow with size, and the calls per second of one server (ONLY=, RECORD=1)
 	@$(BENCH_RUN) scale
-	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/)
+	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/reference/)
 
 bench-release: ## time the rows of "make bench" beside the last release, about 5 minutes (REV= for another commit; ONLY=)
 	@other=$$(scripts/build-revision '$(or $(REV),$(LAST_RELEASE))') && $(BENCH_RUN) $(SMOKE) release

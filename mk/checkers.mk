@@ -1,4 +1,4 @@
-# Fuzzing, memory checkers, coverage and limits. docs/checking.md describes them.
+# Fuzzing, memory checkers, coverage and limits. docs/internals/checking.md describes them.
 
 .PHONY: fuzz fuzz-short fuzz-codecs fuzz-server fuzz-schemas differential ubsan asan coverage limits test-schema
 CI_TARGETS += fuzz-short differential test-schema limits ubsan

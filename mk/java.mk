@@ -26,7 +26,7 @@ BENCH_CLIENTS = $(call with_java,kafka spark,--out build/bench \
 
 bench-clients: ## measure the Kafka loaders and the Spark sink, about 10 minutes (ONLY=kafka, java or spark; RECORD=1)
 	@$(BENCH_CLIENTS) $(ONLY:%=--only %) $(PATIENCE:%=--patience %)
-	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/)
+	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/reference/)
 
 bench-clients-smoke: ## run those on small inputs, only to check the rows
 	@$(BENCH_CLIENTS) --smoke

@@ -1,4 +1,4 @@
-# The JSON Schema engine. docs/schema-engine.md describes it.
+# The JSON Schema engine. docs/internals/schema-engine.md describes it.
 
 .PHONY: test-json-schema
 CI_TARGETS += test-json-schema

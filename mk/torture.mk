@@ -1,4 +1,4 @@
-# LONG=1 selects the long runs of docs/torture.md, and SEED another run.
+# LONG=1 selects the long runs of docs/internals/torture.md, and SEED another run.
 TORTURE_SEED = --seed $(or $(SEED),1)
 TORTURE_SIZE = $(if $(LONG),--commits 1000000 --takeovers 10000 --crashes 200 --minutes 240,\
 	--commits 8000 --takeovers 80 --crashes 5 --sabotage)

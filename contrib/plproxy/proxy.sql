@@ -1,5 +1,5 @@
 -- Run as a superuser in a database that holds nothing else, and again after an update of ckpt.
--- It makes schema ckpt_proxy, whose calls run on the shards of the server ckpt_shards. See docs/sharding.md.
+-- It makes schema ckpt_proxy, whose calls run on the shards of the server ckpt_shards. See docs/operating/sharding.md.
 
 BEGIN READ WRITE;
 SET LOCAL client_min_messages = warning;

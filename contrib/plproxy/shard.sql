@@ -1,4 +1,4 @@
--- Run in every shard's database, and again after an update of ckpt. See docs/sharding.md.
+-- Run in every shard's database, and again after an update of ckpt. See docs/operating/sharding.md.
 -- PL/Proxy can only SELECT, so each of ckpt's procedures on a key gets a function that calls it as the caller.
 
 BEGIN;

@@ -1,5 +1,5 @@
-# For prometheus-sql-exporter; docs/monitoring.md has the set-up. Each metric gets the prefix sql_, and each of
-# its values the label col.
+# For prometheus-sql-exporter; docs/operating/monitoring.md has the set-up. Each metric gets the prefix sql_, and each
+# of its values the label col.
 #
 # The exporter serves a query's last results for as long as the query fails or hangs. So the alerts watch its own
 # metric for failures, and each job reports when it last ran. Two rules hold for a query with a row per key:

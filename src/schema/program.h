@@ -1,4 +1,4 @@
-/* What a compiled schema consists of. docs/schema-engine.md describes the parts. */
+/* What a compiled schema consists of. docs/internals/schema-engine.md describes the parts. */
 #ifndef CKPT_SCHEMA_PROGRAM_H
 #define CKPT_SCHEMA_PROGRAM_H
 

@@ -20,7 +20,9 @@ CHANGES = """
 
 def setUpModule():
     with connect() as db:
-        create_sink(db, "docs/clients.md", "changes", "NEW.change @? '$.columns[*] ? (@.value == \"gate\")'")
+        create_sink(
+            db, "docs/guides/workers.md", "changes", "NEW.change @? '$.columns[*] ? (@.value == \"gate\")'"
+        )
         db.execute("CREATE DATABASE shop")
         approved = "SELECT current_setting('output_plugin_libraries', true)"
         if value(db, approved) is not None:  # older minor releases have no such list

@@ -8,7 +8,7 @@ use Digest::SHA qw(sha256);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $page   = 'docs/sharding.md';
+my $page   = 'docs/operating/sharding.md';
 my $calls  = slurp_file('test/clients/routed_calls.sql');
 my @shards = map { new_node("shard$_", bare => 1) } 0, 1;
 my $proxy  = new_node('proxy', bare => 1);

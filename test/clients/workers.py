@@ -40,7 +40,7 @@ def setUpModule():
     library = ["-cp", JDBC_DRIVER, "-sourcepath", "clients/java/src/main/java"]
     subprocess.run(["javac", *library, "-d", SCRATCH, "examples/java/Worker.java"], check=True)
     with connect() as db:
-        create_sink(db, "docs/clients.md", "events", "NEW.body = 'gate'")
+        create_sink(db, "docs/guides/workers.md", "events", "NEW.body = 'gate'")
         # A row whose body is "raise" and an SQLSTATE fails with that state, once. Sequences do not roll back.
         db.execute(
             """

@@ -1,4 +1,4 @@
-"""Canonical JSON, written from docs/fingerprints.md, for numbers with any count of digits."""
+"""Canonical JSON, written from docs/guides/fingerprints.md, for numbers with any count of digits."""
 
 import json
 from decimal import Decimal

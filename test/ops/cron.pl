@@ -1,4 +1,4 @@
-# Sets pg_cron up as docs/operations.md says, and waits for the job that the page schedules.
+# Sets pg_cron up as docs/operating/operations.md says, and waits for the job that the page schedules.
 # packages: postgresql-MAJOR-cron
 use strict;
 use warnings;
@@ -11,9 +11,10 @@ my $node = new_node('main', bare => 1);
 plan skip_all => 'this server has no pg_cron'
   if $ENV{CKPT_BINDIR} !~ m{/usr/lib/postgresql/} && !has_extension($node, 'pg_cron');
 
-my @blocks     = grep { $_->{heading} =~ /^(?:Pruning|With pg_cron)$/ } code_blocks('docs/operations.md');
+my @blocks =
+  grep { $_->{heading} =~ /^(?:Pruning|With pg_cron)$/ } code_blocks('docs/operating/operations.md');
 my ($settings) = grep { $_->{language} eq 'ini' } @blocks;
-my @db         = (db => 'pipelines');
+my @db = (db => 'pipelines');
 
 sql($node, 'CREATE DATABASE pipelines');
 $node->append_conf('postgresql.conf', $settings->{text} . "cron.host = '" . $node->host . "'");

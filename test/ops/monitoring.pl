@@ -1,6 +1,6 @@
-# The set-up in docs/monitoring.md, the real exporter on loopback, and the alert rules on what it serves. One exporter
-# runs through all the changes, so that a series which outlives its cause is noticed.
-# packages: prometheus-sql-exporter prometheus
+# The set-up in docs/operating/monitoring.md, the real exporter on loopback, and the alert rules on what it serves.
+# One exporter runs through all the changes, so that a series which outlives its cause is noticed. packages:
+# prometheus-sql-exporter prometheus
 use strict;
 use warnings;
 
@@ -12,7 +12,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_node('main', conf => 'fsync = on');
-run_blocks($node, [ grep { $_->{heading} eq 'Prometheus' } sql_blocks('docs/monitoring.md') ]);
+run_blocks($node, [ grep { $_->{heading} eq 'Prometheus' } sql_blocks('docs/operating/monitoring.md') ]);
 command_ok([qw(promtool check rules --lint-fatal contrib/prometheus/alerts.yml)],
     'promtool accepts the rules');
 

@@ -73,7 +73,7 @@ class LiveUpgrade(ExampleCase):
 
     def create_paced_sink(self):
         self.db.execute("CREATE EXTENSION ckpt CASCADE")
-        create_sink(self.db, "docs/clients.md", "events", "false")
+        create_sink(self.db, "docs/guides/workers.md", "events", "false")
         # While the test holds the lock, each batch is slower than the last, so the source outlasts the steps.
         self.db.execute(
             f"""

@@ -1,4 +1,4 @@
-# Runs docs/backups.md on real backups. From version 17 on it also starts the server that the page restores.
+# Runs docs/guides/backups.md on real backups. From version 17 on it also starts the server that the page restores.
 use strict;
 use warnings;
 
@@ -51,7 +51,7 @@ sub run_shell_block {
     return;
 }
 
-for my $block (code_blocks('docs/backups.md')) {
+for my $block (code_blocks('docs/guides/backups.md')) {
     next                        if $block->{heading} eq 'Incremental backups' && !$has_incremental;
     run_blocks($node, [$block]) if $block->{language} eq 'sql';
     run_shell_block($block)     if $block->{language} eq 'sh';

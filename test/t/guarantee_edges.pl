@@ -1,4 +1,4 @@
-# The edges in docs/guarantees.md that take a crash or a missing standby to show.
+# The edges in docs/reference/guarantees.md that take a crash or a missing standby to show.
 use strict;
 use warnings;
 

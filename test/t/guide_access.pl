@@ -12,8 +12,8 @@ my $node = new_node('main');
 # The one block of a page that has these words.
 sub block {
     my ($page, $words) = @_;
-    my @found = grep { index($_, $words) >= 0 } map { $_->{text} } sql_blocks("docs/$page.md");
-    die "docs/$page.md must have one block with: $words\n" if @found != 1;
+    my @found = grep { index($_, $words) >= 0 } map { $_->{text} } sql_blocks("docs/guides/$page.md");
+    die "docs/guides/$page.md must have one block with: $words\n" if @found != 1;
     return $found[0];
 }
 

@@ -59,7 +59,7 @@ sub storm {
     return ok($ok, 'the clients run without an error') || diag $output;
 }
 
-subtest 'docs/outbox.md' => sub {
+subtest 'docs/guides/outbox.md' => sub {
     my $send      = "INSERT INTO outbox (message) VALUES ('{}')";
     my $delivered = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM delivered";
     my $late      = sub {
@@ -71,7 +71,7 @@ subtest 'docs/outbox.md' => sub {
         return answer($delivered);
     };
 
-    my $token = install(recipe('docs/outbox.md') . <<~'SQL', 'shop/outbox');
+    my $token = install(recipe('docs/guides/outbox.md') . <<~'SQL', 'shop/outbox');
         CREATE OR REPLACE FUNCTION relay(token numeric, batch_size integer) RETURNS bigint LANGUAGE plpgsql AS $$
         DECLARE
             done bigint := coalesce((SELECT checkpoint_id FROM ckpt.cursor_get('shop/outbox')), 0);
@@ -96,11 +96,11 @@ subtest 'docs/outbox.md' => sub {
       )
     {
         my ($name, $opening, $ending, $expected) = @$case;
-        $token = install(recipe('docs/outbox.md'), 'shop/outbox');
+        $token = install(recipe('docs/guides/outbox.md'), 'shop/outbox');
         is($late->($token, $opening, $ending), $expected, "a message that $name");
     }
 
-    $token = install(recipe('docs/outbox.md'), 'shop/outbox');
+    $token = install(recipe('docs/guides/outbox.md'), 'shop/outbox');
     answer($_) for "$send, ('{}'), ('{}')", $send, $send;
     is(join(' ', map { answer("SELECT relay($token, 1)") } 1 .. 4),
         '0 4 1 0', 'small batches get on, and keep a transaction whole');
@@ -122,13 +122,13 @@ subtest 'docs/outbox.md' => sub {
         'KP007', "another server's cursor stops the relay");
 };
 
-subtest 'docs/extracts.md' => sub {
+subtest 'docs/guides/extracts.md' => sub {
     my $copied = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM customer_versions";
 
     # The last run has no lag, which stands for the lag's having passed.
     my $late = sub {
         my ($lag) = @_;
-        my $token = install(recipe('docs/extracts.md'), 'crm/customers');
+        my $token = install(recipe('docs/guides/extracts.md'), 'crm/customers');
         $slow->query_safe('BEGIN; INSERT INTO customers VALUES (1)');
         answer($_) for 'INSERT INTO customers VALUES (2)', "SELECT extract_customers($token, 9, '$lag')";
         $slow->query_safe('COMMIT');
@@ -140,7 +140,7 @@ subtest 'docs/extracts.md' => sub {
 
     my $tie  = "INSERT INTO customers SELECT generate_series(1, 5), 'tied', '2020-03-01 09:00:00.123456Z';";
     my $ties = sub {
-        my $token = install(recipe('docs/extracts.md', @_) . $tie, 'crm/customers');
+        my $token = install(recipe('docs/guides/extracts.md', @_) . $tie, 'crm/customers');
         answer("SET timezone = '$_'; SELECT extract_customers($token, 2, '1 h')")
           for qw(Asia/Tokyo UTC Asia/Kolkata UTC);
         return answer($copied);
@@ -149,7 +149,7 @@ subtest 'docs/extracts.md' => sub {
         '1 2', 'control: by time alone, the rest of a tie is lost');
     is($ties->(), '1 2 3 4 5', 'with the id it is copied, in any time zone');
 
-    my $token   = install(recipe('docs/extracts.md') . $tie, 'crm/customers');
+    my $token   = install(recipe('docs/guides/extracts.md') . $tie, 'crm/customers');
     my $extract = "SELECT extract_customers($token, 2, '1 h')";
     is(overlap($extract, 'COMMIT', $extract), 'KP002', 'a retry that overtakes its first attempt is refused');
     is(overlap($extract, 'ROLLBACK', $extract), '2',   'unless that attempt fails');
@@ -158,20 +158,23 @@ subtest 'docs/extracts.md' => sub {
     is(answer($copied), '1 2 3 4', 'no row was copied twice');
 };
 
-subtest 'docs/webhooks.md' => sub {
+subtest 'docs/guides/webhooks.md' => sub {
     my $request = sub { qq{SELECT receive_payment('$_[0]', '{"amount": $_[1]}')} };
     my $claim =
       q{ckpt.item_claim('hooks/payments', request_id, ckpt.fingerprint(body), ttl => '7 days', timeout => '10 s')};
 
     install(
-        recipe('docs/webhooks.md', "NOT $claim" => 'EXISTS (SELECT FROM payments p WHERE p.request_id = $1)')
+        recipe(
+            'docs/guides/webhooks.md',
+            "NOT $claim" => 'EXISTS (SELECT FROM payments p WHERE p.request_id = $1)'
+        )
     );
     $slow->query_safe('BEGIN; ' . $request->('a', 1));
     answer($request->('a', 1));
     $slow->query_safe('COMMIT');
     is(answer('SELECT count(*) FROM payments'), '2', 'control: a look before the insert pays twice');
 
-    install(recipe('docs/webhooks.md', q{'10 s'} => q{'1 h'}));    # a loaded machine must not time out
+    install(recipe('docs/guides/webhooks.md', q{'10 s'} => q{'1 h'}));    # a loaded machine must not time out
     answer($request->('first', 0));
     for my $level ('READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE') {
         my ($kept, $failed, $changed) = map { $request->("$level $_", 1) } 1 .. 3;
@@ -193,8 +196,9 @@ subtest 'docs/webhooks.md' => sub {
         '200|200', '200 requests, each sent three times at once, are paid once');
 };
 
-subtest 'docs/files.md' => sub {
-    install(recipe('docs/files.md') . "INSERT INTO sales VALUES ('2026-03-10', 5), ('2026-03-11', 7);");
+subtest 'docs/guides/files.md' => sub {
+    install(
+        recipe('docs/guides/files.md') . "INSERT INTO sales VALUES ('2026-03-10', 5), ('2026-03-11', 7);");
     overlap("CALL backfill('2026-03-10')", 'COMMIT',   "CALL backfill('2026-03-10')");
     overlap("CALL backfill('2026-03-11')", 'ROLLBACK', "CALL backfill('2026-03-11')");
     is(answer('SELECT count(*), sum(total) FROM daily_totals'), '2|12',

@@ -1,4 +1,5 @@
-# Runs docs/operations.md, shell commands too, and goes on in the restored database. test/ops/cron.pl has pg_cron.
+# Runs docs/operating/operations.md, shell commands too, and goes on in the restored database. test/ops/cron.pl has
+# pg_cron.
 use strict;
 use warnings;
 
@@ -14,7 +15,8 @@ sql($node, 'CREATE DATABASE pipelines');
 sql($node, 'CREATE EXTENSION ckpt CASCADE', db => 'pipelines');
 
 my @blocks =
-  grep { $_->{language} ne 'output' && $_->{heading} ne 'With pg_cron' } code_blocks('docs/operations.md');
+  grep { $_->{language} ne 'output' && $_->{heading} ne 'With pg_cron' }
+  code_blocks('docs/operating/operations.md');
 my $backup = first { $blocks[$_]{language} eq 'sh' } keys @blocks;
 
 run_blocks($node, [ @blocks[ 0 .. $backup - 1 ] ], db => 'pipelines');

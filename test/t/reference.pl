@@ -8,7 +8,7 @@ use List::Util qw(first uniq);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $reference = slurp_file('docs/reference.md');
+my $reference = slurp_file('docs/reference/sql.md');
 my $c         = join '', map { slurp_file($_) } glob 'src/*.[ch] src/*/*.[ch] src/*/*/*.[ch]';
 my $node      = new_node();
 $c =~ s{("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])')|/[*].*?[*]/}{$1 // ''}gse;
@@ -84,7 +84,7 @@ ok(@in_cases && !grep({ !$is_code{$_} } @in_cases), 'the search finds every code
 
 my @alerts = slurp_file('contrib/prometheus/alerts.yml') =~ /- alert: (\w+)/g;
 is_deeply(
-    [ sort +slurp_file('docs/runbook.md') =~ /^[|] `(Ckpt\w+)` [|]/mg ],
+    [ sort +slurp_file('docs/operating/runbook.md') =~ /^[|] `(Ckpt\w+)` [|]/mg ],
     [ sort @alerts ],
     'the runbook has a row for each alert'
 );

@@ -1,4 +1,4 @@
-# Runs docs/replication.md under a running worker: from PostgreSQL 16 to 18 where the sandbox has those.
+# Runs docs/operating/replication.md under a running worker: from PostgreSQL 16 to 18 where the sandbox has those.
 use strict;
 use warnings;
 
@@ -62,7 +62,7 @@ my %before = (
         is_deeply($new, $old, 'every view on green shows what it does on blue');
     },
 );
-for my $block (code_blocks('docs/replication.md')) {
+for my $block (code_blocks('docs/operating/replication.md')) {
     (delete $before{ $block->{heading} } // sub { })->();
     $block->{text} =~ s/host=(blue|green)/$node{$1}->connstr/ge;
     if ($block->{language} eq 'sh') {

@@ -11,7 +11,7 @@ from streams import STREAMS
 from worker import finish_prepared
 from workload import send
 
-MANUAL = Path("docs/guarantees.md")
+MANUAL = Path("docs/reference/guarantees.md")
 # A key whose very first lease is lost, so that the promoted replica has never heard of it.
 LATE_KEY = "late"
 

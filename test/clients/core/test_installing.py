@@ -28,8 +28,10 @@ class Installing(unittest.TestCase):
         with connect() as db:
             db.execute(f"CREATE DATABASE {self._testMethodName}")
         with connect(dbname=self._testMethodName) as db:
-            db.execute("CREATE EXTENSION ckpt CASCADE;" + "".join(code_blocks("docs/python.md", "sql")))
-            program = "".join(code_blocks("docs/python.md", "python"))
+            db.execute(
+                "CREATE EXTENSION ckpt CASCADE;" + "".join(code_blocks("docs/guides/python.md", "sql"))
+            )
+            program = "".join(code_blocks("docs/guides/python.md", "python"))
             environment = os.environ | {"PYTHONPATH": str(site), "DATABASE_URL": f"dbname={db.info.dbname}"}
             subprocess.run([sys.executable, "-c", program], cwd=self.folder, env=environment, check=True)
             self.assertEqual(

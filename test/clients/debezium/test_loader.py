@@ -207,10 +207,10 @@ class OnCall(LoaderCase):
 
 class Manual(LoaderCase):
     def test_the_guides_program(self):
-        self.db.execute("".join(code_blocks("docs/debezium.md", "sql")))
+        self.db.execute("".join(code_blocks("docs/guides/debezium.md", "sql")))
         self.insert(1, 1)
         engine = self.spawn(
-            short_lived(save_program("docs/debezium.md", "java")),
+            short_lived(save_program("docs/guides/debezium.md", "java")),
             JDBC_URL=f"{os.environ['JDBC_URL']}?user=cdc_loader",
             SOURCE_HOST="127.0.0.1",
             SOURCE_PORT=conninfo_to_dict(self.conninfo)["port"],

@@ -73,7 +73,9 @@ class Store(DebeziumCase):
         engine.until(lambda: value(self.db, committed), "a heartbeat after the last commit")
         self.stop(engine)
 
-        [recipe] = [sql for sql in code_blocks("docs/moving-in.md", "sql") if "VIEW debezium_offsets" in sql]
+        [recipe] = [
+            sql for sql in code_blocks("docs/guides/moving-in.md", "sql") if "VIEW debezium_offsets" in sql
+        ]
         self.db.execute(recipe)
         # The loader goes on from the same import, and the store from the loader's offset.
         for number, program in enumerate(["ScenarioEngine", "ScenarioLoader", "ScenarioEngine"], 7):

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Runs the SQL of docs/faucet.md, with faucet's own crates reading and writing the table."""
+"""Runs the SQL of docs/producers/faucet.md, with faucet's own crates reading and writing the table."""
 
 import json
 import os
@@ -26,7 +26,7 @@ WITH_NUL = ["a\0b", {"a\0": ["\\\0", "\\u0000", "\1", 2**64 - 1]}]
 
 
 def guide(words):
-    (block,) = [block for block in code_blocks("docs/faucet.md", "sql") if words in block]
+    (block,) = [block for block in code_blocks("docs/producers/faucet.md", "sql") if words in block]
     return block
 
 

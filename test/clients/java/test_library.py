@@ -32,7 +32,7 @@ class Library(unittest.TestCase):
         self.assertNotRegex(" ".join(jars), "kafka|debezium")
 
         with connect() as db:
-            db.execute("".join(code_blocks("docs/java.md", "sql")))
+            db.execute("".join(code_blocks("docs/guides/java.md", "sql")))
             environment = os.environ | {"JDBC_URL": f"{os.environ['JDBC_URL']}?user=squares_loader"}
             for _ in range(2):
                 subprocess.run(short_lived("Squares", classpath=f"{folder}/*"), env=environment, check=True)

@@ -234,10 +234,10 @@ class Gaps(KafkaCase):
 
 class Manual(KafkaCase):
     def test_the_guides_program(self):
-        self.db.execute("".join(code_blocks("docs/kafka.md", "sql")))
+        self.db.execute("".join(code_blocks("docs/guides/kafka.md", "sql")))
         self.broker.create_topic("clicks", 1)
         self.broker.produce("clicks", [(0, None, "/home"), (0, None, "/cart")])
-        program = save_program("docs/kafka.md", CLIENT)
+        program = save_program("docs/guides/kafka.md", CLIENT)
         consumer = self.spawn(
             short_lived(program) if CLIENT == "java" else [sys.executable, program],
             BROKERS=self.broker.address,

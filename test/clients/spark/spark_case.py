@@ -17,7 +17,7 @@ DSN = "user=loader"
 @functools.cache
 def shared_session():
     with connect() as db:
-        create_sink(db, "docs/spark.md", "orders", "NEW.note = 'gate'")
+        create_sink(db, "docs/guides/spark.md", "orders", "NEW.note = 'gate'")
         db.execute("GRANT CREATE ON SCHEMA public TO loader")
     # An odd zone, which no stored time may show.
     return new_session("local[2]", {"spark.sql.session.timeZone": "Asia/Kathmandu"})

@@ -103,7 +103,7 @@ class Batches(SparkCase):
         self.assert_loaded()
 
     def test_the_manual(self):
-        insert, upsert = code_blocks("docs/spark.md", "python")
+        insert, upsert = code_blocks("docs/guides/spark.md", "python")
         names = {"dsn": "user=postgres"}
 
         def run(program, schema, checkpoint):

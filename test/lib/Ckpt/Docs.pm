@@ -1,4 +1,4 @@
-# Runs the SQL of a manual page through psql. docs/development.md describes what a page can assert.
+# Runs the SQL of a manual page through psql. docs/internals/development.md describes what a page can assert.
 package Ckpt::Docs;
 
 use strict;
