@@ -2,6 +2,7 @@
 
 import json
 import select
+import sys
 
 import psycopg
 from psycopg import pq
@@ -57,6 +58,9 @@ class Client:
         state = (result.error_field(pq.DiagnosticField.SQLSTATE) or b"08006").decode()
         if state.startswith(SESSION_ENDED):
             self.hang_up()
+        if state == "40P01":
+            # The server's terse log does not say who waited for what.
+            print(result.error_message.decode(), file=sys.stderr, flush=True)
         if self.connection.transaction_status == pq.TransactionStatus.INERROR:
             self.run("ROLLBACK")
         raise Refused(state)
