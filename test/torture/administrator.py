@@ -25,6 +25,7 @@ from extras import (
 from server import start_logged
 
 REPACK_GATE = Path(__file__).parent.parent / "dba/repack_gate.sql"
+REPACK_IDS = Path(__file__).parent / "repack_ids.sql"
 # pg_repack keeps a transaction open on one connection while it works on another, and limits its own waits.
 REPACK_OPTIONS = "PGOPTIONS=-c idle_in_transaction_session_timeout=0 -c lock_timeout=0"
 
@@ -50,6 +51,7 @@ def install_repack(address):
             return False
         connection.execute("CREATE EXTENSION pg_repack")
         connection.execute(REPACK_GATE.read_text())
+        connection.execute(REPACK_IDS.read_text())
         return True
 
 
