@@ -1,5 +1,6 @@
 # The views show a role only its own keys. A recipe that changes a table by what it sees there must leave the rows
 # of other keys alone, so the guides' own SQL is run here by a role that can read some of the keys.
+# The recipes of docs/guides/moving-in.md read other tools' tables, so their samples are here too.
 use strict;
 use warnings;
 
@@ -26,14 +27,42 @@ sql($node, <<~'SQL');
     SQL
 
 subtest 'Debezium' => sub {
-    sql($node, block('moving-in', $_))
-      for 'CREATE TABLE debezium_offset_storage', 'CREATE VIEW debezium_offsets';
+    sql($node, <<~'SQL');
+        CREATE TABLE debezium_offset_storage (
+            id varchar(36) NOT NULL, offset_key varchar(1255), offset_val varchar(1255),
+            record_insert_ts timestamp NOT NULL, record_insert_seq integer NOT NULL);
+        INSERT INTO debezium_offset_storage VALUES
+            ('a', '["shop",{"server":"db1"}]', '{"lsn":24750664,"txId":746}',         '2025-03-01 10:00:00', 9),
+            ('b', '["shop",{"server":"db1"}]', '{"lsn":9007199254740993,"txId":748}', '2025-03-01 10:00:05', 2),
+            ('c', '["shop",{"server":"db1"}]', '{"lsn":24750900,"txId":747}',         '2025-03-01 10:00:05', 1),
+            ('d', '{"schema":null,"payload":["crm",{"server":"db2"}]}', '{"file":"mysql-bin.000003","pos":154}',
+                  '2025-03-01 10:00:05', 3),
+            ('e', '["retired",{"server":"db3"}]', '{"lsn":1}', '2025-03-01 10:00:00', 8),
+            ('f', '["retired",{"server":"db3"}]', NULL,        '2025-03-01 10:00:05', 4);
+        SQL
+    my $import = block('moving-in', 'CREATE VIEW debezium_offsets');
     my $export = block('moving-in', 'DELETE FROM debezium_offset_storage');
     my $key    = '["shop",{"server":"db1"}]';
     my $all    = 'SELECT * FROM debezium_offset_storage ORDER BY id';
     my $others = "SELECT * FROM ($all) AS o WHERE offset_key <> '$key'";
     my ($all_before, $others_before) = map { sql($node, $_) } $all, $others;
     like($others_before, qr/crm.*retired/s, 'the sample has other connectors');
+
+    is(sql($node, $import), 2, 'a key whose last offset is NULL is not imported');
+    is(
+        sql($node, "SELECT data FROM ckpt.bookmark_get('debezium/$key', 'debezium', 1)"),
+        '{"lsn": 9007199254740993, "txId": 748}',
+        'the last offset of a key counts'
+    );
+    is(state_of($node, $import =~ s/CREATE VIEW/CREATE OR REPLACE VIEW/r),
+        'KP002', 'a second import is refused');
+
+    my $offsets = 'TABLE debezium_offsets ORDER BY offset_key';
+    is(
+        sql($node, "BEGIN; $export $offsets; ROLLBACK"),
+        sql($node, $offsets),
+        'the export gives the offsets back'
+    );
 
     as_shop($export);
     is(sql($node, $all), $all_before, 'a role that can read no key changes nothing');
@@ -42,7 +71,7 @@ subtest 'Debezium' => sub {
         CALL ckpt.grant_access('shop', 'read', 'debezium/["shop",');
         SELECT ckpt.bookmark_put_returning(key, 'debezium', 1, '{"lsn": 9007199254740995}') FROM ckpt.bookmarks;
         SQL
-    is(as_shop($export), 1, 'one offset differs after the export');
+    as_shop($export);
     is(
         sql($node, "SELECT offset_val FROM debezium_offset_storage WHERE offset_key = '$key'"),
         '{"lsn": 9007199254740995}',
@@ -57,27 +86,55 @@ subtest 'Debezium' => sub {
 };
 
 subtest 'Meltano' => sub {
-    sql($node, block('moving-in', $_)) for 'CREATE TABLE state', q{bookmark_put_returning('meltano/};
-    my $id      = 'prod:tap-shop-to-target-postgres';
-    my $reload  = block('moving-in', 'CALL ckpt.bookmark_delete');
-    my $all     = 'SELECT * FROM state ORDER BY state_id';
-    my $others  = "SELECT * FROM state WHERE state_id <> '$id'";
-    my $streams = "SELECT jsonb_object_keys(merged #> '{singer_state,bookmarks}') FROM meltano_state";
-    my ($all_before, $others_before) = map { sql($node, $_) } $all, $others;
-    like($others_before, qr/tap-flat/, 'the sample has another state');
+    sql($node, <<~'SQL');
+        CREATE TABLE state (
+            state_id varchar PRIMARY KEY, updated_at timestamp, partial_state varchar, completed_state varchar);
+        INSERT INTO state VALUES
+            ('prod:shop', '2025-03-01 10:00',
+             '{"singer_state": {"bookmarks": {"orders": {"replication_key_value": 9007199254740993}}}}',
+             '{"singer_state": {"currently_syncing": null, "bookmarks": {
+                 "orders": {"replication_key": "id", "replication_key_value": 1200},
+                 "users": {"replication_key": "updated_at", "replication_key_value": "2025-02-28T00:00:00Z"}}}}'),
+            ('prod:flat', '2025-03-01 11:00', NULL, '{"singer_state": {"last_run": "2025-03-01"}}');
+        SQL
+    my $import = block('moving-in', 'CREATE FUNCTION deep_merge');
+    my $export = block('moving-in', 'INSERT INTO state');
+    my $all    = 'SELECT * FROM state ORDER BY state_id';
+    my $other  = q{SELECT * FROM state WHERE state_id = 'prod:flat'};
+    my ($all_before, $other_before) = map { sql($node, $_) } $all, $other;
 
-    sql($node, "CALL ckpt.grant_access('shop', 'write', 'meltano/$id#users')");
-    is(as_shop(block('moving-in', 'CREATE VIEW meltano_export')), 0, 'unreadable states are no differences');
-    as_shop($reload);
+    sql($node, $import);
+    is_deeply(
+        [ split /\n/, sql($node, q{SELECT ckpt.bookmark_list('meltano/')}) ],
+        [ map { "meltano/prod:$_" } 'flat', 'shop', 'shop#orders', 'shop#users' ],
+        'each state and each stream is a bookmark'
+    );
+    is(state_of($node, $import =~ s/CREATE FUNCTION/CREATE OR REPLACE FUNCTION/r),
+        'KP002', 'a second import is refused');
+
+    my $states =
+      'SELECT deep_merge(completed_state::jsonb, partial_state::jsonb) FROM state ORDER BY state_id';
+    is(
+        sql($node, "BEGIN; $export $states; ROLLBACK"),
+        sql($node, $states),
+        'the export gives the states back'
+    );
+
+    sql($node, q{CALL ckpt.grant_access('shop', 'write', 'meltano/prod:shop#users')});
+    as_shop("CALL ckpt.bookmark_delete('meltano/prod:shop#users'); $export");
     is(sql($node, $all), $all_before, 'a role with one stream does not write back a state without the rest');
 
-    sql($node, "CALL ckpt.grant_access('shop', 'write', 'meltano/$id')");
-    as_shop($reload);
-    is(sql($node, $streams), 'orders',       'a role with one state writes it back');
-    is(sql($node, $others),  $others_before, 'and leaves the other');
-
-    sql($node, $reload);
-    is(sql($node, $others), $others_before, 'so does a role that can read both');
+    sql($node, q{CALL ckpt.grant_access('shop', 'read', 'meltano/prod:shop')});
+    as_shop($export);
+    is(
+        sql(
+            $node,
+            q{SELECT completed_state::jsonb #> '{singer_state,bookmarks}' FROM state WHERE state_id = 'prod:shop'}
+        ),
+        '{"orders": {"replication_key": "id", "replication_key_value": 9007199254740993}}',
+        'a role with one state writes it back, merged and without the deleted stream'
+    );
+    is(sql($node, $other), $other_before, 'and leaves the other');
 };
 
 subtest 'the outbox' => sub {
