@@ -1,4 +1,4 @@
-# Every object has a comment, and the reference names all that a user can meet. The lists come from the
+# Every object has a comment, and the reference pages name all that a user can meet. The lists come from the
 # server and the sources, so that nothing new can be forgotten.
 use strict;
 use warnings;
@@ -75,16 +75,41 @@ all_documented('views',                    'cursors',      rows("$public AND typ
 all_documented('kinds',                    'commit_batch', rows('SELECT kind FROM ckpt.kinds'));
 all_documented('settings', 'ckpt.notify',
     rows("LOAD 'ckpt'; SELECT name FROM pg_settings WHERE name LIKE 'ckpt.%'"));
-all_documented('SQLSTATEs', 'KP001', sqlstates());
 
 my %is_code = map { $_ => 1 } violation_codes();
 all_documented('violation codes', 'bad_seal', keys %is_code);
 my @in_cases = slurp_file('test/vectors/cases/validate.jsonl') =~ /"code":"(\w+)"/g;
 ok(@in_cases && !grep({ !$is_code{$_} } @in_cases), 'the search finds every code of the conformance cases');
 
+my $errors = slurp_file('docs/reference/errors.md');
+my %raised = map { $_ => 1 } sqlstates();
+is(join(' ', grep { $errors !~ /`\Q$_\E`/ } sort keys %raised), '', 'the page on errors has all SQLSTATEs');
+
+# The SQLSTATEs and classes in the first column of a section's table.
+sub advised {
+    my ($heading) = @_;
+    my ($section) = $errors =~ /^## \Q$heading\E\n(.*?)^## /ms;
+    return map { /`(\w+)`/g } $section =~ /^[|]([^|]*)/mg;
+}
+my @retry = advised('Errors to retry');
+my @stop  = advised('Errors to stop on');
+is_deeply(
+    [ sort grep { /^KP/ } @retry, @stop ],
+    [ sort grep { /^KP/ } keys %raised ],
+    "each of ckpt's own SQLSTATEs has one piece of advice"
+);
+for my $client (
+    qw(clients/python/src/pg_ckpt/_retry.py clients/java/src/main/java/ckpt/internal/Backoff.java
+    examples/node/worker.mjs)
+  )
+{
+    my ($list) = slurp_file($client) =~ /RETRYABLE =([^])]*)/;
+    is_deeply([ sort $list =~ /"(\w+)"/g ], [ sort @retry ], "$client retries what the page says to");
+}
+
 my @alerts = slurp_file('contrib/prometheus/alerts.yml') =~ /- alert: (\w+)/g;
 is_deeply(
-    [ sort +slurp_file('docs/operating/runbook.md') =~ /^[|] `(Ckpt\w+)` [|]/mg ],
+    [ sort map { /`(Ckpt\w+)`/g } slurp_file('docs/operating/runbook.md') =~ /^[|]([^|]*)/mg ],
     [ sort @alerts ],
     'the runbook has a row for each alert'
 );
