@@ -19,6 +19,14 @@ sql($proxy, 'BEGIN READ WRITE; CREATE USER MAPPING FOR postgres SERVER ckpt_shar
 sql($_,     '\i contrib/plproxy/shard.sql') for @shards;
 sql($proxy, '\i contrib/plproxy/proxy.sql');
 
+is(
+    sql($proxy, 'SELECT conninfo FROM ckpt_proxy.shards WHERE shard = 1'),
+    $shards[1]->connstr . ' dbname=postgres',
+    'the proxy tells where a shard is'
+);
+is(state_of($proxy, q{SET ROLE loader; CALL ckpt_proxy.bookmark_put('bank/loans', 'csv', 1, '1')}),
+    '42501', "a shard checks the mapped role's grants");
+
 sub shard_of {
     my ($key) = @_;
     return ord(sha256($key)) % @shards;
@@ -97,7 +105,7 @@ subtest 'no call is forgotten' => sub {
         );
     };
     my %routed       = map { $_ => 1 } $calls_in->('ckpt_proxy', q{provolatile = 'v'});
-    my ($not_routed) = slurp_file($page) =~ /^[|] Not routed (.*?)\n\n/ms;
+    my ($not_routed) = slurp_file($page) =~ /^These are not routed(.*?)\n\n/ms;
     my %explained    = map { $_ => 1 } $not_routed =~ /`(\w+)`/g;
     is_deeply([ grep { !$routed{$_} == !$explained{$_} } $calls_in->('ckpt', q{provolatile <> 'i'}) ],
         [], 'each is either routed or explained');
