@@ -1,7 +1,6 @@
-"""The ratios that have targets, as an SVG bar chart."""
+"""Ratios as an SVG bar chart."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
 
@@ -9,7 +8,7 @@ from results import Kind, Row, figure
 
 WIDTH, LINE = 880, 20
 WORK_X, BESIDE_X, PLOT_X, PLOT_WIDTH, VALUE_X = 20, 308, 496, 294, 860
-INK, FAINT, GRID, MET, MISSED = "#1f2328", "#59636e", "#d1d9e0", "#1f6feb", "#d4770b"
+INK, FAINT, GRID, BAR = "#1f2328", "#59636e", "#d1d9e0", "#1f6feb"
 
 
 @dataclass(frozen=True)
@@ -17,26 +16,14 @@ class Panel:
     kind: Kind
     title: str
     ticks: Sequence[float]
-    scale: Callable[[float], float]
 
     def x(self, value: float) -> float:
-        low, high = self.scale(self.ticks[0]), self.scale(self.ticks[-1])
-        return PLOT_X + PLOT_WIDTH * min(max((self.scale(value) - low) / (high - low), 0), 1)
+        return PLOT_X + PLOT_WIDTH * min(value / self.ticks[-1], 1)
 
 
 PANELS = (
-    Panel(
-        Kind.SPEED,
-        "Speed, as a multiple of the other way's (log scale; longer is better)",
-        (0.3, 1, 3, 10, 30, 100, 300),
-        math.log,
-    ),
-    Panel(
-        Kind.TIME,
-        "Time, as a multiple of the floor's (shorter is better)",
-        (0, 1, 2, 3, 4),
-        float,
-    ),
+    Panel(Kind.SPEED, "Speed, beside another way to do the work (longer is better)", range(9)),
+    Panel(Kind.TIME, "Time, beside not validating at all (shorter is better)", range(5)),
 )
 
 
@@ -57,8 +44,7 @@ def draw_panel(panel: Panel, rows: Sequence[Row], top: int) -> Iterator[str]:
     for number, row in enumerate(rows):
         y = top + (number + 2) * LINE
         yield text(WORK_X, y, row.work) + text(BESIDE_X, y, row.beside, FAINT)
-        yield box(PLOT_X, y - 10, panel.x(row.value) - PLOT_X, 12, MET if row.met else MISSED)
-        yield box(panel.x(row.target or 0) - 1, y - 13, 2, 18, INK)
+        yield box(PLOT_X, y - 10, panel.x(row.value) - PLOT_X, 12, BAR)
         yield text(VALUE_X, y, f"{figure(row.value)}×", style='text-anchor="end" font-weight="bold"')
 
 
@@ -66,17 +52,12 @@ def svg(rows: Sequence[Row]) -> str:
     parts: list[str] = []
     y = 30
     for panel in PANELS:
-        shown = [row for row in rows if row.kind is panel.kind and row.target is not None]
+        shown = [row for row in rows if row.kind is panel.kind]
         if shown:
             parts += draw_panel(panel, shown, y)
             y += (len(shown) + 3) * LINE
-    parts += [
-        box(WORK_X, y - 14, 2, 18, INK) + text(WORK_X + 10, y, "target", FAINT),
-        box(100, y - 10, 12, 12, MET) + text(118, y, "met", FAINT),
-        box(166, y - 10, 12, 12, MISSED) + text(184, y, "missed", FAINT),
-        text(VALUE_X, y, "medians of interleaved rounds, from make bench", FAINT, 'text-anchor="end"'),
-    ]
-    height = y + LINE
+    parts.append(text(VALUE_X, y - LINE, "medians, from make bench", FAINT, 'text-anchor="end"'))
+    height = y
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" '

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from results import Kind, Part, Row, duration, figure
+from results import Kind, Part, Row, SetResult, duration, figure
 
 
 def mean_rows(parts: dict[Part, Row]) -> Iterator[Row]:
@@ -20,7 +20,7 @@ def mean_rows(parts: dict[Part, Row]) -> Iterator[Row]:
         statistics.geometric_mean(row.value for row in parts.values()),
         worst.target,
         times=(ours, theirs),
-        worst_set=f"{figure(worst.value)}× ({part.name})",
+        worst_set=SetResult(part.name, worst.value),
     )
     if part.floor:
         yield replace(worst, work=f"{worst.work}, worst {part.family} set", target=part.floor, part=None)
@@ -48,3 +48,7 @@ def columns_by_set(rows: Sequence[Row]) -> list[tuple[str, ...]]:
     return [("Set", *names)] + [
         (heading, *(cells.get(name, "") for name in names)) for heading, cells in columns.items()
     ]
+
+
+def names_of_sets(rows: Sequence[Row], family: str) -> list[str]:
+    return list(dict.fromkeys(row.part.name for row in rows if row.part and row.part.family == family))

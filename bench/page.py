@@ -2,10 +2,16 @@
 
 import os
 import re
-from collections.abc import Mapping
+import sys
+import tempfile
+import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
+import chart
 import ckpt_test
+from page_tables import CHART, TABLES
+from results import Row
 
 PAGE = Path(__file__).parent.parent / "docs/reference/speed.md"
 
@@ -25,11 +31,36 @@ def machine() -> str:
     return f"PostgreSQL {server} on {cores}, with {memory:.0f} GiB of memory."
 
 
-def with_blocks(blocks: Mapping[str, str]) -> str:
-    """The page, with each of these texts between the marks of its name."""
-    text = PAGE.read_text()
-    for name, block in blocks.items():
-        start, end = f"<!-- {name}: written by the benchmark -->\n", f"<!-- end of {name} -->\n"
-        before, rest = text.split(start)
-        text = f"{before}{start}{block}\n{rest[rest.index(end):]}"
-    return text
+def require_rows(suite: str, rows: Sequence[Row]) -> None:
+    """Fails if a whole run lacks a row of the page, which would otherwise vanish when it is renamed."""
+    picks = [pick for table in TABLES[suite].values() for pick in table.picks()]
+    if suite == "speed":
+        picks += CHART
+    if lacking := [pick for pick in picks if not pick.optional and not pick.among(rows)]:
+        sys.exit(f"page_tables.py asks for rows that no benchmark gave: {lacking}")
+
+
+def with_block(page: str, name: str, block: str) -> str:
+    start = f"<!-- generated: {name} -->\n"
+    before, rest = page.split(start)
+    return f"{before}{start}{block}\n{rest[rest.index('<!-- end -->'):]}"
+
+
+def write(suite: str, rows: Sequence[Row], setting: str, folder: Path) -> None:
+    """Writes the page with these rows, and for "make bench" the chart. The setting says what they ran on."""
+    page = with_block(
+        PAGE.read_text(), f"{suite}-setting", textwrap.fill(setting, 120, break_on_hyphens=False)
+    )
+    for name, table in TABLES[suite].items():
+        page = with_block(page, name, table.markdown(rows))
+    (folder / "speed.md").write_text(page)
+    if suite == "speed":
+        (folder / "speed.svg").write_text(chart.svg([row for pick in CHART for row in pick.among(rows)]))
+
+
+def save(suite: str, rows: Sequence[Row], setting: str, *, whole: bool, smoke: bool) -> None:
+    """A smoke run only tries the writer, as its figures mean nothing."""
+    if whole:
+        require_rows(suite, rows)
+    with tempfile.TemporaryDirectory() as scratch:
+        write(suite, rows, setting, Path(scratch if smoke else os.environ["CKPT_OUT"]))

@@ -1,6 +1,9 @@
 """ckpt's side of each benchmark, beside the same side on another revision of ckpt.
 
 Both builds run in one server, each in databases of its own, so that only the library and its SQL differ.
+A result is the mean of at least four trials, with its 95% confidence interval. Where that interval includes
+the target, the verdict says "within the noise": run that row again with PATIENCE=4. To see the noise of a
+machine, run REV=HEAD in a clean checkout, where every true ratio is 1.
 """
 
 import itertools

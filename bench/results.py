@@ -43,6 +43,15 @@ class Part:
 
 
 @dataclass(frozen=True)
+class SetResult:
+    name: str
+    value: float
+
+    def __str__(self) -> str:
+        return f"{figure(self.value)}× ({self.name})"
+
+
+@dataclass(frozen=True)
 class Row:
     work: str
     beside: str
@@ -52,7 +61,7 @@ class Row:
     quartiles: tuple[float, float] | None = None
     times: tuple[float, float] | None = None
     interval: tuple[float, float] | None = None
-    worst_set: str = ""
+    worst_set: SetResult | None = None
     part: Part | None = None
 
     @property
@@ -81,7 +90,7 @@ class Row:
             self.result,
             spread,
             interval,
-            self.worst_set,
+            str(self.worst_set or ""),
             target,
             verdict,
         )
@@ -131,8 +140,3 @@ def used_columns(rows: Sequence[Row]) -> list[tuple[str, ...]]:
 def text_table(columns: Sequence[tuple[str, ...]]) -> str:
     padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
     return "\n".join("  ".join(line).rstrip() for line in zip(*padded))
-
-
-def markdown_table(columns: Sequence[tuple[str, ...]]) -> str:
-    ruled = [(column[0], "---", *column[1:]) for column in columns]
-    return "\n".join(f"| {' | '.join(line)} |" for line in zip(*ruled))
