@@ -53,7 +53,7 @@ refuse_overlap(const Key *key, const Batch *batch)
                 errmsg("checkpoint " UINT64_FORMAT " of key %s is already committed", batch->target,
                        text_quoted(key->name)),
                 errdetail("The cursor is %s.", cursor_describe(position)),
-                errhint("Treat this retry as done."));
+                errhint("Roll back, read the cursor again, and resume from there."));
     if (position > batch->predecessor.checkpoint_id)
         ereport(ERROR, errcode(ERRCODE_CONFLICT), errkey(key->name),
                 errmsg("part of the batch is already committed on key %s", text_quoted(key->name)),

@@ -38,7 +38,7 @@ refuse_move(const Key *key, const Move *move, Span digest)
     ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED), errkey(key->name),
             errmsg("key %s already moved from " UINT64_FORMAT " to " UINT64_FORMAT, text_quoted(key->name),
                    move->from, move->to),
-            errhint("Roll back, treat this retry as done, and go on from " UINT64_FORMAT ".", move->to));
+            errhint("Roll back, read the cursor again, and resume from there."));
 }
 
 SQL_FUNCTION(ckpt_cursor_advance)

@@ -151,7 +151,7 @@ raise_if_refused(const Refusal *refusal)
                 errmsg("every key of the batch has already made its move, such as key %s from " UINT64_FORMAT
                        " to " UINT64_FORMAT,
                        text_quoted(move->key), move->from, move->to),
-                errhint("Roll back, and treat this retry as done."));
+                errhint("Roll back, read the cursors again, and resume from there."));
     if (move)
         raise_cursor_conflict(
             move, refusal->position,

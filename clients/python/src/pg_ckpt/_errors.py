@@ -23,7 +23,7 @@ class PositionMoved(Error, code="KP002"):
 
 
 class AlreadyCommitted(Error, code="KP003"):
-    """This same move has committed before."""
+    """This same move has been made already."""
 
 
 class OtherContent(Error, code="KP004"):

@@ -73,7 +73,7 @@ public class CkptException extends SQLException {
         }
     }
 
-    /** KP003: this same move has committed before. */
+    /** KP003: this same move has been made already. */
     public static final class AlreadyCommitted extends CkptException {
         private static final long serialVersionUID = 1;
 
