@@ -57,6 +57,24 @@ for my $block (code_blocks('docs/guides/backups.md')) {
     run_shell_block($block)     if $block->{language} eq 'sh';
 }
 
+if ($has_incremental) {
+    is(shell('take_backup thu wed; check_backup thu; expire_backups 0; latest_backup'),
+        'stored thu', 'expiry keeps the ancestors of an incremental backup');
+    is(shell('rm -r "$BACKUPS/../restored"; restore_latest "$BACKUPS/../restored"'),
+        '', 'a lineage of three is restored');
+    is(shell('rm "$BACKUPS/wed/global/pg_control"; check_backup wed; latest_backup; expire_backups 0'),
+        'tue thu wed', 'damage to a backup also rules out the one on top of it');
+}
+
+is(shell('take_backup fri; check_backup fri; latest_backup'), 'stored fri', 'a new full backup takes over');
+is(shell('echo 99 > "$BACKUPS/fri/PG_VERSION"; check_backup fri; latest_backup'),
+    'tue', 'until it is damaged');
+like(
+    sql($node, "SELECT detail FROM ckpt.manifests WHERE manifest_id = 'fri'"),
+    qr/checksum mismatch for file "PG_VERSION"/,
+    'the catalog has the reason'
+);
+
 # The kind refuses a real manifest after each of these changes.
 my %faults = (
     q{doc #- '{Files, 0, Checksum}'}                                 => '$.Files[0].Checksum required',
@@ -74,18 +92,18 @@ SELECT ckpt.manifest_put('pg/main', '../all backups', '{}'), ckpt.manifest_repor
 SQL
 is(
     shell('expire_backups 0; delete_retired; ls "$BACKUPS"'),
-    '../all backups wed',
+    '../all backups fri tue',
     'an id cannot name another folder'
 );
-is(shell('rm "$BACKUPS/wed/PG_VERSION"; check_backup wed; latest_backup; expire_backups 0'),
+is(shell('rm "$BACKUPS/tue/PG_VERSION"; check_backup tue; latest_backup; expire_backups 0'),
     '', 'with no good backup, the page expires none');
-is(sql($node, "SELECT state FROM ckpt.manifests WHERE manifest_id = 'wed'"),
+is(sql($node, "SELECT state FROM ckpt.manifests WHERE manifest_id = 'tue'"),
     'failed', 'so the last one stays');
 
 if ($has_incremental) {
-    isnt(sql($node, <<~'SQL'), 0, 'the last backup was incremental');
+    isnt(sql($node, <<~'SQL'), 0, 'the restored backup was incremental');
         SELECT count(*) FROM ckpt.manifests, jsonb_path_query(doc, '$.Files[*].Path ? (@ like_regex "/INCREMENTAL[.]")')
-        WHERE manifest_id = 'fri'
+        WHERE manifest_id = 'thu'
         SQL
     my $restored = PostgreSQL::Test::Cluster->new('restored');
     rename "$folder/restored", $restored->data_dir or die "restored: $!\n";
@@ -96,8 +114,8 @@ if ($has_incremental) {
             $restored,
             q{SELECT count(*), string_agg(n || ':' || backup, ' ' ORDER BY n) FILTER (WHERE backup > 0) FROM work}
         ),
-        '10000|1:1 1001:2 2001:3 3001:4 4001:5',
-        'the restored server has every row, with the changes from before each of the five backups'
+        '10000|1:1 1001:2 2001:3 3001:4',
+        'the restored server has every row, with the changes from before each of the four backups'
     );
 }
 

@@ -161,7 +161,7 @@ subtest 'docs/guides/extracts.md' => sub {
 subtest 'docs/guides/webhooks.md' => sub {
     my $request = sub { qq{SELECT receive_payment('$_[0]', '{"amount": $_[1]}')} };
     my $claim =
-      q{ckpt.item_claim('hooks/payments', request_id, ckpt.fingerprint(body), ttl => '7 days', timeout => '10 s')};
+      q{ckpt.item_claim('payments', request_id, ckpt.fingerprint(body), ttl => '7 days', timeout => '10 s')};
 
     install(
         recipe(
