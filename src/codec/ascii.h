@@ -23,6 +23,18 @@ is_letter_or_digit(int c)
     return is_letter(c) || is_digit(c);
 }
 
+static inline bool
+is_hex_digit(int c)
+{
+    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+}
+
+static inline bool
+is_one_of(int c, const char *set)
+{
+    return c > 0 && c < 0x80 && strchr(set, c) != NULL;
+}
+
 /* Writes a number below 100, and returns the end. */
 static inline char *
 ascii_two_digits(char *out, unsigned number)

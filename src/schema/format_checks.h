@@ -2,7 +2,7 @@
 #ifndef CKPT_SCHEMA_FORMAT_CHECKS_H
 #define CKPT_SCHEMA_FORMAT_CHECKS_H
 
-#include "schema/format_scan.h"
+#include "codec/scan.h"
 
 /* format_time.c */
 bool format_date(Span text);

@@ -1,5 +1,5 @@
+#include "codec/scan.h"
 #include "schema/format_label.h"
-#include "schema/format_scan.h"
 
 #define BASE 36
 #define FIRST_BIAS 72

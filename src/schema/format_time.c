@@ -3,23 +3,6 @@
 
 #define MINUTES_PER_DAY (24 * 60)
 
-/* Takes a number of exactly so many digits, if it is at most greatest. */
-static bool
-take_number(Span *rest, size_t digits, int greatest, int *value)
-{
-    if (rest->len < digits)
-        return false;
-    *value = 0;
-    for (size_t i = 0; i < digits; i++)
-    {
-        if (!is_digit(rest->data[i]))
-            return false;
-        *value = *value * 10 + (rest->data[i] - '0');
-    }
-    scan_skip(rest, digits);
-    return *value <= greatest;
-}
-
 static int
 days_in_month(int year, int month)
 {
@@ -35,8 +18,9 @@ take_date(Span *rest)
     int month;
     int day;
 
-    return take_number(rest, 4, 9999, &year) && scan_take(rest, '-') && take_number(rest, 2, 12, &month) &&
-           scan_take(rest, '-') && take_number(rest, 2, days_in_month(year, month), &day) && day >= 1;
+    return scan_take_number(rest, 4, 9999, &year) && scan_take(rest, '-') &&
+           scan_take_number(rest, 2, 12, &month) && scan_take(rest, '-') &&
+           scan_take_number(rest, 2, days_in_month(year, month), &day) && day >= 1;
 }
 
 /* Takes HH:MM. */
@@ -45,7 +29,8 @@ take_minutes(Span *rest, int *minutes)
 {
     int hours;
 
-    if (!take_number(rest, 2, 23, &hours) || !scan_take(rest, ':') || !take_number(rest, 2, 59, minutes))
+    if (!scan_take_number(rest, 2, 23, &hours) || !scan_take(rest, ':') ||
+        !scan_take_number(rest, 2, 59, minutes))
         return false;
     *minutes += 60 * hours;
     return true;
@@ -64,7 +49,7 @@ format_time(Span text)
     int second;
     int offset = 0;
 
-    if (!take_minutes(&text, &minutes) || !scan_take(&text, ':') || !take_number(&text, 2, 60, &second))
+    if (!take_minutes(&text, &minutes) || !scan_take(&text, ':') || !scan_take_number(&text, 2, 60, &second))
         return false;
     if (scan_take(&text, '.') && scan_while(&text, is_digit).len == 0)
         return false;

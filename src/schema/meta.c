@@ -3,7 +3,7 @@
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
-#include "schema/format_scan.h"
+#include "codec/scan.h"
 #include "schema/meta.h"
 #include "schema/meta_text.h"
 

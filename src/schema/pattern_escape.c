@@ -1,5 +1,5 @@
 /* The escapes that stand for characters. */
-#include "schema/format_scan.h"
+#include "codec/scan.h"
 #include "schema/pattern_read.h"
 
 #define LONGEST_PROPERTY 64

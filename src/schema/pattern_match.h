@@ -5,6 +5,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 
+#include "schema/pattern.h"
 #include "schema/pattern_shape.h"
 
 /* Compiling to machine code costs about as much as this many short matches without it. */
@@ -24,8 +25,6 @@ typedef struct Matcher
     size_t *bytes; /* grows by what PCRE2 keeps */
     Span source;
 } Matcher;
-
-extern bool pattern_use_jit;
 
 /* Returns 0, or PCRE2's error code. The source must outlive the matcher, and so must *bytes. */
 int matcher_init(Matcher *matcher, Span source, const Terms *terms, size_t *bytes, const PatternHost *host);

@@ -3,7 +3,7 @@
 #include <pcre2.h>
 #include <stdio.h>
 
-#include "schema/format_scan.h"
+#include "codec/scan.h"
 #include "schema/pattern_term.h"
 
 #define LONGEST_SCRIPT 40

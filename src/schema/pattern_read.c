@@ -1,6 +1,6 @@
 #include "schema/pattern_read.h"
 
-#include "schema/format_scan.h"
+#include "codec/scan.h"
 
 #define SET_ESCAPES "dDsSwWpP"
 #define NO_CHARACTER UINT32_MAX

@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "schema/report.h"
+#include "value/json.h"
 #include "value/text.h"
 
 /* What the report keeps costs steps, so that the limit on steps also bounds its memory. */

@@ -37,12 +37,6 @@ typedef struct Children
     Spot spot;
 } Children;
 
-static inline bool
-names_a_token(Span key)
-{
-    return span_is(key, "fencingToken") || span_is(key, "fencing_token");
-}
-
 void report_violations(const SchemaProgram *program, RawValue document, DocReading *reading);
 
 /* report.c. keyword is the one that applies the node, and is the code if the node is false. */

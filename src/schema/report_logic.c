@@ -6,6 +6,7 @@
 
 #include "schema/report.h"
 #include "value/grow.h"
+#include "value/json.h"
 #include "value/text.h"
 
 #define MAX_QUOTED_BRANCHES 3

@@ -4,6 +4,7 @@
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 
+#include "codec/scan.h"
 #include "codec/utf8.h"
 #include "schema/uri.h"
 #include "value/text.h"
@@ -26,21 +27,12 @@ find_any(Span text, size_t from, const char *characters)
     return from;
 }
 
-static Span
-take(Span *text, size_t len)
-{
-    Span taken = span_of(text->data, len);
-
-    *text = span_of(text->data + len, text->len - len);
-    return taken;
-}
-
 Span
 uri_split(Span reference, Span *fragment)
 {
-    Span before = take(&reference, find_any(reference, 0, "#"));
+    Span before = scan_skip(&reference, find_any(reference, 0, "#"));
 
-    take(&reference, Min(reference.len, 1));
+    scan_skip(&reference, Min(reference.len, 1));
     *fragment = reference;
     return before;
 }
@@ -51,9 +43,10 @@ parts_of(Span uri)
     size_t colon = find_any(uri, 0, ":/?");
     UriParts parts;
 
-    parts.scheme = take(&uri, colon > 0 && colon < uri.len && uri.data[colon] == ':' ? colon + 1 : 0);
-    parts.authority = take(&uri, span_starts_with(uri, span_of_cstring("//")) ? find_any(uri, 2, "/?") : 0);
-    parts.path = take(&uri, find_any(uri, 0, "?"));
+    parts.scheme = scan_skip(&uri, colon > 0 && colon < uri.len && uri.data[colon] == ':' ? colon + 1 : 0);
+    parts.authority =
+        scan_skip(&uri, span_starts_with(uri, span_of_cstring("//")) ? find_any(uri, 2, "/?") : 0);
+    parts.path = scan_skip(&uri, find_any(uri, 0, "?"));
     parts.query = uri;
     return parts;
 }
@@ -70,8 +63,8 @@ append_segments(StringInfo out, int floor, Span path)
 {
     while (path.len > 0)
     {
-        Span segment = take(&path, find_any(path, 0, "/"));
-        Span slash = take(&path, Min(path.len, 1));
+        Span segment = scan_skip(&path, find_any(path, 0, "/"));
+        Span slash = scan_skip(&path, Min(path.len, 1));
 
         if (span_is(segment, ".."))
         {
@@ -118,7 +111,7 @@ uri_resolve(Span base_text, Span reference)
         out.data[i] = (char) pg_ascii_tolower((unsigned char) out.data[i]);
 
     first = folder.len > 0 ? &folder : &target.path;
-    append_span(&out, take(first, first->len > 0 && first->data[0] == '/'));
+    append_span(&out, scan_skip(first, first->len > 0 && first->data[0] == '/'));
     floor = out.len;
     append_segments(&out, floor, folder);
     append_segments(&out, floor, target.path);

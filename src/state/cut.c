@@ -49,9 +49,7 @@ group_hash(Span utf8_group)
 {
     uint8 hash[SHA256_BYTES];
 
-    sha256_begin();
-    digest_add(utf8_group);
-    digest_end(hash);
+    digest_of(utf8_group, hash);
     return span_to_datum(span_of(hash, sizeof hash));
 }
 

@@ -2,7 +2,7 @@
 
 #include "utils/datetime.h"
 
-#include "codec/ascii.h"
+#include "codec/scan.h"
 #include "state/watermark_order.h"
 #include "value/raw_number.h"
 #include "value/text.h"
@@ -15,40 +15,15 @@ typedef struct Instant
 } Instant;
 
 static bool
-take_char(Span *text, char wanted)
-{
-    if (text->len == 0 || text->data[0] != wanted)
-        return false;
-    *text = span_of(text->data + 1, text->len - 1);
-    return true;
-}
-
-static bool
-take_number(Span *text, size_t digits, int most, int *number)
-{
-    if (text->len < digits)
-        return false;
-    *number = 0;
-    for (size_t i = 0; i < digits; i++)
-    {
-        if (!is_digit(text->data[i]))
-            return false;
-        *number = *number * 10 + (text->data[i] - '0');
-    }
-    *text = span_of(text->data + digits, text->len - digits);
-    return *number <= most;
-}
-
-static bool
 take_date(Span *text, int64 *seconds)
 {
     int year;
     int month;
     int day;
 
-    if (!(take_number(text, 4, 9999, &year) && take_char(text, '-') && take_number(text, 2, 12, &month) &&
-          month > 0 && take_char(text, '-') && take_number(text, 2, day_tab[isleap(year)][month - 1], &day) &&
-          day > 0))
+    if (!(scan_take_number(text, 4, 9999, &year) && scan_take(text, '-') &&
+          scan_take_number(text, 2, 12, &month) && month > 0 && scan_take(text, '-') &&
+          scan_take_number(text, 2, day_tab[isleap(year)][month - 1], &day) && day > 0))
         return false;
     *seconds = (int64) date2j(year, month, day) * SECS_PER_DAY;
     return true;
@@ -62,12 +37,12 @@ take_clock(Span *text, int least_parts, int *seconds)
     int parts[3] = {0};
     int count = 0;
 
-    if (!take_number(text, 2, 23, &parts[0]))
+    if (!scan_take_number(text, 2, 23, &parts[0]))
         return false;
-    while (count < 2 && take_char(text, ':'))
+    while (count < 2 && scan_take(text, ':'))
     {
         count++;
-        if (!take_number(text, 2, count == 2 ? 60 : 59, &parts[count]))
+        if (!scan_take_number(text, 2, count == 2 ? 60 : 59, &parts[count]))
             return false;
     }
     *seconds = parts[0] * SECS_PER_HOUR + parts[1] * SECS_PER_MINUTE + parts[2];
@@ -80,7 +55,7 @@ take_fraction(Span *text, Span *fraction)
     size_t digits = 0;
 
     *fraction = span_of("", 0);
-    if (!take_char(text, '.'))
+    if (!scan_take(text, '.'))
         return true;
     while (digits < text->len && is_digit(text->data[digits]))
         digits++;
@@ -94,11 +69,11 @@ take_fraction(Span *text, Span *fraction)
 static bool
 take_zone(Span *text, int *seconds_east)
 {
-    bool is_west = take_char(text, '-');
+    bool is_west = scan_take(text, '-');
 
     *seconds_east = 0;
-    if (!is_west && !take_char(text, '+'))
-        return take_char(text, 'Z');
+    if (!is_west && !scan_take(text, '+'))
+        return scan_take(text, 'Z');
     if (!take_clock(text, 0, seconds_east))
         return false;
     if (is_west)
@@ -112,7 +87,7 @@ read_instant(Span text, Instant *instant)
     int time;
     int zone;
 
-    if (!(take_date(&text, &instant->seconds) && (take_char(&text, 'T') || take_char(&text, ' ')) &&
+    if (!(take_date(&text, &instant->seconds) && (scan_take(&text, 'T') || scan_take(&text, ' ')) &&
           take_clock(&text, 2, &time) && take_fraction(&text, &instant->fraction) && take_zone(&text, &zone)))
         return false;
     instant->seconds += time - zone;

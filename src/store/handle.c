@@ -16,9 +16,7 @@ handle_of(Span name)
 
     if (utf8.len <= MAX_SHORT_BYTES)
         return span_to_datum(name);
-    sha256_begin();
-    digest_add(utf8);
-    digest_end(hash);
+    digest_of(utf8, hash);
     hex_write(hash, sizeof hash, handle + 1);
     return span_to_datum(span_of(handle, sizeof handle));
 }

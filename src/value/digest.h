@@ -26,4 +26,12 @@ digest_end(uint8 digest[SHA256_BYTES])
                 errmsg("OpenSSL could not compute SHA-256"));
 }
 
+static inline void
+digest_of(Span bytes, uint8 digest[SHA256_BYTES])
+{
+    sha256_begin();
+    digest_add(bytes);
+    digest_end(digest);
+}
+
 #endif

@@ -108,7 +108,7 @@ json_replace_tokens(Datum jsonb, JsonbValue replacement)
         {
             Span key = span_of(value.val.string.val, (size_t) value.val.string.len);
 
-            if (span_is(key, "fencingToken") || span_is(key, "fencing_token"))
+            if (names_a_token(key))
             {
                 JsonbIteratorNext(&iterator, &value, true);
                 pushJsonbValue(&state, WJB_VALUE, &replacement);

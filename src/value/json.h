@@ -29,7 +29,13 @@ Datum json_datum_of(RawValue value);
 /* As the = operator. */
 bool json_equal(Datum a, Datum b);
 
-/* A copy with this value, at any depth, for each fencingToken and fencing_token. */
+static inline bool
+names_a_token(Span key)
+{
+    return span_is(key, "fencingToken") || span_is(key, "fencing_token");
+}
+
+/* A copy with this value in each field, at any depth, that names a token. */
 Datum json_replace_tokens(Datum jsonb, JsonbValue replacement);
 Datum json_redact(Datum jsonb);
 

@@ -1,21 +1,9 @@
-/* What the parsers of formats and patterns share: classes of character, and a place in a text. */
-#ifndef CKPT_SCHEMA_FORMAT_SCAN_H
-#define CKPT_SCHEMA_FORMAT_SCAN_H
+/* Steps through a text, for small parsers. */
+#ifndef CKPT_CODEC_SCAN_H
+#define CKPT_CODEC_SCAN_H
 
 #include "codec/ascii.h"
 #include "codec/span.h"
-
-static inline bool
-is_hex_digit(int c)
-{
-    return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
-}
-
-static inline bool
-is_one_of(int c, const char *set)
-{
-    return c > 0 && c < 0x80 && strchr(set, c) != NULL;
-}
 
 /* Returns the character at *at of well-formed UTF-8, and steps over it. */
 static inline uint32_t
@@ -90,6 +78,23 @@ scan_until(Span *rest, char c)
     const char *found = memchr(rest->data, c, rest->len);
 
     return scan_skip(rest, found ? (size_t) (found - rest->data) : rest->len);
+}
+
+/* Takes a number of exactly so many digits, if it is at most greatest. */
+static inline bool
+scan_take_number(Span *rest, size_t digits, int greatest, int *value)
+{
+    if (rest->len < digits)
+        return false;
+    *value = 0;
+    for (size_t i = 0; i < digits; i++)
+    {
+        if (!is_digit(rest->data[i]))
+            return false;
+        *value = *value * 10 + (rest->data[i] - '0');
+    }
+    scan_skip(rest, digits);
+    return *value <= greatest;
 }
 
 #endif
