@@ -51,9 +51,6 @@ void doc_report_broken_rule(DocReading *reading, const DocPath *path, const DocT
 void doc_report_unknown_field(DocReading *reading, const DocPath *path, const DocShape *shape,
                               RawValue object) pg_attribute_cold;
 
-/* For "did you mean": the candidate that typed most likely misspells, or NULL if none is near. */
-const Span *nearest_name(Span typed, const Span *candidates, int count);
-
 /* For use inside ereport: the violations as DETAIL, a line each, and a hint. */
 int errdetail_violations(const DocReading *reading);
 

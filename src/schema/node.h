@@ -5,7 +5,7 @@
 #include "schema/format.h"
 #include "schema/keyword.h"
 #include "schema/pattern.h"
-#include "schema/uri.h"
+#include "schema/pointer.h"
 #include "schema/values.h"
 
 typedef struct Rule Rule;

@@ -1,6 +1,7 @@
 /* Violations of the keywords for arrays and objects. */
 #include "postgres.h"
 
+#include "check/spelling.h"
 #include "schema/report.h"
 #include "value/text.h"
 

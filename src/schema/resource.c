@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "schema/meta.h"
+#include "schema/pointer.h"
 #include "schema/resource.h"
 #include "schema/uri.h"
 #include "schema/values.h"
