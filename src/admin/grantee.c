@@ -8,7 +8,6 @@
 #include "utils/syscache.h"
 
 #include "gate/access.h"
-#include "store/store.h"
 
 /* Makes the binary form longer than regrole's four bytes, so that neither type takes the other's. */
 #define BINARY_PREFIX "name:"

@@ -1,7 +1,6 @@
 /* The triggers that stand between SQL and the private tables. */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
 #include "utils/inval.h"

@@ -11,7 +11,6 @@
 #include "utils/rel.h"
 
 #include "gate/access.h"
-#include "store/store.h"
 
 static const TriggerData *
 row_trigger(FunctionCallInfo fcinfo)

@@ -8,6 +8,8 @@
 #include "codec/ascii.h"
 #include "value/text.h"
 
+#define MAX_VIOLATIONS 1000
+
 /* A key can be of any length. A row of violations() has it whole, an error message only this much. */
 #define SHOWN_PATH_BYTES 200
 

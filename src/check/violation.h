@@ -6,8 +6,6 @@
 
 #include "check/type.h"
 
-#define MAX_VIOLATIONS 1000
-
 /* A place in a document, linked through the walker's stack. NULL is the root. Only a violation spells it out.
  */
 struct DocPath

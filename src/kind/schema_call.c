@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "access/detoast.h"
 #include "nodes/primnodes.h"
 #include "utils/hsearch.h"
 #include "utils/memutils.h"

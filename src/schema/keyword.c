@@ -1,6 +1,7 @@
 #include "postgres.h"
 
 #include "schema/keyword.h"
+#include "value/raw.h"
 
 typedef struct KeywordFacts
 {

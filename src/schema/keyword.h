@@ -3,7 +3,6 @@
 #define CKPT_SCHEMA_KEYWORD_H
 
 #include "schema/draft.h"
-#include "value/raw.h"
 
 typedef enum Vocabulary
 {

@@ -48,7 +48,6 @@ SchemaNode *schema_parse(Parser *parser, SchemaProgram *program, const SchemaSou
 
 /* A node that admits everything, until it is given keywords. */
 SchemaNode *node_new(Parser *parser);
-ObjectKeywords *node_object_keywords(Parser *parser, SchemaNode *node);
 
 /* For the readers of keywords. */
 static inline bool

@@ -64,7 +64,7 @@ parse_array_keywords(const Reading *reading)
     }
 }
 
-ObjectKeywords *
+static ObjectKeywords *
 node_object_keywords(Parser *parser, SchemaNode *node)
 {
     if (node->object == NULL)

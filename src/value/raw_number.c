@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "common/int.h"
-#include "fmgr.h"
 
 #include "codec/ascii.h"
 #include "value/raw_number.h"

@@ -1,6 +1,5 @@
 #include "postgres.h"
 
-#include "fmgr.h"
 #include "miscadmin.h"
 
 #include "codec/base64.h"
