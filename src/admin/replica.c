@@ -22,7 +22,9 @@ row_trigger(FunctionCallInfo fcinfo)
     return trigger;
 }
 
-/* A deeper trigger is fired by SQL, which guard_table has judged, or by a call of ckpt in a user's trigger.
+/*
+ * Only the outermost trigger fires for the publisher's own row. A deeper one comes from SQL, which
+ * guard_table has judged, or from a call of ckpt in a user's trigger.
  */
 static bool
 is_from_publisher(FunctionCallInfo fcinfo)

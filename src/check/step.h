@@ -30,7 +30,10 @@ doc_walk_object(DocReading *reading, const DocPath *path, const DocShape *shape,
         shape->rule(reading, path, out);
 }
 
-/* Reads the next value as this field. All but an object, or a plain and valid scalar, falls through. */
+/*
+ * Reads the next value as this field. Objects and plain, valid scalars are done here; the rest go to
+ * doc_walk_field.
+ */
 static pg_attribute_always_inline void
 doc_step(DocReading *reading, const DocPath *object_path, const DocField *field, RawCursor *values, char *out)
 {

@@ -72,7 +72,10 @@ struct DocType
     const DocType *key;  /* of a map */
     DocShape *shape;
 
-    /* At most one rule on the value alone. A bad_value is a structure rule, any other code a content rule. */
+    /*
+     * At most one rule on the value alone. With the code bad_value it is a structure rule, else a content
+     * rule.
+     */
     const char *code;
     const char *demand; /* the rule in words */
     uint64 least;       /* bounds on DocValue.u64; a negative integer is below them */

@@ -141,7 +141,7 @@ look_up(Span written)
 {
     KnownName *known;
 
-    /* A type has no lock, whose taking would bring an open transaction news of another session's DROP. */
+    /* Types are not locked, so only this tells an open transaction of another session's DROP. */
     AcceptInvalidationMessages();
     known = names != NULL ? hash_search(names, &written, HASH_FIND, NULL) : NULL;
     if (known != NULL && known->era == catalog_era && program_is_cached(known->kind.program))

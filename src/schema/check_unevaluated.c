@@ -145,7 +145,7 @@ mark_node(Marking *marking, SchemaNode *node)
         node->same->marked == marking->stamp)
         return;
     mark_keywords(marking, node->same, false);
-    /* Not before: a marking inside this one may overwrite the stamp. */
+    /* Stamped only now, because a marking nested in this one may overwrite the stamp. */
     node->same->marked = marking->stamp;
 }
 

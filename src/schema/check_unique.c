@@ -29,8 +29,8 @@ typedef struct SeenValues
     uint32 count;
     uint32 *slots; /* a place in seen, counted from 1. NULL where pairs are compared. */
     uint32 mask;
-    uint64
-        marks; /* where pairs are compared: a bit for each hash of a scalar, which saves most comparisons */
+    /* Where pairs are compared: a bit for each hash of a scalar, which saves most comparisons. */
+    uint64 marks;
 } SeenValues;
 
 /* Returns the equal value that was seen earlier, or adds this one. */

@@ -34,8 +34,8 @@ bool items_are_unique(RawValue array, const JsonPointer *pointer, Run *run, OnRe
 SchemaNode *union_sole_candidate(const Union *alternatives, RawValue object, Run *run);
 
 /*
- * check_unevaluated.c: sets the flag of each member or item that the node evaluates, its own unevaluated*
- * aside. Subschemas that must hold are taken to, so that a fault in one is not reported twice.
+ * check_unevaluated.c: sets the flag of each member or item that the node evaluates, other than by its own
+ * unevaluated*. A subschema that must hold is assumed to hold, so that a fault in it is not reported twice.
  */
 void mark_evaluated(SchemaNode *node, RawValue container, bool *evaluated, Run *run);
 

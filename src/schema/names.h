@@ -38,7 +38,7 @@ name_of(Span text)
                         text.data, (uint32) text.len, 0};
 }
 
-/* As memcmp for equality, under the same condition. It compares sixteen bytes at a time. */
+/* Whether two texts are equal, sixteen bytes at a time. Like name_of, it reads before a short text. */
 static pg_attribute_always_inline bool
 text_same(const char *a, const char *b, size_t len)
 {

@@ -1,4 +1,6 @@
-/* The list of nodes is also the queue of those to read, so no depth of nesting or of references needs stack.
+/*
+ * Reading a schema into nodes. The list of nodes is also the queue of those still to read, so neither nesting
+ * nor references use the stack.
  */
 #include "postgres.h"
 
@@ -238,7 +240,9 @@ parse_node(Parser *parser, SchemaNode *node)
         Keyword keyword = keyword_find(raw_next_key(&keys), reading.dialect);
         RawValue value = raw_next(&values);
 
-        /* Before 2019-09 a $ref hides the keywords beside it. Nobody writes one of ours to have it ignored.
+        /*
+         * Before 2019-09 a $ref hides the keywords beside it. The x-ckpt ones count all the same, as nobody
+         * writes one to have it ignored.
          */
         if (keyword != KEYWORD_COUNT &&
             (!only_reference || keyword == KW_REF || keyword == KW_RULES || keyword == KW_UNIQUE_AT))

@@ -93,8 +93,10 @@ void parse_spend(Parser *parser, int64 effort);
 /* analysis.c: raises 22023 for a circle of references. */
 void schema_analyse(Parser *parser);
 
-/* The types of which the node's own keywords, without its subschemas for the same value, ask more than the
- * type. */
+/*
+ * The types on whose values the node's own keywords put a condition. Subschemas for the same value, such as
+ * those of allOf, do not count.
+ */
 TagSet node_constrains(const SchemaNode *node);
 
 /* Sets the types that may and that surely pass an anyOf, or a oneOf. */

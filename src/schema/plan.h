@@ -97,8 +97,10 @@ const Check *check_dependents(Planner *planner, const Dependents *dependents);
 /* check_choice.c */
 const Check *check_union(Planner *planner, const List *branches, bool exactly_one, Tag tag);
 
-/* Returns what to run in place of these checks of an object. Each is that of a LogicKeywords' if, which has
- * no else. */
+/*
+ * Each of the checks is an if without an else, on an object, and conditions has their LogicKeywords. Returns
+ * one check that picks among them by a member's value, or the same checks if no member tells them apart.
+ */
 List *checks_of_cases(Planner *planner, const List *conditions, List *checks);
 
 /* check_unevaluated.c. NULL if it needs no check of its own; *cover is then another part to merge, or NULL.

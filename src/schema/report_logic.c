@@ -123,7 +123,9 @@ branches_not_refusing(const List *branches, const List *tallies)
     return left;
 }
 
-/* If the members together leave no branch, one of them is wrong: those that name just one may still agree.
+/*
+ * The branches that no member rules out. If none is left, some member is wrong, and only the members that
+ * single out one branch are asked.
  */
 static List *
 branches_for_members(const List *branches, const List *tallies)

@@ -23,7 +23,10 @@ typedef struct Selector
 
 void selector_build(Planner *planner, Selector *selector, const List *branches, Tag tag);
 
-/* Picks the branches whose pin has the value. Those that are not among the others either fail on it. */
+/*
+ * picked gets the branches whose pin has the value, and others those that the look-up says nothing about. Any
+ * branch in neither list fails.
+ */
 static pg_attribute_always_inline void
 selector_pick(const Selector *selector, RawValue value, Picks *picked, Picks *others, Run *run)
 {

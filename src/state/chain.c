@@ -72,7 +72,9 @@ chain_add_entry(Key *key, Span body, Row *entry)
     row_set(&key->row, KEY_CHAIN_LENGTH, some(Int64GetDatum((int64) (seq + 1))));
 }
 
-/* False if expected_head is the current head. True, with the entry, if this very append has been made before.
+/*
+ * False if expected_head is the current head. True, with the entry, if this very append has been made before.
+ * Otherwise it raises KP002.
  */
 static bool
 find_retry(const Key *key, const uint8 *expected_head, Span body, Row *entry)

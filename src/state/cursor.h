@@ -18,7 +18,7 @@ cursor_peak(const Key *key)
     return row_has(&key->row, KEY_CURSOR_PEAK) ? row_u64(&key->row, KEY_CURSOR_PEAK) : 0;
 }
 
-/* Whether cursor_skip put it where it is. That is recorded as a last move which began there too. */
+/* Whether cursor_skip put it where it is. A skip is recorded as a move from that position to itself. */
 static inline bool
 cursor_was_skipped(const Key *key)
 {

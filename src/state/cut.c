@@ -68,7 +68,9 @@ find_latest_complete(Call *call, Datum key, Datum group, Row *row)
         row);
 }
 
-/* Cuts check no fence, so a pause lets them through. Under a dropped key they would be in no row of status.
+/*
+ * Cuts check no fence, so a pause lets them through. A dropped key refuses them, because the view status does
+ * not list it.
  */
 static void
 lock_for_cut(Key *key, Call *call, Span name)

@@ -35,7 +35,9 @@ add_commit_entries(FunctionCallInfo fcinfo, const Row *row)
                    some_pointer(entries[i].payload));
 }
 
-/* For a table whose primary key starts with the key and a number, which the second and third arguments bound.
+/*
+ * The table's primary key starts with the key and a number. The call's second and third arguments are the
+ * first and the last number.
  */
 static void
 return_range(Call *call, const char *from_name, const char *to_name, Table *table, AddRows *add)

@@ -32,8 +32,7 @@ Table manifest_doc_table = {
     .dropped_with_key = true,
 };
 
-/* Redacting builds a document anew, which most need not pay for. jsonb holds a field's name as plain bytes.
- */
+/* Redacting copies the document, so the raw bytes are first searched for the start of a token's name. */
 bool
 manifest_doc_holds_token(Datum doc)
 {

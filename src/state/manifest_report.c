@@ -94,8 +94,10 @@ counts(const Row *manifest, bool ok, TimestampTz tested_at)
     return !ok && DatumGetBool(row_get(manifest, MANIFEST_OK));
 }
 
-/* A late failure is nothing unusual, but one that loses to a test that cannot have run yet hides a bad
- * backup. */
+/*
+ * A failure that is older than the last success is ignored. If that success is dated in the future, a wrong
+ * clock is hiding a bad backup.
+ */
 static void
 warn_if_verified_in_future(const Key *key, const Row *manifest)
 {

@@ -75,7 +75,7 @@ call_require_durable_commit(void)
     durable_transaction = GetTopFullTransactionId();
 }
 
-/* A later SET, or the end of a function that has a SET clause, may have lowered it again. */
+/* A later SET, or the end of a function with a SET clause, may have lowered synchronous_commit again. */
 static void
 before_commit(XactEvent event, void *unused pg_attribute_unused())
 {

@@ -1,7 +1,8 @@
-/* Finding the objects that belong to an extension. Both of the first raise 55000 for one that does not. */
+/* Finding the objects that belong to an extension. */
 #ifndef CKPT_STORE_EXTENSION_H
 #define CKPT_STORE_EXTENSION_H
 
+/* Both raise 55000 for an object that is missing, or is not the extension's own. */
 Oid extension_relation(const char *name);
 Oid extension_function(const char *extension, const char *name, const Oid *argument_types, int count);
 

@@ -76,8 +76,9 @@ table_key_is_by_value(const Table *table, int index, int place)
 void tables_init(void);
 
 /*
- * False while the extension's SQL is of a release before this table. A call of such a release asks first. A
- * table that is missing for any other reason is an error when it is opened.
+ * False while the installed SQL is of a release that had no such table. A call that exists in that release
+ * must ask before it uses the table. A table that is missing for any other reason is an error when it is
+ * opened.
  */
 bool table_is_installed(const Table *table);
 

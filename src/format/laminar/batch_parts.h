@@ -51,8 +51,10 @@ known_to_differ(const DocValue *a, const DocValue *b)
 void batch_check_is_target(DocReading *reading, const DocPath *entry, const char *code,
                            const Attempt *attempt, const Attempt *target);
 
-/* The context of a reading, if any, is the Batch to fill. Without one, or after a violation, it is
- * check_only. */
+/*
+ * Returns the Batch to fill, which is the reading's context. Without a context, or after a violation, it
+ * returns check_only, set up to keep and hash nothing.
+ */
 Batch *batch_begin_entries(DocReading *reading, const BatchDoc *doc, Batch *check_only);
 void batch_end_entries(DocReading *reading, const DocPath *path, Batch *batch);
 

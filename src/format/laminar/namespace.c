@@ -19,7 +19,7 @@ is_deployment_id(Span text)
         return false;
     memcpy(digits, text.data, UUID_CHARS);
 
-    /* A hyphen in its place passes as a digit, and anything else there fails as a hyphen. */
+    /* Turns each expected hyphen into a digit, and anything else in its place into a non-digit. */
     for (size_t i = 0; i < lengthof(hyphens); i++)
         digits[hyphens[i]] = digits[hyphens[i]] == '-' ? '0' : '-';
     return chars_are_lower_hex(span_of(digits, UUID_CHARS)) && !span_is(text, NIL_UUID);

@@ -12,8 +12,10 @@
 #define BLANKS "[ \\\\t\\\\r\\\\n]*"
 #define SYMBOL "[A-Za-z0-9+/]" BLANKS
 
-/* The exact pattern would exhaust a backtracking regex engine on a long text, so that gets the alphabet
- * alone. */
+/*
+ * In the exported schema, a long text is checked only for its alphabet: the exact pattern would exhaust a
+ * backtracking regex engine.
+ */
 const DocType payload_type = {
     DOC_STRING,
     .schema =
