@@ -11,7 +11,6 @@
 #include "utils/rel.h"
 
 #include "gate/access.h"
-#include "store/store.h"
 
 static const TriggerData *
 row_trigger(FunctionCallInfo fcinfo)
@@ -23,7 +22,9 @@ row_trigger(FunctionCallInfo fcinfo)
     return trigger;
 }
 
-/* A deeper trigger is fired by SQL, which guard_table has judged, or by a call of ckpt in a user's trigger.
+/*
+ * Only the outermost trigger fires for the publisher's own row. A deeper one comes from SQL, which
+ * guard_table has judged, or from a call of ckpt in a user's trigger.
  */
 static bool
 is_from_publisher(FunctionCallInfo fcinfo)

@@ -6,8 +6,6 @@
 
 #include "check/type.h"
 
-#define MAX_VIOLATIONS 1000
-
 /* A place in a document, linked through the walker's stack. NULL is the root. Only a violation spells it out.
  */
 struct DocPath
@@ -50,9 +48,6 @@ void doc_report_broken_rule(DocReading *reading, const DocPath *path, const DocT
                             DocValue *found) pg_attribute_cold;
 void doc_report_unknown_field(DocReading *reading, const DocPath *path, const DocShape *shape,
                               RawValue object) pg_attribute_cold;
-
-/* For "did you mean": the candidate that typed most likely misspells, or NULL if none is near. */
-const Span *nearest_name(Span typed, const Span *candidates, int count);
 
 /* For use inside ereport: the violations as DETAIL, a line each, and a hint. */
 int errdetail_violations(const DocReading *reading);

@@ -6,6 +6,7 @@
 
 #include "schema/report.h"
 #include "value/grow.h"
+#include "value/json.h"
 #include "value/text.h"
 
 #define MAX_QUOTED_BRANCHES 3
@@ -122,7 +123,9 @@ branches_not_refusing(const List *branches, const List *tallies)
     return left;
 }
 
-/* If the members together leave no branch, one of them is wrong: those that name just one may still agree.
+/*
+ * The branches that no member rules out. If none is left, some member is wrong, and only the members that
+ * single out one branch are asked.
  */
 static List *
 branches_for_members(const List *branches, const List *tallies)

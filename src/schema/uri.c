@@ -4,6 +4,7 @@
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 
+#include "codec/scan.h"
 #include "codec/utf8.h"
 #include "schema/uri.h"
 #include "value/text.h"
@@ -26,21 +27,12 @@ find_any(Span text, size_t from, const char *characters)
     return from;
 }
 
-static Span
-take(Span *text, size_t len)
-{
-    Span taken = span_of(text->data, len);
-
-    *text = span_of(text->data + len, text->len - len);
-    return taken;
-}
-
 Span
 uri_split(Span reference, Span *fragment)
 {
-    Span before = take(&reference, find_any(reference, 0, "#"));
+    Span before = scan_skip(&reference, find_any(reference, 0, "#"));
 
-    take(&reference, Min(reference.len, 1));
+    scan_skip(&reference, Min(reference.len, 1));
     *fragment = reference;
     return before;
 }
@@ -51,9 +43,10 @@ parts_of(Span uri)
     size_t colon = find_any(uri, 0, ":/?");
     UriParts parts;
 
-    parts.scheme = take(&uri, colon > 0 && colon < uri.len && uri.data[colon] == ':' ? colon + 1 : 0);
-    parts.authority = take(&uri, span_starts_with(uri, span_of_cstring("//")) ? find_any(uri, 2, "/?") : 0);
-    parts.path = take(&uri, find_any(uri, 0, "?"));
+    parts.scheme = scan_skip(&uri, colon > 0 && colon < uri.len && uri.data[colon] == ':' ? colon + 1 : 0);
+    parts.authority =
+        scan_skip(&uri, span_starts_with(uri, span_of_cstring("//")) ? find_any(uri, 2, "/?") : 0);
+    parts.path = scan_skip(&uri, find_any(uri, 0, "?"));
     parts.query = uri;
     return parts;
 }
@@ -70,8 +63,8 @@ append_segments(StringInfo out, int floor, Span path)
 {
     while (path.len > 0)
     {
-        Span segment = take(&path, find_any(path, 0, "/"));
-        Span slash = take(&path, Min(path.len, 1));
+        Span segment = scan_skip(&path, find_any(path, 0, "/"));
+        Span slash = scan_skip(&path, Min(path.len, 1));
 
         if (span_is(segment, ".."))
         {
@@ -118,7 +111,7 @@ uri_resolve(Span base_text, Span reference)
         out.data[i] = (char) pg_ascii_tolower((unsigned char) out.data[i]);
 
     first = folder.len > 0 ? &folder : &target.path;
-    append_span(&out, take(first, first->len > 0 && first->data[0] == '/'));
+    append_span(&out, scan_skip(first, first->len > 0 && first->data[0] == '/'));
     floor = out.len;
     append_segments(&out, floor, folder);
     append_segments(&out, floor, target.path);
@@ -178,61 +171,4 @@ uri_decode(Span encoded, Span *decoded)
     if (utf8_valid_length(*decoded) < len)
         return false;
     return !converted || convert_from_utf8(decoded);
-}
-
-bool
-pointer_parse(Span text, JsonPointer *pointer)
-{
-    /* name_of reads up to eight bytes before a token. */
-    char *out = (char *) palloc0(8 + text.len) + 8;
-    size_t slashes = 0;
-
-    for (size_t i = 0; i < text.len; i++)
-        slashes += text.data[i] == '/';
-    *pointer = (JsonPointer){0, palloc(slashes * sizeof(HashedName))};
-    if (text.len > 0 && text.data[0] != '/')
-        return false;
-
-    for (size_t i = 0; i < text.len;)
-    {
-        const char *start = out;
-
-        for (i++; i < text.len && text.data[i] != '/'; i++)
-        {
-            if (text.data[i] != '~')
-                *out++ = text.data[i];
-            else if (++i < text.len && (text.data[i] == '0' || text.data[i] == '1'))
-                *out++ = text.data[i] == '0' ? '~' : '/';
-            else
-                return false;
-        }
-        pointer->tokens[pointer->count++] = name_of(span_of(start, out - start));
-    }
-    return true;
-}
-
-uint32
-pointer_index(const HashedName *token)
-{
-    uint32 index = 0;
-
-    if (token->len == 0 || token->len > 9 || (token->len > 1 && token->data[0] == '0'))
-        return PG_UINT32_MAX;
-    for (uint32 i = 0; i < token->len; i++)
-    {
-        if (token->data[i] < '0' || token->data[i] > '9')
-            return PG_UINT32_MAX;
-        index = index * 10 + (token->data[i] - '0');
-    }
-    return index;
-}
-
-RawValue
-pointer_step(RawValue value, const HashedName *token)
-{
-    if (value.type == RAW_OBJECT)
-        return name_member(value, token);
-    if (value.type == RAW_ARRAY && pointer_index(token) < raw_count(value))
-        return raw_item(value, pointer_index(token));
-    return (RawValue){NULL, 0, RAW_ABSENT};
 }
