@@ -8,12 +8,9 @@
 static Pruning
 pruning_arguments(Call *call)
 {
-    double age = interval_microseconds(required_argument(call, 0, "older_than"));
     Pruning pruning = {call};
 
-    if (age < 0)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("older_than must not be negative"));
-    pruning.before = GetCurrentTimestamp() - (int64) Min(age, (double) END_TIMESTAMP);
+    pruning.before = GetCurrentTimestamp() - older_than_argument(call, 0);
     pruning.keep_last =
         i64_argument(DatumGetInt64(required_argument(call, 1, "keep_last")), "keep_last", 1, PG_INT64_MAX);
     pruning.room =

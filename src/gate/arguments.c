@@ -101,7 +101,8 @@ optional_token_argument(const Call *call, int number)
     return nullable_argument(call->fcinfo, number).isnull ? NO_TOKEN : token_argument(call, number);
 }
 
-double
+/* A month counts as 30 days. */
+static double
 interval_microseconds(Datum interval)
 {
     const Interval *span = DatumGetIntervalP(interval);
@@ -121,6 +122,16 @@ ttl_argument(const Call *call, int number)
                        DatumGetCString(
                            DirectFunctionCall1(interval_out, declared_argument(call->fcinfo, number)))));
     return (int64) ttl;
+}
+
+int64
+older_than_argument(const Call *call, int number)
+{
+    double age = interval_microseconds(required_argument(call, number, "older_than"));
+
+    if (age < 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("older_than must not be negative"));
+    return (int64) Min(age, (double) END_TIMESTAMP);
 }
 
 Span

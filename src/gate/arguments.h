@@ -22,6 +22,7 @@ Span name_argument(const Call *call, int number, const char *name);
 
 /* In microseconds. */
 int64 ttl_argument(const Call *call, int number);
+int64 older_than_argument(const Call *call, int number);
 
 /* Its data is NULL for none. */
 Span optional_digest_argument(const Call *call, int number);
@@ -29,7 +30,7 @@ Span optional_digest_argument(const Call *call, int number);
 /* Starts the clock, and raises KP006 for a timeout at or below 0. */
 void optional_timeout_argument(Call *call, int number);
 
-/* Raises 54000 for a bookmark, chain entry or set that is too large, before it is read whole if it can. */
+/* Raises 54000 for a document to be stored that is too large, before it is read whole if it can. */
 Datum storable_argument(Datum jsonb, const char *what, Span key);
 
 /* For a part of such a value: detoasts it, unless its size alone rules it out. */
@@ -37,9 +38,6 @@ Datum fetch_storable(Datum jsonb, const char *what, Span key);
 
 Span checked_key(Span key);
 uint64 checked_token(RawValue number);
-
-/* A month counts as 30 days. */
-double interval_microseconds(Datum interval);
 
 /* NULL where a timestamptz cannot hold it. */
 NullableDatum timestamp_of_millis(int64 unix_millis);

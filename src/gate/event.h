@@ -13,17 +13,4 @@ extern char *event_reason;
 /* Logs this call, under a key or a prefix. detail is a jsonb object, and must hold no token. */
 void event_record(Call *call, Span key, Datum detail);
 
-/* For a detail: a string, or null for text whose data is NULL. */
-static inline JsonbValue
-json_optional_string(Span text)
-{
-    return text.data ? json_string(text) : json_null();
-}
-
-static inline JsonbValue
-json_boolean(bool value)
-{
-    return (JsonbValue){jbvBool, .val.boolean = value};
-}
-
 #endif

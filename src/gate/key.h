@@ -3,7 +3,7 @@
  *
  * Every write on a key updates this row, even if nothing in it changes. So writers and takeovers run one at a
  * time, each holds the key until its transaction or savepoint ends, prepared or not, and a successor on an
- * older snapshot can tell that it is behind. No lock table entry outlives the call.
+ * older snapshot can tell that it is behind. Holding a row takes no entry of the lock table.
  */
 #ifndef CKPT_GATE_KEY_H
 #define CKPT_GATE_KEY_H

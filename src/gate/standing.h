@@ -2,8 +2,8 @@
  * A key's fence, and whether the key runs.
  *
  * During an update some connections still have the library of 0.1.0, which refuses a table with another
- * column. So a pause is kept in the fence's own two: as a letter in fence_source that this library takes for
- * a fence which no token passes, and as a minus sign on the token, from which it can derive no lease.
+ * column. So a pause is kept in the fence's own two: as a letter in fence_source which that library takes for
+ * a fence that no token passes, and as a minus sign on the token, from which it can derive no lease.
  */
 #ifndef CKPT_GATE_STANDING_H
 #define CKPT_GATE_STANDING_H

@@ -168,7 +168,7 @@ SQL_FUNCTION(ckpt_manifest_expire)
     Call call;
     Key key;
     Span name;
-    double age;
+    int64 age;
     int64 keep_last;
     TimestampTz now;
     Candidates all;
@@ -176,15 +176,13 @@ SQL_FUNCTION(ckpt_manifest_expire)
 
     call_begin(&call, "manifest_expire", fcinfo);
     name = key_argument(&call, 0);
-    age = interval_microseconds(required_argument(&call, 1, "older_than"));
-    if (age < 0)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("older_than must not be negative"));
+    age = older_than_argument(&call, 1);
     keep_last =
         i64_argument(DatumGetInt64(required_argument(&call, 2, "keep_last")), "keep_last", 1, PG_INT64_MAX);
     gate_admin(&key, &call, name);
 
     now = GetCurrentTimestamp();
-    all = read_candidates(&key, now - (int64) Min(age, (double) END_TIMESTAMP));
+    all = read_candidates(&key, now - age);
     choose_kept(&all, keep_last);
     result_begin(fcinfo);
     retired = retire_others(&key, &all, some(TimestampTzGetDatum(now)));

@@ -97,7 +97,7 @@ call_notify(const Call *call, Span key)
     if (notify_writes)
     {
         Jsonb *payload = DatumGetJsonbP(JSON_OBJECT_OF({"event", json_string(span_of_cstring(call->name))},
-                                                       {"key", key.data ? json_string(key) : json_null()}));
+                                                       {"key", json_optional_string(key)}));
 
         Async_Notify("ckpt", JsonbToCString(NULL, &payload->root, 0));
     }

@@ -17,6 +17,19 @@ JsonbValue json_hex(const uint8 *bytes, size_t size);
 JsonbValue json_uuid(const uint8 *bytes);
 JsonbValue json_of_datum(Datum jsonb);
 
+/* A string, or null for text whose data is NULL. */
+static inline JsonbValue
+json_optional_string(Span text)
+{
+    return text.data ? json_string(text) : json_null();
+}
+
+static inline JsonbValue
+json_boolean(bool value)
+{
+    return (JsonbValue){jbvBool, .val.boolean = value};
+}
+
 /* The names must differ. Sorts the members in place. */
 Datum json_object_of(JsonMember *members, int count);
 

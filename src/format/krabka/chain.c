@@ -86,7 +86,7 @@ chain_record_to_jsonb(const ChainRecord *record)
                           {"seq", json_u64(record->seq)},
                           {"prev_head", json_hex(record->prev_head, SHA256_BYTES)},
                           {"head", record->has_head ? json_hex(record->head, SHA256_BYTES) : json_null()},
-                          {"manifest_version_id", version_id.data ? json_string(version_id) : json_null()});
+                          {"manifest_version_id", json_optional_string(version_id)});
 }
 
 Datum
