@@ -36,4 +36,8 @@ for my $page ($ENV{PAGE} || grep { -f } 'README.md', glob 'docs/*/*.md') {
     run_blocks($node, \@sql);
 }
 
+my ($consumer) = grep { $_->{language} eq 'python' } code_blocks('README.md');
+ok(index(slurp_file('docs/guides/kafka.md'), $consumer->{text}) >= 0,
+    "the README's consumer is the guide's, which make test-kafka runs");
+
 done_testing();
