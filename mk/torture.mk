@@ -4,7 +4,7 @@ TORTURE_SIZE = $(if $(LONG),--commits 1000000 --takeovers 10000 --crashes 200 --
 	--commits 8000 --takeovers 80 --crashes 5 --sabotage)
 POOLING_SIZE = $(if $(LONG),--commits 100000 --takeovers 1000 --crashes 20 --minutes 60,\
 	--commits 5000 --takeovers 60 --crashes 3)
-FAILOVER_SIZE = $(if $(LONG),--primaries 20 --minutes 120,--primaries 2)
+FAILOVER_SIZE = $(if $(LONG),--primaries 30 --minutes 120 --require-partitions,--primaries 3)
 CONTROL_SIZE = --commits 1500 --takeovers 40 --crashes 1
 
 # The history and the logs of a run are left in build/out/TARGET.
@@ -34,8 +34,8 @@ torture-untriggered: ## show that the torture checker rejects a build whose writ
 		--commits 1 --takeovers 1 --crashes 0 --streams-only --administer repack_database \
 		--expect lost_insert lost_update lost_delete
 
-failover: ## run torture's workload on a Patroni cluster that loses its primaries (LONG=1, SEED=N)
-	@$(TORTURE_SANDBOX) --need 'patroni python3-etcd etcd-server' -- \
+failover: ## run torture's workload on a Patroni cluster whose primaries are killed, frozen and cut off (LONG=1, SEED=N)
+	@$(TORTURE_SANDBOX) --need 'patroni python3-etcd etcd-server iproute2 nftables' -- \
 		test/torture/failover.py $(TORTURE_SEED) $(FAILOVER_SIZE)
 
 pooling: ## run torture's workload through PgBouncer in transaction mode (LONG=1, SEED=N)

@@ -1,11 +1,10 @@
-"""Three PostgreSQL nodes under Patroni and etcd, on a loopback address of their own."""
+"""Three PostgreSQL nodes under Patroni and etcd, on one of the networks of network.py."""
 
 import http.client
 import json
 import os
 import secrets
 import signal
-import socket
 import time
 from contextlib import suppress
 
@@ -22,8 +21,7 @@ from server import (
     wait_for_end,
 )
 
-# Runs side by side differ in their address. The ports lie below those of outgoing connections.
-HOST = f"127.{secrets.randbelow(250) + 1}.{secrets.randbelow(250)}.1"
+# The ports lie below those of outgoing connections.
 ETCD_PORT, ETCD_PEER_PORT, FIRST_API_PORT, FIRST_SERVER_PORT = 23790, 23800, 28010, 25430
 PASSWORD = secrets.token_hex(16)
 
@@ -49,15 +47,8 @@ SHARED_CONFIGURATION = {
 }
 
 
-def reserve(port):
-    """Fails if the port is taken, before anything can talk to a stranger there."""
-    with socket.socket() as probe:
-        probe.bind((HOST, port))
-    return f"{HOST}:{port}"
-
-
-def http_ok(port, path, method="GET", body=None):
-    connection = http.client.HTTPConnection(HOST, port, timeout=5)
+def http_ok(host, port, path, method="GET", body=None):
+    connection = http.client.HTTPConnection(host.address, port, timeout=5)
     try:
         connection.request(method, path, body and json.dumps(body))
         return connection.getresponse().status == 200
@@ -67,8 +58,8 @@ def http_ok(port, path, method="GET", body=None):
         connection.close()
 
 
-def start_etcd():
-    clients, peers = (f"http://{reserve(port)}" for port in (ETCD_PORT, ETCD_PEER_PORT))
+def start_etcd(host):
+    clients, peers = (f"http://{host.reserve(port)}" for port in (ETCD_PORT, ETCD_PEER_PORT))
     start_logged(
         "etcd",
         "etcd",
@@ -81,21 +72,21 @@ def start_etcd():
         f"--initial-advertise-peer-urls={peers}",
         f"--initial-cluster=only={peers}",
     )
-    ckpt_test.wait_until(lambda: http_ok(ETCD_PORT, "/health"), "etcd to start")
+    ckpt_test.wait_until(lambda: http_ok(host, ETCD_PORT, "/health"), "etcd to start")
 
 
 class Node:
-    def __init__(self, number):
-        self.name = f"node{number}"
+    def __init__(self, number, network):
+        self.name, self.host = f"node{number}", network.add_host()
         self.api_port, self.port = FIRST_API_PORT + number, FIRST_SERVER_PORT + number
         self.data = SANDBOX / self.name
         self.address = address_of(SANDBOX, self.port)
         self.configuration = SANDBOX / f"{self.name}.yml"
-        self.configuration.write_text(json.dumps(self.describe()))
+        self.configuration.write_text(json.dumps(self.describe(network)))
         self.start()
 
-    def describe(self):
-        api, server = reserve(self.api_port), reserve(self.port)
+    def describe(self, network):
+        api, server = self.host.reserve(self.api_port), self.host.reserve(self.port)
         initdb = [dict([option.split("=")]) if "=" in option else option for option in INITDB_OPTIONS]
         # pg_rewind copies and syncs every WAL segment.
         initdb.append({"wal-segsize": "1"})
@@ -103,7 +94,7 @@ class Node:
             "scope": "torture",
             "name": self.name,
             # Not etcd3: with that, a Patroni 3.0.2 that wakes overwrites its successor's leader key.
-            "etcd": {"host": f"{HOST}:{ETCD_PORT}"},
+            "etcd": {"host": f"{network.hub.address}:{ETCD_PORT}"},
             "restapi": {"listen": api, "connect_address": api},
             # By default Patroni arms /dev/watchdog, which would reset the machine when a node is frozen.
             "watchdog": {"mode": "off"},
@@ -120,7 +111,7 @@ class Node:
                 "pg_hba": [
                     f"{source} {database} all {rule}"
                     for database in ("all", "replication")
-                    for source, rule in (("local", "trust"), ("host", "127.0.0.0/8 scram-sha-256"))
+                    for source, rule in (("local", "trust"), ("host", f"{network.subnet} scram-sha-256"))
                 ],
                 "authentication": {
                     "superuser": {"username": "postgres", "password": PASSWORD},
@@ -130,11 +121,11 @@ class Node:
         }
 
     def start(self):
-        self.patroni = start_logged(self.name, "patroni", self.configuration)
+        self.patroni = start_logged(self.name, *self.host.launcher, "patroni", self.configuration)
         self.up = True
 
     def says(self, role):
-        return self.up and http_ok(self.api_port, f"/{role}")
+        return self.up and http_ok(self.host, self.api_port, f"/{role}")
 
     def value(self, query):
         """Asks again if Patroni restarts the server under the query."""
@@ -168,12 +159,13 @@ class Node:
 
 
 class Cluster:
-    def __init__(self):
+    def __init__(self, network):
+        self.network = network
         # Both programs let the environment override their configuration.
         for name in [name for name in os.environ if name.startswith(("PATRONI", "ETCD"))]:
             del os.environ[name]
-        start_etcd()
-        self.nodes = [Node(number) for number in range(3)]
+        start_etcd(network.hub)
+        self.nodes = [Node(number, network) for number in range(3)]
         # Like a load balancer's, this address leads new connections to the primary and leaves old ones alone.
         self.address = f"{address_of(SANDBOX)} target_session_attrs=read-write"
         self.door = SANDBOX / ".s.PGSQL.5432"
@@ -209,6 +201,8 @@ class Cluster:
     def set_synchronous(self, on):
         def accepted():
             primary = self.find_primary()
-            return primary and http_ok(primary.api_port, "/config", "PATCH", {"synchronous_mode": on})
+            return primary and http_ok(
+                primary.host, primary.api_port, "/config", "PATCH", {"synchronous_mode": on}
+            )
 
         ckpt_test.wait_until(accepted, "Patroni to take the new configuration")

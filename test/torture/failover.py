@@ -4,6 +4,7 @@
 import argparse
 import sys
 import time
+from itertools import cycle, islice
 
 import ckpt_test
 from audit import audit
@@ -11,6 +12,8 @@ from cases import BASIC_CASES, missing
 from checker import Checker
 from cluster import Cluster
 from lost_commits import lose_commits_and_recover
+from network import Bridge, Loopback, enter_own_namespaces
+from partition import partition_primary
 from server import unhurried
 from summary import summarize
 from workload import Workload, create_schema, dismiss, settle
@@ -79,23 +82,30 @@ def main():
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--primaries", type=int, required=True, help="how many to lose in synchronous mode")
     parser.add_argument("--minutes", type=float, default=10, help="fail if they are not lost by then")
+    parser.add_argument("--require-partitions", action="store_true", help="fail rather than skip them")
     arguments = parser.parse_args()
 
-    cluster = Cluster()
+    faults = list(islice(cycle((kill_primary, freeze_primary, partition_primary)), arguments.primaries))
+    if obstacle := enter_own_namespaces():
+        problem = f"this machine allows no network namespaces with nftables ({obstacle})"
+        if arguments.require_partitions:
+            sys.exit(f"This run needs network partitions, but {problem}.")
+        print(f"Skipping the network partitions: {problem}.", flush=True)
+        faults = [fault for fault in faults if fault is not partition_primary]
+
+    cluster = Cluster(Loopback() if obstacle else Bridge())
     workload = Workload(cluster.address, arguments.seed, arguments.minutes + 15, REST_SECONDS)
     workload.run_until(cluster.healthy_primary, "the cluster to form")
     create_schema(cluster.address, "ckpt")
     workload.say(f"seed {arguments.seed}, three nodes in strict synchronous mode")
 
     workload.hire_crew()
-    lost = 0
-    while lost < arguments.primaries and time.monotonic() < workload.started + 60 * arguments.minutes:
+    while faults and time.monotonic() < workload.started + 60 * arguments.minutes:
         workload.run_for(ack=workload.random.randint(100, 500), owner=6)
         primary = workload.run_until(cluster.healthy_primary, "a healthy cluster")
         workload.history.record("failover")
-        workload.say((kill_primary, freeze_primary)[lost % 2](cluster, workload, primary))
-        lost += 1
-    if not check_synchronous_run(cluster, workload) or lost < arguments.primaries:
+        workload.say(faults.pop(0)(cluster, workload, primary))
+    if not check_synchronous_run(cluster, workload) or faults:
         return False
 
     workload.say("now with asynchronous replicas")
