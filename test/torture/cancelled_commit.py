@@ -27,6 +27,5 @@ def cancel_a_commit(node):
     connection.close()
 
 
-def require_cancelled_commit_lost(successor):
-    if successor.value("SELECT count(*) FROM ckpt.cursor_get('cancelled')"):
-        raise AssertionError(f"a commit from after the cut has reached {successor.name}")
+def shows_cancelled_commit(node):
+    return node.value("SELECT EXISTS (SELECT FROM ckpt.cursor_get('cancelled'))")

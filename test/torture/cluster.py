@@ -35,6 +35,8 @@ SHARED_CONFIGURATION = {
     "ttl": 10,
     "loop_wait": 1,
     "retry_timeout": 4,
+    # Or a primary that is cut off would wait a minute for its standbys before it stops.
+    "primary_stop_timeout": 1,
     "synchronous_mode": True,
     "synchronous_mode_strict": True,
     "maximum_lag_on_failover": 2**40,
@@ -151,6 +153,10 @@ class Node:
         send_to_all(self.frozen_patroni, signal.SIGCONT)
         self.up = True
 
+    def kill_patroni(self):
+        self.patroni.kill()
+        self.patroni.wait()
+
     def kill(self):
         self.freeze()
         send_to_all(self.frozen_patroni + self.frozen_server, signal.SIGKILL)
@@ -194,7 +200,7 @@ class Cluster:
             return None
         states = primary.value(
             "SELECT array_agg(sync_state ORDER BY sync_state) FROM pg_stat_replication"
-            " WHERE state = 'streaming'"
+            " WHERE state = 'streaming' AND application_name <> 'pg_basebackup'"
         )
         return primary if states == ["async", "sync" if synchronous else "async"] else None
 

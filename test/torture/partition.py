@@ -3,7 +3,7 @@
 import signal
 from itertools import islice
 
-from cancelled_commit import cancel_a_commit, require_cancelled_commit_lost
+from cancelled_commit import cancel_a_commit, shows_cancelled_commit
 from cluster import ETCD_PORT
 from network import Cut
 from workload import send
@@ -28,16 +28,27 @@ def fate_of_requests(history, lines):
     return requests, acknowledgements
 
 
+def rejoin(cluster, workload, old, cuts):
+    # When a server is slow to stop, Patroni 3.0.2 demotes it twice at once, and then loses track of it.
+    old.kill_patroni()
+    for cut in cuts:
+        cut.heal()
+    old.start()
+    workload.run_until(cluster.healthy_primary, f"{old.name} to rejoin")
+    if shows_cancelled_commit(old):
+        raise AssertionError(f"{old.name} has rejoined with a commit that the others do not have")
+
+
 def partition_primary(cluster, workload, old):
     history = workload.history
-    # The workers stand still while the rules load, or commits from before the cut could come to hold every key.
+    # The workers stand still while the rules load, or commits from before the cut could hold every key.
     crew = workload.set_crew_aside()
     send(crew, signal.SIGSTOP)
     from_standbys = Cut("standbys", old.host, [node.host for node in cluster.nodes if node is not old])
     first_line, cut_at = history.length() + 1, old.value("SELECT now()")
     workload.recall(crew)
 
-    # Without etcd, Patroni stops the server within seconds. So that link goes last, however slow the workers are.
+    # Without etcd, Patroni stops the server in seconds. So that link is cut once the workers have committed.
     waiting = WAITING_SINCE.format(cut_at)
     workload.run_until(lambda: old.value(waiting), f"a worker to commit on {old.name} after the cut")
     cancel_a_commit(old)
@@ -50,15 +61,14 @@ def partition_primary(cluster, workload, old):
     sent_to_old = range(first_line, history.length() + 1)
     workload.run_until(cluster.route_to_primary, "the new primary")
     workload.run_for(ack=200, owner=6, made=20)
-    require_cancelled_commit_lost(new)
+    workload.run_until(lambda: old.value("SELECT pg_is_in_recovery()"), f"{old.name} to be demoted")
+    if shows_cancelled_commit(new) or not shows_cancelled_commit(old):
+        raise AssertionError(f"the cancelled commit should be on {old.name}, and not on {new.name}")
 
     to_standbys, (to_etcd,) = from_standbys.dropped(), from_etcd.dropped()
     if not all([*to_standbys, to_etcd]):
         raise AssertionError(f"a link lost no packet: {to_standbys} to the standbys, {to_etcd} to etcd")
-    from_standbys.heal()
-    from_etcd.heal()
-    old.up = True
-    workload.run_until(cluster.healthy_primary, f"{old.name} to rejoin")
+    rejoin(cluster, workload, old, (from_standbys, from_etcd))
 
     requests, acknowledgements = fate_of_requests(history, sent_to_old)
     if acknowledgements:
