@@ -29,7 +29,7 @@ DECLARE
 BEGIN
     CASE a.call
     WHEN 'item_claim' THEN
-        RETURN to_jsonb(ckpt.item_claim(a.key, a.item, sha256(a.item::bytea), ttl, a.token, timeout));
+        RETURN to_jsonb(ckpt.item_claim(a.key, a.item, ckpt.fingerprint(to_jsonb(a.item)), ttl, a.token, timeout));
     WHEN 'cursor_advance_batch' THEN
         PERFORM ckpt.cursor_advance_batch(array_agg(m.key), array_agg(m.expected), array_agg(m.target),
                                           array_agg(m.token), timeout)
@@ -40,7 +40,8 @@ BEGIN
     WHEN 'source_check' THEN
         PERFORM ckpt.source_check(a.key, a.source, a.token);
     WHEN 'manifest_put' THEN
-        RETURN to_jsonb(ckpt.manifest_put(a.key, a.id, jsonb_build_object('id', a.id), NULL, a.token, a.parent));
+        RETURN to_jsonb(ckpt.manifest_put(a.key, a.id, jsonb_build_object('id', a.id)::backup, 'public.backup',
+                                          a.token, a.parent));
     WHEN 'manifest_report' THEN
         PERFORM ckpt.manifest_report(a.key, a.id, a.ok, to_timestamp(a.tested_at));
     WHEN 'manifest_expire' THEN

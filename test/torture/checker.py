@@ -33,7 +33,7 @@ STATE_CHECKS = {
         SELECT key, seq, manifest
         FROM (SELECT key, generate_series(0, reached / 16 - 1)::numeric AS seq
               FROM streams, read_position(kind, key)) AS due
-        FULL JOIN ckpt.chain_entries AS entry USING (key, seq)
+        FULL JOIN (SELECT * FROM ckpt.chain_entries WHERE NOT key ^@ 'sets/') AS entry USING (key, seq)
         WHERE manifest IS DISTINCT FROM jsonb_build_object('row', 16 * (due.seq + 1))""",
     "wrong_ledger": """
         SELECT key, checkpoint_id FROM ckpt.commits AS c JOIN streams USING (key)
@@ -54,6 +54,10 @@ STATE_CHECKS = {
     "lost_delete": """
         SELECT n FROM notes JOIN ckpt.cuts ON key = 'note/' || n
         WHERE epoch = 1 AND n < (SELECT max(n) FROM notes)""",
+    "wrong_sets": """
+        SELECT n FROM notes LEFT JOIN ckpt.checkpoint_members ON key = 'sets/' || n GROUP BY n
+        HAVING string_agg(checkpoint_id || ' ' || (verified_at IS NOT NULL), ', ' ORDER BY checkpoint_id)
+               IS DISTINCT FROM '2/0 false, 2/1 true'""",
     "wrong_count": """
         SELECT 'prune returned', pruned, 'and removed', commits + revisions + events + items + documents
         FROM removals WHERE pruned <> commits + revisions + events + items + documents

@@ -32,6 +32,10 @@ BEGIN
     ELSIF call ^@ 'manifest' THEN
         seen := jsonb_build_object('latest', (SELECT manifest_id FROM ckpt.manifest_latest(key, false)),
                                    'proven', (SELECT manifest_id FROM ckpt.manifest_latest(key)));
+        IF seen ->> 'latest' IS NOT NULL THEN
+            seen := seen || jsonb_build_object(
+                'lineage', ARRAY(SELECT manifest_id FROM ckpt.manifest_lineage(key, seen ->> 'latest')));
+        END IF;
     END IF;
     IF call IN ('cursor_advance_batch', 'watermark_advance', 'item_claim', 'source_check', 'told_done') THEN
         RETURN seen;

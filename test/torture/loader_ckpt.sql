@@ -40,16 +40,22 @@ CREATE PROCEDURE copy_rows(kind text, stream integer, key text, token numeric, r
                            next_values text[], batch jsonb) LANGUAGE plpgsql AS $$
 DECLARE
     last bigint := reached + cardinality(next_values);
+    landed bigint[];
 BEGIN
     IF kind = 'batch' THEN
-        INSERT INTO sink (stream, n, token, value)
-        SELECT stream, checkpoint_id, token, convert_from(payload, 'UTF8') FROM ckpt.batch_commit(batch);
-        IF FOUND THEN
+        WITH inserted AS (
+            INSERT INTO sink (stream, n, token, value)
+            SELECT stream, checkpoint_id, token, convert_from(payload, 'UTF8') FROM ckpt.batch_commit(batch)
+            RETURNING n)
+        SELECT array_agg(n ORDER BY n) INTO landed FROM inserted;
+        IF landed IS NOT NULL THEN
             INSERT INTO batches VALUES (stream);
+            ASSERT landed = ARRAY(SELECT checkpoint_id::bigint FROM ckpt.commit_range(key, landed[1], 1e18));
         END IF;
     ELSE
         IF kind = 'cursor' THEN
-            PERFORM ckpt.cursor_advance(key, reached, last, token, sha256(next_values::text::bytea), '1 s');
+            PERFORM ckpt.cursor_advance(key, reached, last, token, ckpt.fingerprint_agg(value), '1 s')
+            FROM unnest(next_values) AS value;
         ELSE
             CALL ckpt.bookmark_put(key, 'torture', 1, jsonb_build_object('row', last), token, version::bigint);
         END IF;
@@ -60,9 +66,15 @@ BEGIN
 END $$;
 
 CREATE FUNCTION chain_row() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    chain text := (SELECT key FROM streams WHERE stream = NEW.stream);
+    appended record := ckpt.chain_append(chain, jsonb_build_object('row', NEW.n), fencing_token => NEW.token);
 BEGIN
-    PERFORM ckpt.chain_append(key, jsonb_build_object('row', NEW.n), fencing_token => NEW.token)
-    FROM streams WHERE stream = NEW.stream;
+    ASSERT appended.head = (SELECT head FROM ckpt.chain_last(chain));
+    IF appended.seq > 0 THEN
+        ASSERT ARRAY[appended.prev_head, appended.head]
+             = ARRAY(SELECT head FROM ckpt.chain_range(chain, appended.seq - 1, appended.seq));
+    END IF;
     RETURN NULL;
 END $$;
 

@@ -27,6 +27,9 @@ class Manifests:
         sound, proven = self.sound()
         latest = (sound[-1] if sound else None, proven[-1] if proven else None)
         self.findings.refuse((call["latest"], call["proven"]) != latest, "wrong_latest")
+        needed = self.with_ancestors(sound[-1:])
+        lineage = [name for name in self.kept if name in needed]
+        self.findings.refuse(call.get("lineage", []) != lineage, "wrong_lineage")
         return event
 
     def sound(self):

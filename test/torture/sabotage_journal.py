@@ -106,6 +106,7 @@ SCENES = [
         "wrong_latest",
         [put("a"), report("a", False), update("manifest_data", "standing = 'sound'"), put("b", "a")],
     ),
+    ("wrong_lineage", [put("a"), put("b", "a"), update("manifest_data", "parent_seq = NULL"), put("c", "b")]),
     ("wrong_put", [put("a"), delete("manifest_data"), delete("manifest_doc_data"), put("a")]),
     ("wrong_report", [put("a"), report("a", True), forge({"id": "b"})]),
     ("wrong_manifests", [put("a"), delete("manifest_doc_data")]),

@@ -1,6 +1,8 @@
 CREATE EXTENSION ckpt CASCADE;
 CREATE EXTENSION amcheck;
 
+CALL ckpt.kind_create('public.backup', '{"required": ["id"], "properties": {"id": {"pattern": "^[a-z0-9-]+$"}}}');
+
 CREATE TABLE streams (stream integer PRIMARY KEY, kind text NOT NULL, key text NOT NULL);
 
 -- Drawn after the check or the takeover, so it tells the order in which they held the key.
@@ -45,6 +47,11 @@ BEGIN
     INSERT INTO notes VALUES (last + 1);
     PERFORM ckpt.cursor_advance('note/' || last + 1, 0, 1, 1);
     PERFORM ckpt.cut_put('note/' || last + 1, note_cut(epoch)) FROM generate_series(1, 2) AS epoch;
+    -- Of two checkpoint sets the second stays, and the verification of its controller is withdrawn.
+    PERFORM ckpt.set_register('sets/' || last + 1, checkpoint_set(n, stores => 1)) FROM generate_series(1, 2) AS n;
+    PERFORM ckpt.restore_record('sets/' || last + 1, verification(2, member)) FROM generate_series(0, 1) AS member;
+    PERFORM ckpt.restore_fail('sets/' || last + 1, '2/0', now());
+    CALL ckpt.set_retire('sets/' || last + 1, 'set-1');
     IF last > 0 THEN
         PERFORM ckpt.fence_check('note/' || last, 2);
         PERFORM ckpt.cut_ingest('note/' || last, record_key, NULL) FROM ckpt.cut_encode(note_cut(1));

@@ -4,6 +4,7 @@ import atexit
 import multiprocessing.util  # registers its exit handler, which waits for children, before ours
 import os
 import random
+import re
 import signal
 import time
 from contextlib import contextmanager
@@ -26,6 +27,7 @@ TICK_SECONDS = 0.05
 
 def create_schema(address, loader):
     with ckpt_test.connect_when_ready(address) as connection:
+        connection.execute(re.sub(r"(?m)^\\set .*", "", (HERE.parent / "lib/sets.sql").read_text()))
         for part in ("schema", "removals", "calls", "journal"):
             connection.execute((HERE / f"{part}.sql").read_text())
         for stream in STREAMS:
