@@ -111,7 +111,7 @@ class Checker(Findings):
             try:
                 with connection.transaction():
                     rows = connection.execute(query).fetchall()
-            except psycopg.errors.DataCorrupted as error:
+            except (psycopg.errors.DataCorrupted, psycopg.errors.InvalidParameterValue) as error:
                 self.found("unexpected_error", f"{error.diag.message_primary}, in the check for {anomaly}")
                 continue
             for row in rows:
