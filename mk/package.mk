@@ -1,7 +1,7 @@
 # Packages hold the last commit, not the working tree. Their version is filled in from ckpt.control.
 RELEASE = ckpt-$(EXTVERSION)
 
-.PHONY: dist deb test-packages
+.PHONY: dist deb test-packages test-minimal-root
 
 dist: ## write the PGXN archive to dist/
 	@scripts/install-packages git
@@ -16,3 +16,6 @@ test-packages: dist deb ## install the archive, the Debian package and a clone, 
 	@rm -rf build/packages && git clone --quiet --bare --no-hardlinks . build/packages/ckpt.git
 	@cp dist/$(RELEASE).zip dist/postgresql-*-ckpt_$(EXTVERSION)-*.deb build/packages
 	@$(SANDBOX) --need 'test pgxnclient unzip' --in build/packages -- test/run test/packaging/install.pl
+
+test-minimal-root: ## the same by the manual's commands, each on a minimal Debian (needs root; slow)
+	@test/packaging/minimal-root

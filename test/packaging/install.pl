@@ -27,8 +27,8 @@ sub install_and_use {
         ok(!has_extension($node, 'ckpt'), 'ckpt is absent at first');
         $install->();
         sql($node, "CREATE DATABASE $way");
-        my @lines = split /\n/, sql($node, slurp_file('test/packaging/main_job.sql'), db => $way);
-        is($lines[-1], 'KP001|KP003|f|{1,2,3,4}', 'the main job');
+        my $output = sql($node, '\i test/packaging/main_job.sql', db => $way);
+        is("$output\n", slurp_file('test/packaging/main_job.out'), 'the main job');
         runs(@$uninstall);
         is_deeply([ grep { -e } glob "$ENV{CKPT_BINDIR}/../lib/ckpt*" ], [], 'the library is removed again');
     };
