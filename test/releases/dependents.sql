@@ -7,7 +7,8 @@ CREATE TEMP VIEW uses (name, query) AS
            format(CASE prokind WHEN 'a' THEN 'SELECT ckpt.%I(%s)'
                                ELSE CASE prorettype WHEN 'void'::regtype THEN 'SELECT ckpt.%I(%s)::text'
                                                     ELSE 'SELECT * FROM ckpt.%I(%s)' END END,
-                  proname, (SELECT string_agg('NULL::' || type::regtype, ', ') FROM unnest(proargtypes) AS type))
+                  proname, (SELECT string_agg('NULL::' || replace(type::regtype::text, 'anyelement', 'integer'), ', ')
+                            FROM unnest(proargtypes) AS type))
     FROM routines WHERE NOT private AND prokind <> 'p' AND prorettype <> 'trigger'::regtype
     UNION ALL
     SELECT name::text, format('SELECT * FROM %s', name) FROM public_views;

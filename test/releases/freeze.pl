@@ -17,6 +17,13 @@ my ($dumped, $dump) = run_on($node, 'pg_dump');
 ok($dumped, 'pg_dump');
 check_copy('the database to freeze', $node, 'postgres', $columns);
 
+my @tables = split /\n/, sql($node, "SELECT tablename FROM pg_tables WHERE schemaname = 'ckpt'");
+is_deeply([ grep { $dump !~ /^COPY ckpt[.]$_ .*\n(?!\\[.]$)/m } @tables ],
+    [], 'the dump has rows of every table');
+isnt(sql($node, <<~'SQL'), 0, "a column has a user's kind");
+    SELECT count(*) FROM pg_attribute JOIN ckpt.user_kinds ON atttypid = kind::regtype
+    SQL
+
 my $dir = "$ENV{CKPT_OUT}/$version";
 mkdir $dir or die "$dir: $!\n";
 copy($_, $dir) or die "$_: $!\n" for "$scripts/ckpt--$version.sql", glob "$scripts/ckpt--*--$version.sql";

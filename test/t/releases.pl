@@ -37,12 +37,24 @@ sub updated {
     return $db, map { ($count{$_} > 0 ? 'extra ' : 'missing ') . $_ } grep { $count{$_} } sort keys %count;
 }
 
+# The database holds what the release's dump did. Since 0.2.0 that includes a user's kind, in both of its uses.
+sub check_release {
+    my ($name, $db, $release) = @_;
+    my $columns = slurp_file("test/releases/$release/views.txt");
+    check_copy($name, $node, $db, $columns);
+    return if $columns !~ /^user_kinds[.]/m;
+    is(state_of($node, "UPDATE runs SET $_ = '{}'", db => $db), '23514', "$name: the kind guards runs.$_")
+      for qw(doc other);
+    is(state_of($node, 'INSERT INTO runs TABLE runs', db => $db), '00000', "$name: and takes good documents");
+    return;
+}
+
 sub check_update {
     my ($release, $version)     = @_;
     my ($db,      @differences) = updated($release, $version);
     is_deeply(\@differences, [], "$release updated to $version is defined as a fresh install")
       or diag explain \@differences;
-    check_copy("$release updated to $version", $node, $db, slurp_file("test/releases/$release/views.txt"));
+    check_release("$release updated to $version", $db, $release);
 }
 
 my @releases = releases();
@@ -57,12 +69,7 @@ for my $release (@releases) {
         is(compare($frozen, $built), 0, basename($frozen) . ' is as it was released')
           or diag "Start a new version for this change, or if $release has not shipped: make freeze AGAIN=1";
     }
-    check_copy(
-        "the dump of $release",
-        $node,
-        restored($node, $release, $current),
-        slurp_file("$dir/views.txt")
-    );
+    check_release("the dump of $release", restored($node, $release, $current), $release);
 }
 check_update($_, $current) for grep { $_ ne $current } @releases;
 
