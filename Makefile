@@ -50,6 +50,10 @@ SANDBOX = scripts/sandbox
 
 include $(sort $(wildcard mk/*.mk))
 
+# PGXS has the recipes of these two.
+all: ## build the extension, as plain "make" does (PG_CONFIG= for another server)
+install: ## copy it into that server's folders (DESTDIR= to stage it)
+
 .PHONY: help
 help: ## list these targets
-	@sed -n 's/^\([a-z0-9-]*\):.* ## \(.*\)/\1\t\2/p' Makefile mk/*.mk | sort | expand -t 20
+	@scripts/help

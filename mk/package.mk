@@ -17,5 +17,5 @@ test-packages: dist deb ## install the archive, the Debian package and a clone, 
 	@cp dist/$(RELEASE).zip dist/postgresql-*-ckpt_$(EXTVERSION)-*.deb build/packages
 	@$(SANDBOX) --need 'test pgxnclient unzip' --in build/packages -- test/run test/packaging/install.pl
 
-test-minimal-root: ## the same by the manual's commands, each on a minimal Debian (needs root; slow)
+test-minimal-root: ## install all three by the manual's commands, on a minimal Debian (needs root; slow)
 	@test/packaging/minimal-root

@@ -5,7 +5,8 @@ SELECTED = $(foreach name,$(T),'$(name)')
 run_tests = scripts/install-packages server test && packages=$$(test/run --packages $(1)) && \
 	$(2) --need "$$packages" -- $(3) test/run $(1)
 
-.PHONY: deps test test-all test-sandbox accept psql installcheck ci-targets
+.PHONY: deps test test-all test-sandbox test-make accept psql installcheck
+CI_TARGETS += test-make
 
 deps: ## install what "make && make install" needs
 	@scripts/install-packages server
@@ -20,9 +21,9 @@ test-all: ## run the tests on each of PG_VERSIONS, with warnings as errors
 test-sandbox: ## check that the throwaway server leaves nothing behind
 	@prove test/packaging/sandbox.pl
 
-# Other files add their short runs to CI_TARGETS.
-ci-targets:
-	@echo $(CI_TARGETS)
+test-make: ## check the targets of 0.1.0, this help, and the groups of CI
+	@scripts/install-packages server test
+	@prove test/packaging/make.pl
 
 accept: ## take the output of the last run of T=NAME as expected
 	cp $(foreach name,$(or $(T),$(error name the tests: T=NAME)),build/out/results/$(name).out) expected/
