@@ -50,6 +50,15 @@ subtest 'META.json' => sub {
     ok($files{"ckpt-$version/$_"}, "$_ is in the archive") for @{ $meta->{provides}{ckpt} }{qw(file docfile)};
 };
 
+subtest 'the manual in the Debian package' => sub {
+    my $contents = runs('dpkg-deb', '--contents', $package);
+    is_deeply(
+        [ sort $contents =~ m{/usr/share/doc/[^/]+/(README\S+|docs/\S+[^/\n])$}mg ],
+        [ sort 'README.md', glob 'docs/*/*' ],
+        'every page has the name that the others link to'
+    );
+};
+
 runs(qw(make uninstall));
 
 # The client asks for sudo unless it can write there, though it puts nothing in it.
