@@ -1,6 +1,6 @@
 # The set-up in docs/operating/monitoring.md, the real exporter on loopback, and the alert rules on what it serves.
-# One exporter runs through all the changes, so that a series which outlives its cause is noticed. packages:
-# prometheus-sql-exporter prometheus
+# One exporter runs through all the changes, so that a series which outlives its cause is noticed.
+# packages: prometheus-sql-exporter prometheus
 use strict;
 use warnings;
 
