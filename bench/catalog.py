@@ -14,6 +14,13 @@ BARE_UPDATE = """UPDATE baseline.cursors SET checkpoint_id = :next, fencing_toke
 BOOKMARK_PUT = """CALL {}.bookmark_put(:key, 'postgres-cdc', 2,
                                        jsonb_build_object('slot', 'orders', 'lsn', :next::bigint), 7)"""
 
+# Tried in turn on a cursor at 1 whose fence is 7: the expected position, the token, and ckpt's SQLSTATE.
+CURSOR_MOVES = (1, 7, "00000"), (1, 7, "KP003"), (5, 7, "KP002"), (2, 6, "KP001"), (2, 8, "00000")
+
+
+def schemas(bench: Bench) -> list[str]:
+    return ["ckpt", "baseline"] if bench.runs_baselines else ["ckpt"]
+
 
 def under_load(call: str, clients: int, flush: bool) -> str:
     return f"{call}, {clients} client{'s' * (clients > 1)}, {'flush' if flush else 'no flush'}"
@@ -36,13 +43,7 @@ def create_bookmarks(bench: Bench, database: Database, schema: str) -> None:
 def check_cursor_baseline(database: Database) -> None:
     """The UPDATE must move a cursor exactly when cursor_advance does."""
     database.run("SELECT ckpt.cursor_advance('k', 0, 1, 7); INSERT INTO baseline.cursors VALUES ('k', 1, 7)")
-    for lap, token, state in (
-        (1, 7, "00000"),
-        (1, 7, "KP003"),
-        (5, 7, "KP002"),
-        (2, 6, "KP001"),
-        (2, 8, "00000"),
-    ):
+    for lap, token, state in CURSOR_MOVES:
         ours, theirs = (
             statement.replace("7", str(token))
             .replace(":key", "'k'")
@@ -95,13 +96,13 @@ def check_bookmark_baseline(database: Database) -> None:
 
 def bookmarks(clients: int, flush: bool, bench: Bench) -> Iterator[Row]:
     database = bench.new_database("catalog_baselines.sql")
-    schemas = ["ckpt", "baseline"] if bench.runs_baselines else ["ckpt"]
-    for schema in schemas:
+    for schema in schemas(bench):
         create_bookmarks(bench, database, schema)
     database.run("VACUUM ANALYZE")
     check_bookmark_baseline(database)
     loads = {
-        schema: Pgbench(bench, database, BOOKMARK_PUT.format(schema), clients, flush) for schema in schemas
+        schema: Pgbench(bench, database, BOOKMARK_PUT.format(schema), clients, flush)
+        for schema in schemas(bench)
     }
     times = bench.interleave(10, loads)
     for schema, load in loads.items():

@@ -36,9 +36,9 @@ def cpu_clock_of(pid: int) -> int:
 class Database:
     """One connection. The queries are the benchmark's own text."""
 
-    def __init__(self, name: str, cpu_clock: bool, user: str | None = None) -> None:
+    def __init__(self, name: str, cpu_clock: bool) -> None:
         self.name = name
-        self.connection = ckpt_test.connect(dbname=name, user=user, prepare_threshold=sys.maxsize)
+        self.connection = ckpt_test.connect(dbname=name, prepare_threshold=sys.maxsize)
         self.connection.prepared_max = 1000
         self.pid = self.connection.info.backend_pid
         self.clock = cpu_clock_of(self.pid) if cpu_clock else time.CLOCK_MONOTONIC
@@ -109,8 +109,8 @@ class Bench:
     def calls_per_turn(self, full: int, smoke: int) -> int:
         return self.size(full, smoke)
 
-    def connect(self, name: str, user: str | None = None) -> Database:
-        database = Database(name, self.cpu_clock, user)
+    def connect(self, name: str) -> Database:
+        database = Database(name, self.cpu_clock)
         self.cleanup.callback(database.connection.close)
         return database
 

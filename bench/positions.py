@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from random import Random
 
-from catalog import create_cursors, under_load
+from catalog import CURSOR_MOVES, create_cursors, schemas, under_load
 from harness import Bench, Database, expect
 from pgbench import FIRST_KEY, Pgbench, key_count, keys
 from results import Benchmark, Kind, Row, compare
@@ -52,19 +52,9 @@ def array_of(numbers: Iterable[int]) -> str:
     return "{" + ",".join(map(str, numbers)) + "}"
 
 
-def schemas(bench: Bench) -> list[str]:
-    return ["ckpt", "baseline"] if bench.runs_baselines else ["ckpt"]
-
-
 def check_batch_baseline(database: Database, partitions: str) -> None:
     """The UPDATE must move the cursors exactly when cursor_advance_batch does."""
-    for lap, token, state in (
-        (1, 7, "00000"),
-        (1, 7, "KP003"),
-        (5, 7, "KP002"),
-        (2, 6, "KP001"),
-        (2, 8, "00000"),
-    ):
+    for lap, token, state in CURSOR_MOVES:
         ours, theirs = (
             filled(statement, partitions=partitions, lap=lap, next=lap + 1, token=token)
             for statement in ADVANCE_BATCH.values()

@@ -75,8 +75,8 @@ class Side(Bench):
         libraries = "SELECT array_agg(DISTINCT probin) FROM pg_proc WHERE pronamespace = 'ckpt'::regnamespace"
         expect(database.value(f"{libraries} AND probin ~ 'ckpt'"), ["$libdir/ckpt-other"], "the library")
 
-    def connect(self, name: str, user: str | None = None) -> Database:
-        database = super().connect(name, user)
+    def connect(self, name: str) -> Database:
+        database = super().connect(name)
         self.share_core(database.pid)
         return database
 

@@ -82,11 +82,9 @@ def over_a_table(bench: Bench, database: Database, given: SchemaSet) -> Iterator
             for name, condition in conditions.items()
         },
     )
-    for name, beside, kind, target in ("fetch", "only fetching", Kind.TIME, 2), (
-        "text",
-        "doc::text",
-        Kind.SPEED,
-        3.5,
+    for name, beside, kind, target in (
+        ("fetch", "only fetching", Kind.TIME, 2),
+        ("text", "doc::text", Kind.SPEED, 3.5),
     ):
         row = compare("a user's kind in a scan", beside, kind, times["ckpt"], times[name], target)
         yield replace(row, part=Part(given.family, given.name))
