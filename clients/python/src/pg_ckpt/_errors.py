@@ -1,4 +1,4 @@
-"""The exceptions. psycopg raises a class that names a code for that SQLSTATE, on every connection."""
+"""The exceptions. A class with a code is what psycopg raises for that SQLSTATE, on every connection."""
 
 import psycopg
 

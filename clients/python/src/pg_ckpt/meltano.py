@@ -94,7 +94,7 @@ class StateBackend(StateStoreManager):
             except PositionMoved:
                 return self._read(db, key)
 
-        # The same text is this write's own, whose reply was lost, or as good as that.
+        # A conflict is harmless if the stored text is ours, as when the reply to an earlier try was lost.
         if (stored := self._run(put)).text != text:
             message = f"the state {state.state_id} was changed after this run had read it, and stays as it is"
             raise about(key, PositionMoved, message)

@@ -33,7 +33,8 @@ _MIRROR_SECONDS = 1
 _HELD_UP_SECONDS = 1
 _SEEKS_BEFORE_REJOINING = 10
 
-# Of a backlog, this much is taken at once, and shares one transaction and one question about the topics.
+# In a backlog, further batches share the first one's transaction and its check of the topics' ids: as many
+# as can be written in this time, up to this number.
 _AHEAD_SECONDS, _AHEAD_BATCHES = 0.2, 9
 
 
@@ -166,7 +167,7 @@ class Member:
                     break
 
     def pass_control_records(self) -> None:
-        """Else they would show as lag, and as lost records once retention had removed them."""
+        """Unless the cursor passes them, they show as lag, and as lost once retention has removed them."""
         if behind := [p for p in self.partitions.values() if p.ready and p.end > p.position.offset]:
             epochs = self.broker.leader_epochs(behind)
             self.store([], {p: Position(p.end, epoch) for p, epoch in zip(behind, epochs)})

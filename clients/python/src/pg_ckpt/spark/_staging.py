@@ -1,4 +1,4 @@
-"""The table in which one batch waits. Each task attempt marks its rows, and only the winners' count."""
+"""The table in which one batch waits. Only the rows of task attempts that Spark accepted are published."""
 
 import hashlib
 import re

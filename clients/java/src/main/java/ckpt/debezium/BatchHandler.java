@@ -116,7 +116,8 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
                 Long slotPosition = checkSource().slotPosition();
                 sourceConfirmed = true;
                 if (loaded.boundary() == 0 && slotPosition != null) {
-                    // The stream has started there. Once that is stored, a new slot is noticed.
+                    // The stream starts at the slot's position. Once that is stored, a later run
+                    // can tell if the slot was made anew.
                     loaded = new StreamPosition(slotPosition, loaded.lsn(), loaded.count());
                     seen = loaded.atBoundary();
                 }
@@ -185,7 +186,7 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
                                 : loaded.forResuming());
     }
 
-    /** By either sign, because a transformation can take away the other. */
+    /** Goes by the schema or the topic, because a transformation can change either. */
     private boolean isHeartbeat(SourceRecord record) {
         return record.valueSchema() != null
                         && "io.debezium.connector.common.Heartbeat"

@@ -49,7 +49,7 @@ final class LoaderProperties {
 
     static Settings of(Properties given) {
         Map<String, String> all = new HashMap<>(DEFAULTS);
-        // Only the first has the defaults of the Properties, and only the second its numbers.
+        // stringPropertyNames omits values that are not strings, and forEach omits the defaults.
         given.stringPropertyNames().forEach(name -> all.put(name, given.getProperty(name)));
         given.forEach((name, value) -> all.put(name.toString(), value.toString()));
         all.putAll(FORCED);

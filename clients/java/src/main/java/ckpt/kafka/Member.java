@@ -42,7 +42,8 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
     private static final Duration MIRROR = Duration.ofSeconds(1);
     private static final Duration HELD_UP = Duration.ofSeconds(1);
 
-    // Of a backlog, this much shares one transaction and one question about the topics.
+    // In a backlog, polls share one transaction and one check of the topics' ids: as many as can be
+    // written in this time, up to this number.
     private static final Duration SHARED_SPAN = Duration.ofMillis(200);
     private static final int MOST_SHARING_POLLS = 10;
 
@@ -267,7 +268,7 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         // The failed poll may have dropped other partitions' records.
         List<Partition> refused = select(p -> p.ready && error.partitions().contains(p.place));
         partitions.values().forEach(this::hold);
-        // A partition that is not ready has been sent to a mere placeholder, or is read again.
+        // An error about a partition that was not ready is not about its stored position.
         if (refused.isEmpty()) {
             return;
         }
