@@ -1,4 +1,4 @@
-"""What the tests of the examples share: running one as a process, and stopping it at a chosen row."""
+"""What the tests of clients and examples share: running one as a process, and holding it at a chosen row."""
 
 import contextlib
 import os
@@ -14,7 +14,10 @@ AT_INSERT, AT_COMMIT = 1, 2
 
 
 def create_sink(db, page, table, gate_row):
-    """Makes the table as the manual does, but with no primary key to stop a duplicate, and with two gates."""
+    """Makes the page's table without its primary key, which would hide a duplicate.
+
+    A row for which gate_row holds waits while closed_gate is held: AT_INSERT or AT_COMMIT says where.
+    """
     text = pathlib.Path(page).read_text()
     start = text.index(f"CREATE TABLE {table} ")
     db.execute(text[start : text.index(";", start)])

@@ -5,7 +5,6 @@ use warnings;
 
 use Ckpt::Backup qw(view_columns);
 use Ckpt::Test   qw(:all);
-use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $blue  = new_node('blue', bare => 1, install_path => $ENV{CKPT_PREFIX_16}, allows_streaming => 'logical');

@@ -1,5 +1,4 @@
 -- Deep lineages, long histories and large documents. Work is counted in rows and pages, and never timed.
-\i test/lib/helpers.sql
 \i test/lib/compact.sql
 \i test/lib/manifests.sql
 

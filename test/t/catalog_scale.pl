@@ -4,7 +4,6 @@ use warnings;
 
 use Ckpt::Test qw(:all);
 use JSON::PP   qw(decode_json);
-use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_node('main', conf => 'autovacuum = off');

@@ -121,25 +121,23 @@ class Gaps(KafkaCase):
             self.db.execute(repair)
             self.assert_loads(consumer := self.start())
 
-    @only_in("python", "a setting of confluent-kafka")
-    def test_old_style_reset_setting_is_overruled(self):
+    def lose_records_past_the_cursor(self):
         self.create_topic(1)
         self.produce(5)
         self.assert_loads(consumer := self.start())
         self.stop(consumer)
         self.send(10)
         self.delete_below(9)
+
+    @only_in("python", "a setting of confluent-kafka")
+    def test_old_style_reset_setting_is_overruled(self):
+        self.lose_records_past_the_cursor()
         consumer = self.start(default_topic_config={"auto.offset.reset": "earliest"})
         self.assertIn("cursor_skip", self.repair_named_by(consumer, "PositionLost"))
 
     @only_in("python", "librdkafka reports a loss only once")
     def test_loss_is_reported_although_its_event_was_dropped(self):
-        self.create_topic(1)
-        self.produce(5)
-        self.assert_loads(consumer := self.start())
-        self.stop(consumer)
-        self.send(10)
-        self.delete_below(9)
+        self.lose_records_past_the_cursor()
         for self.protocol in PROTOCOLS:
             with self.subTest(self.protocol), mock.patch.dict(os.environ, FAIL_FIRST_POLL="1"):
                 consumer = self.start()
