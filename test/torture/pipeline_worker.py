@@ -58,7 +58,7 @@ class PipelineWorker(Requester):
         keys = [move["key"] for move in moves]
         if self.chance(0.2):
             self.submit(self.source_check(keys[0]))
-        # The contract rules out a deadlock only for a batch that comes first.
+        # The manual rules out a deadlock only for a batch that comes first.
         self.submit(advance, *(map(self.source_check, keys) if self.chance(0.2) else ()))
         for move in moves:
             self.situation[move["key"]]["position"] = move["target"]

@@ -1,4 +1,4 @@
-"""Plays a key's committed calls again, in the order in which they held it, against the contract's rules."""
+"""Plays a key's committed calls again, in the order in which they held it, against the manual's rules."""
 
 from replay_events import Events
 from replay_items import Items
