@@ -29,7 +29,7 @@ accept: ## take the output of the last run of T=NAME as expected
 	cp $(foreach name,$(or $(T),$(error name the tests: T=NAME)),build/out/results/$(name).out) expected/
 
 psql: ## open a prompt on a throwaway server
-	@$(SANDBOX) --server --interactive -- psql
+	@$(SANDBOX) --server --interactive -- scripts/prompt
 
 installcheck: ## test the installed extension on the running server that PGHOST and PGPORT name
 	PATH='$(bindir)':"$$PATH" CKPT_PGXS='$(PGXS)' test/run $(or $(SELECTED),regress isolation conformance)
