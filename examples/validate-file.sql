@@ -1,6 +1,7 @@
 -- Validates a JSON file on the client's machine. Exits with 0 if it is valid, and otherwise says why not.
 --   psql -X -q -v kind=checkpoint_set -v file=manifest.json -f examples/validate-file.sql
 --   psql -X -q -v schema=manifest.schema.json -v file=manifest.json -f examples/validate-file.sql
+-- Connect to any database that has ckpt, such as the one of "make psql". Nothing is written to it.
 -- The kind may be one of your own. A schema file may come with -v refs=FILE, -v draft=07 and -v formats=on.
 \set ON_ERROR_STOP on
 \set SHOW_CONTEXT never

@@ -15,6 +15,7 @@ ROWS = "SELECT count(*) FROM clicks"
 
 def show_partitions(db: Connection) -> None:
     query = "SELECT key, holder, checkpoint_id FROM ckpt.status ORDER BY key"
+    print("Each partition is leased to a consumer, which is named by its host, its process and a random id:")
     for key, holder, offset in db.execute(query):
         print(f"    {key}  held by {holder}  next offset {offset}")
 
