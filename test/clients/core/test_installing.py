@@ -46,6 +46,12 @@ class Installing(unittest.TestCase):
         self.assertEqual(wheel.name, f"pg_ckpt-{version}-py3-none-any.whl")
         self.assert_runs_the_manual(wheel)
 
+    def test_the_licence_is_the_projects(self):
+        """It is a copy, because flit refuses a link that leads out of the package's folder."""
+        self.assertEqual(
+            pathlib.Path("clients/python/LICENSE").read_text(), pathlib.Path("LICENSE").read_text()
+        )
+
     def test_from_git(self):
         repository = self.folder / "ckpt"
         shutil.copytree(".", repository, symlinks=True, ignore=shutil.ignore_patterns("node_modules", "test"))
