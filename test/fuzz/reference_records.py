@@ -1,4 +1,7 @@
-"""Decoders of cuts, chain records and bookmarks, written from docs/producers/formats.md. A refusal is its SQLSTATE."""
+"""Decoders of cuts, chain records and bookmarks, written from docs/producers/formats.md.
+
+A refusal is its SQLSTATE.
+"""
 
 import io
 import json

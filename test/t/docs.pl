@@ -37,7 +37,9 @@ for my $page ($ENV{PAGE} || grep { -f } 'README.md', glob 'docs/*/*.md') {
 }
 
 my ($consumer) = grep { $_->{language} eq 'python' } code_blocks('README.md');
-ok(index(slurp_file('docs/guides/kafka.md'), $consumer->{text}) >= 0,
-    "the README's consumer is the guide's, which make test-kafka runs");
+ok(
+    index(slurp_file('docs/guides/kafka.md'), $consumer->{text}) >= 0,
+    "the README's consumer is the guide's, which make test-kafka runs"
+);
 
 done_testing();
