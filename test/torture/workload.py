@@ -4,8 +4,8 @@ import atexit
 import multiprocessing.util  # registers its exit handler, which waits for children, before ours
 import os
 import random
-import re
 import signal
+import subprocess
 import time
 from contextlib import contextmanager
 from functools import partial
@@ -27,7 +27,8 @@ TICK_SECONDS = 0.05
 
 def create_schema(address, loader):
     with ckpt_test.connect_when_ready(address) as connection:
-        connection.execute(re.sub(r"(?m)^\\set .*", "", (HERE.parent / "lib/sets.sql").read_text()))
+        load_sets = ["psql", "-Xq", "--set=ON_ERROR_STOP=on", "--file", HERE.parent / "lib/sets.sql", address]
+        subprocess.run(load_sets, check=True)
         for part in ("schema", "removals", "calls", "journal"):
             connection.execute((HERE / f"{part}.sql").read_text())
         for stream in STREAMS:
