@@ -3,7 +3,8 @@
 .PHONY: test-java test-kafka-java test-debezium bench-clients bench-clients-smoke
 CI_TARGETS += test-java test-kafka-java test-debezium bench-clients-smoke
 
-free_port = python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+free_port = scripts/install-packages python3 >&2 && \
+	python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
 
 # $(call with_java,PYTHON REQUIREMENTS,SANDBOX OPTIONS) COMMAND: as with_python, and with the library compiled.
 # JDBC has no Unix sockets, so this server also listens on a free loopback port.
