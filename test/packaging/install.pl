@@ -14,6 +14,8 @@ my ($package) = glob "$ENV{CKPT_IN}/postgresql-*-ckpt_$version-*.deb";
 my $scratch   = PostgreSQL::Test::Utils::tempdir_short();
 my $node      = new_node('main', bare => 1);
 
+local $ENV{MAKEFLAGS} = '--jobs=2';
+
 sub runs {
     my (@command) = @_;
     my ($ok, $output) = run_on($node, @command);
@@ -97,7 +99,9 @@ install_and_use(
             'the build needs only gcc, with portable flags'
         );
         runs(@make, 'install');
-        local $ENV{T} = $ENV{T} // 'regress isolation';
+
+        # A sample for pg_regress and for the isolation tester, since "make test" runs them all.
+        local $ENV{T} = $ENV{T} // 'fence lease_waits user_kind_names';
         like(runs(@make, 'installcheck'), qr/^[1-9]\d* passed, 0 failed$/m, 'installcheck runs tests');
         is(runs('git', '-C', "$scratch/a clone", 'status', '--short'), '', 'git ignores what that left');
     },
