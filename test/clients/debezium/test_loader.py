@@ -171,6 +171,15 @@ class OnCall(LoaderCase):
         self.assert_exits(engine, 0)
         self.assertEqual(self.loaded(), [("c", 1)])
 
+    def test_retries_55000_from_the_driver_but_not_from_the_server(self):
+        settings = {"snapshot_mode": "no_data", "transforms": "fail", "transforms_fail_type": "FailsOnce"}
+        self.until_streaming(engine := self.start(**settings, transforms_fail_by="server"))
+        expected = self.insert(1, 2)
+        self.assertIn("lastval is not yet defined", self.last_words(engine))
+
+        self.assert_loads(engine := self.start(**settings, transforms_fail_by="driver"), expected)
+        self.assertRegex(engine.log(), "retrying after 08006: .* inactive copy")
+
     def test_refuses_another_server_and_a_slot_that_has_lost_changes(self):
         # So that the one stored offset has neither a snapshot nor a commit before it.
         self.until_streaming(engine := self.start(snapshot_mode="no_data", heartbeat_interval_ms=0))
