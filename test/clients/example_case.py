@@ -5,12 +5,14 @@ import os
 import pathlib
 import signal
 import subprocess
+import sys
 import tempfile
 import unittest
 
 from ckpt_test import TIMEOUT_SECONDS, connect, value, wait_until
 
 AT_INSERT, AT_COMMIT = 1, 2
+LOG_LINES = 100
 
 
 def create_sink(db, page, table, gate_row):
@@ -68,12 +70,24 @@ class Process(subprocess.Popen):
 
 
 class ExampleCase(unittest.TestCase):
+    def run(self, result):
+        """A wait that timed out says little without the logs of the processes."""
+        self.processes = []
+        errors = len(result.errors)
+        super().run(result)
+        if len(result.errors) > errors:
+            for process in self.processes:
+                lines = process.log().splitlines()[-LOG_LINES:]
+                print(f"---- the log of process {process.pid}", *lines, sep="\n", file=sys.stderr)
+        return result
+
     def setUp(self):
         self.db = self.enterContext(connect())
         self.key = f"example/{self.id()}"
 
     def spawn(self, command, **environment):
         process = Process(command, {"PGUSER": "loader"} | environment)
+        self.processes.append(process)
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
         return process
