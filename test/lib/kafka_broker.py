@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 
 from ckpt_test import TIMEOUT_SECONDS, free_ports, wait_until
-from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Producer, TopicCollection, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 from jvm import java, short_lived
 
@@ -86,6 +86,9 @@ class Broker:
 
         def has_leaders():
             try:
+                # The broker learns of a topic after its creation has returned. librdkafka keeps an answer
+                # of "no leader" from that moment until something else makes it ask again.
+                self.admin.describe_topics(TopicCollection([name]))[name].result()
                 return self.ends(name, partitions)
             except KafkaException:
                 return None

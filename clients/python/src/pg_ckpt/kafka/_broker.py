@@ -103,6 +103,7 @@ class Broker:
             tolerate(error.args[0])
 
     def leader_epochs(self, partitions: list[Partition]) -> list[int | None]:
+        """Goes by cached leaders. After a failure, topic_ids refreshes them."""
         places = [TopicPartition(p.topic, p.number) for p in partitions]
         futures = self._admin.list_offsets(
             {place: OffsetSpec.latest() for place in places}, request_timeout=_WAIT_SECONDS
