@@ -1,4 +1,4 @@
-"""Three consumers on 48 partitions, through kills, freezes and a crash of the database."""
+"""Groups of consumers, through kills, freezes and a crash of the database."""
 
 import itertools
 import os
@@ -106,3 +106,30 @@ class Kip848(GroupScenario, KafkaCase):
 @only_in("java", "needs both clients")
 class BothLanguages(GroupScenario, KafkaCase):
     protocol, clients = "kip848", ["java", "python"]
+
+
+@only_in("java", "Kafka's Java consumer takes these partitions away without a callback")
+class Expelled(KafkaCase):
+    protocol = "kip848"
+
+    def start(self):
+        return super().start(max_poll_interval_ms=4000)
+
+    def holders(self):
+        return [holder and int(holder.split()[1]) for holder in self.status("holder")]
+
+    def test_while_more_partitions_were_on_their_way(self):
+        self.create_topic(4)
+        slow, leaving = self.start(), self.start()
+        slow.until(lambda: set(self.holders()) == {slow.pid, leaving.pid}, "a rebalance")
+        with connect() as keeper, keeper.transaction():
+            keeper.execute("LOCK TABLE records")
+            self.produce(1, partitions=[self.holders().index(slow.pid)])
+            self.until_blocked_by(keeper.info.backend_pid, slow)
+            leaving.terminate()
+            successor = self.start()
+            successor.until_logged("waits after")
+        slow.until(lambda: set(self.holders()) == {slow.pid, successor.pid}, "the slow one to be back")
+        self.produce(5)
+        self.assert_loads(slow)
+        self.stop(slow)

@@ -101,17 +101,40 @@ final class Broker<K, V> implements AutoCloseable {
     }
 
     void pauseAssigned(Collection<TopicPartition> places) {
-        consumer.pause(places);
-        // A partition with no position would make poll throw, paused or not.
-        places.forEach(place -> consumer.seek(place, 0));
+        for (TopicPartition place : places) {
+            pause(place);
+            // A partition with no position would make poll throw, paused or not.
+            unlessLost(place, () -> consumer.seek(place, 0));
+        }
     }
 
-    void readFromPosition(Partition partition) {
+    void pause(TopicPartition place) {
+        unlessLost(place, () -> consumer.pause(List.of(place)));
+    }
+
+    /** Returns false if the partition is no longer assigned. */
+    boolean readFromPosition(Partition partition) {
         Position position = partition.position;
-        consumer.seek(
+        var offset = new OffsetAndMetadata(position.offset(), position.leaderEpoch(), "");
+        return unlessLost(
                 partition.place,
-                new OffsetAndMetadata(position.offset(), position.leaderEpoch(), ""));
-        consumer.resume(List.of(partition.place));
+                () -> {
+                    consumer.seek(partition.place, offset);
+                    consumer.resume(List.of(partition.place));
+                });
+    }
+
+    /** With group.protocol=consumer, another thread can clear the assignment at any moment. */
+    private boolean unlessLost(TopicPartition place, Runnable call) {
+        try {
+            call.run();
+            return true;
+        } catch (IllegalStateException error) {
+            if (consumer.assignment().contains(place)) {
+                throw error;
+            }
+            return false;
+        }
     }
 
     /** Asks at once, and waits for the answer only when it is wanted. */

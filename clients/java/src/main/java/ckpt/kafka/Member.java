@@ -98,6 +98,8 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
 
     void step() throws SQLException, IOException {
         writing = false;
+        // A member that is expelled just as it is given partitions loses those without a callback.
+        partitions.keySet().retainAll(broker.consumer.assignment());
         try {
             // Polling goes on while the database is away, or the group would expel this member.
             if (passed(retryAt)) {
@@ -122,7 +124,7 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
 
     private void hold(Partition partition) {
         partition.ready = false;
-        broker.consumer.pause(List.of(partition.place));
+        broker.pause(partition.place);
     }
 
     /** Deals with an error that need hold up only one partition. */
@@ -200,8 +202,7 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
                 broker.proveMembership(partition);
             }
             keys.take(partition, topicId, broker::firstPosition);
-            broker.readFromPosition(partition);
-            partition.ready = true;
+            partition.ready = broker.readFromPosition(partition);
         } catch (CkptException.OtherSource error) {
             throw Repairs.topicRecreated(partition, topicId);
         } catch (SQLException error) {
