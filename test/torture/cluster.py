@@ -25,6 +25,9 @@ from server import (
 ETCD_PORT, ETCD_PEER_PORT, FIRST_API_PORT, FIRST_SERVER_PORT = 23790, 23800, 28010, 25430
 PASSWORD = secrets.token_hex(16)
 
+OWN_TIMELINE = "SELECT ('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::int"
+STREAMED_TIMELINE = "SELECT received_tli FROM pg_stat_wal_receiver"
+
 REPLICATION_SETTINGS = {
     "wal_retrieve_retry_interval": "500ms",
     "wal_keep_size": "16MB",
@@ -202,7 +205,13 @@ class Cluster:
             "SELECT array_agg(sync_state ORDER BY sync_state) FROM pg_stat_replication"
             " WHERE state = 'streaming' AND application_name <> 'pg_basebackup'"
         )
-        return primary if states == ["async", "sync" if synchronous else "async"] else None
+        if states != ["async", "sync" if synchronous else "async"]:
+            return None
+        # A former primary that is not rewound yet also streams for a moment, up to the end of its timeline.
+        timelines = {
+            node.value(OWN_TIMELINE if node is primary else STREAMED_TIMELINE) for node in self.nodes
+        }
+        return primary if len(timelines) == 1 else None
 
     def set_synchronous(self, on):
         def accepted():
