@@ -6,6 +6,7 @@ import random
 import signal
 import time
 import unittest
+from collections import Counter
 
 from ckpt_test import connect, wait_until
 from kafka_case import CLIENT, KafkaCase, only_in
@@ -121,7 +122,7 @@ class Expelled(KafkaCase):
     def test_while_more_partitions_were_on_their_way(self):
         self.create_topic(4)
         slow, leaving = self.start(), self.start()
-        slow.until(lambda: set(self.holders()) == {slow.pid, leaving.pid}, "a rebalance")
+        slow.until(lambda: Counter(self.holders()) == {slow.pid: 2, leaving.pid: 2}, "a rebalance")
         with connect() as keeper, keeper.transaction():
             keeper.execute("LOCK TABLE records")
             self.produce(1, partitions=[self.holders().index(slow.pid)])
