@@ -8,9 +8,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.RejectedExecutionException;
 
 /** The same as ScenarioLoader on a plain engine, whose properties name its offset store. */
 public final class ScenarioEngine {
+    private static volatile boolean closing;
+
     private ScenarioEngine() {}
 
     private static void handle(
@@ -32,6 +35,11 @@ public final class ScenarioEngine {
         committer.markBatchFinished();
     }
 
+    /** Debezium reports a close that comes between a poll and its conversion as a failure. */
+    private static boolean isCutShortByClose(Throwable error) {
+        return closing && error instanceof RejectedExecutionException;
+    }
+
     public static void main(String[] arguments) throws IOException {
         CompletableFuture<Void> ended = new CompletableFuture<>();
         var engine =
@@ -39,7 +47,7 @@ public final class ScenarioEngine {
                         .using(Programs.properties(arguments[0]))
                         .using(
                                 (success, message, error) -> {
-                                    if (success) {
+                                    if (success || isCutShortByClose(error)) {
                                         ended.complete(null);
                                     } else {
                                         ended.completeExceptionally(error);
@@ -53,6 +61,7 @@ public final class ScenarioEngine {
                     return ended.join();
                 },
                 () -> {
+                    closing = true;
                     try {
                         engine.close();
                     } catch (IOException error) {
