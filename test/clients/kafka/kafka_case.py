@@ -131,6 +131,10 @@ class KafkaCase(ExampleCase):
         query = f"SELECT {column} FROM ckpt.status WHERE starts_with(key, %s) ORDER BY length(key), key"
         return [found for (found,) in self.db.execute(query, (self.key_of(""),))]
 
+    def holders(self):
+        """The process id of each partition's holder, or None where it has none."""
+        return [holder and int(holder.split()[1]) for holder in self.status("holder")]
+
     def group_offsets(self):
         futures = self.broker.admin.list_consumer_group_offsets([ConsumerGroupTopicPartitions(self.group)])
         return [

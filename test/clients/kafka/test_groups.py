@@ -38,10 +38,6 @@ class GroupScenario:
 
         wait_until(fed, what)
 
-    def holders(self):
-        """The process id of each partition's holder."""
-        return [int(holder.split()[1]) for holder in self.status("holder") if holder]
-
     def settle(self, members):
         """Waits until exactly these share the partitions, and every partition has moved since."""
         pids = {member.pid for member in members}
@@ -115,9 +111,6 @@ class Expelled(KafkaCase):
 
     def start(self):
         return super().start(max_poll_interval_ms=4000)
-
-    def holders(self):
-        return [holder and int(holder.split()[1]) for holder in self.status("holder")]
 
     def test_while_more_partitions_were_on_their_way(self):
         self.create_topic(4)
