@@ -32,7 +32,7 @@ include mk/toolchain.make
 -include $(SOURCES:.c=.d)
 
 # Validation is many short calls between these files, which gain from more inlining and from skipping the PLT.
-src/check/walk.o src/check/repeats.o src/format/rocketmq/checkpoint.o: \
+src/document/walk.o src/document/repeats.o src/producer/rocketmq/checkpoint.o: \
 	override CFLAGS += -O3 -fno-semantic-interposition -fno-plt $(EXTRA_CFLAGS)
 endif
 

@@ -9,8 +9,8 @@
 #include "gate/event.h"
 #include "gate/share.h"
 #include "kind/kinds.h"
-#include "schema/pattern.h"
-#include "state/commit.h"
+#include "schema/pattern/pattern.h"
+#include "state/cursor/commit.h"
 
 PG_MODULE_MAGIC;
 

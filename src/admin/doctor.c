@@ -11,7 +11,7 @@
 
 #include "admin/tables.h"
 #include "gate/access.h"
-#include "state/step.h"
+#include "state/bookmark/step.h"
 #include "store/extension.h"
 
 static NullableDatum

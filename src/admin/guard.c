@@ -7,8 +7,8 @@
 #include "utils/rel.h"
 
 #include "gate/access.h"
-#include "state/chain.h"
-#include "state/step.h"
+#include "state/bookmark/step.h"
+#include "state/chain/chain.h"
 
 /*
  * Privileges alone would not do: pg_write_all_data has them all. An admin may insert, so as to restore a

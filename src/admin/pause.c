@@ -5,7 +5,7 @@
 #include "gate/event.h"
 #include "gate/gate.h"
 #include "gate/share.h"
-#include "state/cursor.h"
+#include "state/cursor/cursor.h"
 
 /* Where the pipeline stands, for the event. */
 static Datum

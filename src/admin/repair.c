@@ -3,9 +3,9 @@
 
 #include "gate/event.h"
 #include "gate/gate.h"
-#include "state/bookmark.h"
-#include "state/cursor.h"
-#include "state/ledger.h"
+#include "state/bookmark/bookmark.h"
+#include "state/cursor/cursor.h"
+#include "state/cursor/ledger.h"
 
 /* A mistyped name must neither look like a repair nor become a key. */
 static void

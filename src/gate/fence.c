@@ -8,7 +8,7 @@ fence_set(Key *key, FenceSource source, uint64 token)
 {
     if (source != FENCE_NONE && fence_source(key) == FENCE_NONE)
         key_require_claims_seen(key);
-    key_set_standing(key, key_mode(key), source, token);
+    key_set_state(key, key_mode(key), source, token);
     row_set(&key->row, KEY_HOLDER, NONE);
 }
 

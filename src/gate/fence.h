@@ -2,7 +2,7 @@
 #ifndef CKPT_GATE_FENCE_H
 #define CKPT_GATE_FENCE_H
 
-#include "gate/standing.h"
+#include "gate/key_state.h"
 
 /* Also ends any lease. A key that may have no fence yet must have been locked by key_lock_alone. */
 void fence_set(Key *key, FenceSource source, uint64 token);

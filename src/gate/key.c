@@ -7,7 +7,7 @@
 #include "utils/snapmgr.h"
 
 #include "gate/key.h"
-#include "gate/standing.h"
+#include "gate/key_state.h"
 #include "store/wait.h"
 
 Table key_table = {
@@ -66,7 +66,7 @@ set_found(Key *key, bool found)
     if (found)
         return;
     ROW_BUILD(&key->row, &key_table, some(key->datum),
-              some(CharGetDatum(standing_letter(KEY_RUNNING, FENCE_NONE))));
+              some(CharGetDatum(key_state_letter(KEY_RUNNING, FENCE_NONE))));
     row_set(&key->row, KEY_BOOKMARK_REVISION, some(Int64GetDatum(0)));
     row_set(&key->row, KEY_HAS_BOOKMARK, some(BoolGetDatum(false)));
     row_set(&key->row, KEY_CHAIN_LENGTH, some(Int64GetDatum(0)));

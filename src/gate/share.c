@@ -5,8 +5,8 @@
 #include "utils/resowner.h"
 
 #include "gate/item_table.h"
+#include "gate/key_state.h"
 #include "gate/share.h"
-#include "gate/standing.h"
 #include "store/wait.h"
 
 /*

@@ -10,7 +10,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
-#include "gate/standing.h"
+#include "gate/key_state.h"
 #include "gate/token.h"
 #include "store/wait.h"
 

@@ -2,14 +2,14 @@
 
 #include "utils/fmgrprotos.h"
 
-#include "check/export.h"
-#include "format/krabka/chain.h"
-#include "format/krabka/cut.h"
-#include "format/laminar/batch.h"
-#include "format/rocketmq/capabilities.h"
-#include "format/rocketmq/checkpoint.h"
+#include "document/export.h"
 #include "kind/kinds.h"
 #include "kind/user_kinds.h"
+#include "producer/krabka/chain.h"
+#include "producer/krabka/cut.h"
+#include "producer/laminar/batch.h"
+#include "producer/rocketmq/capabilities.h"
+#include "producer/rocketmq/checkpoint.h"
 #include "value/text.h"
 
 /* Room for the struct of any kind. */

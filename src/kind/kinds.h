@@ -2,7 +2,7 @@
 #ifndef CKPT_KIND_KINDS_H
 #define CKPT_KIND_KINDS_H
 
-#include "check/walk.h"
+#include "document/walk.h"
 #include "kind/programs.h"
 
 typedef struct Kind

@@ -5,10 +5,10 @@
 #include "utils/builtins.h"
 #include "utils/rel.h"
 
-#include "format/rocketmq/capabilities.h"
 #include "kind/domain.h"
 #include "kind/kind_call.h"
 #include "kind/schema_call.h"
+#include "producer/rocketmq/capabilities.h"
 #include "value/json.h"
 #include "value/sql_function.h"
 

@@ -3,8 +3,9 @@
 #include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
-#include "schema/plan.h"
-#include "schema/report.h"
+#include "schema/plan/plan.h"
+#include "schema/report/report.h"
+#include "schema/schema.h"
 #include "value/text.h"
 
 /* For merging, in nodes and names handled. */

@@ -2,21 +2,8 @@
 #ifndef CKPT_SCHEMA_SCHEMA_H
 #define CKPT_SCHEMA_SCHEMA_H
 
-#include "check/violation.h"
-#include "schema/draft.h"
-
-/* Of a schema and its refs together, as jsonb stores them. */
-#define SCHEMA_MAX_BYTES (16 * 1024 * 1024)
-
-typedef struct SchemaSource
-{
-    RawValue schema;
-    RawValue refs;     /* an object from URIs to schemas, or RAW_ABSENT */
-    SchemaDraft draft; /* applies where $schema does not say */
-    bool formats;
-} SchemaSource;
-
-typedef struct SchemaProgram SchemaProgram;
+#include "document/violation.h"
+#include "schema/base/program.h"
 
 /*
  * Builds the program in CurrentMemoryContext, and frees it when that context is reset or deleted. It keeps no

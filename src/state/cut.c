@@ -2,8 +2,8 @@
 
 #include "utils/memutils.h"
 
-#include "format/krabka/cut.h"
 #include "gate/gate.h"
+#include "producer/krabka/cut.h"
 #include "state/cut.h"
 #include "value/digest.h"
 #include "value/json.h"

@@ -5,8 +5,8 @@
 #include "utils/memutils.h"
 
 #include "gate/gate.h"
-#include "state/chain.h"
-#include "state/entries.h"
+#include "state/chain/chain.h"
+#include "state/cursor/entries.h"
 
 typedef void AddRows(FunctionCallInfo fcinfo, const Row *row);
 

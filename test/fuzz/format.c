@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 #include "codec/utf8.h"
-#include "schema/format_checks.h"
-#include "schema/format_label.h"
+#include "schema/formats/checks.h"
+#include "schema/formats/label.h"
 
 /* clang-format off */
 #define LEAP_YEAR "(\\d\\d(0[48]|[2468][048]|[13579][26])|([02468][048]|[13579][26])00)"

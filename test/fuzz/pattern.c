@@ -5,7 +5,7 @@
 #include "target.h"
 
 #include "codec/utf8.h"
-#include "schema/pattern_match.h"
+#include "schema/pattern/match.h"
 
 static void *blocks[4096];
 static size_t block_count;

@@ -1,0 +1,58 @@
+/*
+ * A key's fence, and whether the key runs.
+ *
+ * During an update some connections still have the library of 0.1.0, which refuses a table with another
+ * column. So a pause is kept in the fence's own two: as a letter in fence_source which that library takes for
+ * a fence that no token passes, and as a minus sign on the token, from which it can derive no lease.
+ */
+#ifndef CKPT_GATE_KEY_STATE_H
+#define CKPT_GATE_KEY_STATE_H
+
+#include "gate/key.h"
+
+typedef enum FenceSource
+{
+    FENCE_NONE,
+    FENCE_OUTSIDE,
+    FENCE_LEASE,
+    FENCE_VOID, /* the last lease's token no longer passes, and nor does any other */
+    FENCE_SOURCES
+} FenceSource;
+
+typedef enum KeyMode
+{
+    KEY_RUNNING,
+    KEY_PAUSED,
+    KEY_DROPPED /* and so paused too */
+} KeyMode;
+
+char key_state_letter(KeyMode mode, FenceSource source);
+
+FenceSource fence_source(const Key *key);
+KeyMode key_mode(const Key *key);
+
+/* NO_TOKEN for a key without a fence. */
+uint64 fence_token(const Key *key);
+
+/* The caller has locked the key, and saves it. */
+void key_set_state(Key *key, KeyMode mode, FenceSource source, uint64 token);
+void key_set_mode(Key *key, KeyMode mode);
+
+/* False for a key that has never been used, or was dropped. */
+static inline bool
+key_is_listed(const Key *key)
+{
+    return key->exists && key_mode(key) != KEY_DROPPED;
+}
+
+/* Raises KP008. */
+void raise_paused(Span key, KeyMode mode) __attribute__((noreturn));
+
+static inline void
+key_require_running(const Key *key)
+{
+    if (key_mode(key) != KEY_RUNNING)
+        raise_paused(key->name, key_mode(key));
+}
+
+#endif

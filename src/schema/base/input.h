@@ -1,0 +1,19 @@
+/* What a schema is compiled from. */
+#ifndef CKPT_SCHEMA_BASE_INPUT_H
+#define CKPT_SCHEMA_BASE_INPUT_H
+
+#include "schema/base/draft.h"
+#include "value/raw.h"
+
+/* Of a schema and its refs together, as jsonb stores them. */
+#define SCHEMA_MAX_BYTES (16 * 1024 * 1024)
+
+typedef struct SchemaSource
+{
+    RawValue schema;
+    RawValue refs;     /* an object from URIs to schemas, or RAW_ABSENT */
+    SchemaDraft draft; /* applies where $schema does not say */
+    bool formats;
+} SchemaSource;
+
+#endif

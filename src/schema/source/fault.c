@@ -1,0 +1,85 @@
+/* The error for a schema that cannot be used. Nothing tracks places while compiling: an address is enough. */
+#include "postgres.h"
+
+#include "lib/stringinfo.h"
+
+#include "schema/source/resource.h"
+#include "value/text.h"
+
+#define SHOWN_PLACE_BYTES 400
+
+static bool
+encloses(RawValue outer, RawValue inner)
+{
+    return outer.type >= RAW_ARRAY && (uintptr_t) inner.data - (uintptr_t) outer.data < outer.len;
+}
+
+static void
+append_token(StringInfo place, Span token)
+{
+    appendStringInfoChar(place, '/');
+    for (size_t i = 0; i < token.len; i++)
+    {
+        if (token.data[i] == '~' || token.data[i] == '/')
+            appendStringInfoString(place, token.data[i] == '~' ? "~0" : "~1");
+        else
+            appendStringInfoChar(place, token.data[i]);
+    }
+}
+
+/* Appends the JSON Pointer from a container to one inside it. */
+static void
+append_pointer(StringInfo place, RawValue from, RawValue to)
+{
+    while (from.data != to.data)
+    {
+        bool is_object = from.type == RAW_OBJECT;
+        RawCursor keys = raw_children(from);
+        RawCursor values = is_object ? raw_values(from) : keys;
+        uint32 index = 0;
+
+        for (from = raw_next(&values); !encloses(from, to); from = raw_next(&values))
+            index++;
+        if (is_object)
+        {
+            raw_skip(&keys, index);
+            append_token(place, raw_next_key(&keys));
+        }
+        else
+            appendStringInfo(place, "/%u", index);
+    }
+}
+
+void
+schema_fault(const Resources *resources, RawValue container, const char *member, const char *format, ...)
+{
+    char *cause;
+    StringInfoData place;
+    ListCell *cell;
+    va_list arguments;
+
+    va_start(arguments, format);
+    cause = text_formatted(format, arguments);
+    va_end(arguments);
+
+    initStringInfo(&place);
+    foreach (cell, resources->documents)
+    {
+        const Document *document = lfirst(cell);
+
+        if (encloses(document->root, container))
+        {
+            appendStringInfo(&place, "%s#", text_clipped(document->name, SHOWN_PLACE_BYTES));
+            append_pointer(&place, document->root, container);
+            break;
+        }
+    }
+    if (place.len == 0)
+        appendStringInfoChar(&place, '#');
+    if (member != NULL)
+        append_token(&place, span_of_cstring(member));
+
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("unusable schema at %s: %s",
+                   text_clipped(span_of(place.data, place.len), SHOWN_PLACE_BYTES), cause));
+}

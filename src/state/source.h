@@ -1,9 +1,0 @@
-/* What a key's positions are positions in. */
-#ifndef CKPT_STATE_SOURCE_H
-#define CKPT_STATE_SOURCE_H
-
-#include "store/table.h"
-
-extern Table source_table;
-
-#endif
