@@ -6,7 +6,7 @@ SQL_PARTS := $(sort $(wildcard sql/[0-9][0-9]_*.sql))
 
 MODULE_big = ckpt
 OBJS = $(SOURCES:.c=.o)
-DATA = $(filter-out test/releases/$(EXTVERSION)/%,$(wildcard test/releases/*/ckpt--*.sql))
+DATA = $(filter-out %--$(EXTVERSION).sql,$(wildcard sql/released/*.sql))
 DATA_built = ckpt--$(EXTVERSION).sql $(patsubst sql/%.in,%,$(wildcard sql/ckpt--*--$(EXTVERSION).sql.in))
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -Wno-declaration-after-statement -MMD -MP $(EXTRA_CFLAGS)
@@ -28,7 +28,7 @@ ifeq ($(PGXS),)
 $(error no PGXS from $(PG_CONFIG): run "make deps", or set PG_CONFIG to the pg_config of PostgreSQL 15 to 18)
 endif
 include $(PGXS)
-include mk/toolchain.make
+include mk/build.mk
 -include $(SOURCES:.c=.d)
 
 # Validation is many short calls between these files, which gain from more inlining and from skipping the PLT.
@@ -48,7 +48,7 @@ ckpt--%--$(EXTVERSION).sql: sql/ckpt--%--$(EXTVERSION).sql.in $(SQL_PARTS)
 # Variables given to make reach the scripts through the environment.
 SANDBOX = scripts/sandbox
 
-include $(sort $(wildcard mk/*.mk))
+include $(addprefix mk/,test.mk bench.mk clients.mk release.mk)
 
 # PGXS has the recipes of these two.
 all: ## build the extension, as plain "make" does (PG_CONFIG= for another server)

@@ -1,3 +1,22 @@
+LINTS = c shell python perl java js rust workflow arm
+
+.PHONY: lint format $(LINTS:%=lint-%)
+
+lint: ## run every linter, and compile for ARM (FILES= for some files; lint-c and so on for one language)
+	@scripts/lint $(LINTS)
+
+$(LINTS:%=lint-%): lint-%:
+	@scripts/lint $*
+
+format: ## reformat C, shell, Python, Perl, Java and Rust (FILES= for some files)
+	@scripts/lint --fix c shell python perl java rust
+
+.PHONY: demo
+demo: ## take a guided tour on a throwaway server
+	@$(SANDBOX) --server -- examples/demo/run
+
+CI_TARGETS += demo
+
 # T selects tests by name, as in: make test T='fence lease*'
 SELECTED = $(foreach name,$(T),'$(name)')
 
@@ -5,8 +24,7 @@ SELECTED = $(foreach name,$(T),'$(name)')
 run_tests = scripts/install-packages server test && packages=$$(test/run --packages $(1)) && \
 	$(2) --need "$$packages" -- $(3) test/run $(1)
 
-.PHONY: deps test test-all test-sandbox test-make accept psql installcheck
-CI_TARGETS += test-make
+.PHONY: deps test test-all test-sandbox accept psql installcheck
 
 deps: ## install what "make && make install" needs
 	@scripts/install-packages server
@@ -19,11 +37,7 @@ test-all: ## run the tests on each of PG_VERSIONS, with warnings as errors
 	@scripts/run-steps $(foreach major,$(PG_VERSIONS),'test PG=$(major) EXTRA_CFLAGS=-Werror')
 
 test-sandbox: ## check that the throwaway server leaves nothing behind
-	@prove test/packaging/sandbox.pl
-
-test-make: ## check the targets of 0.1.0, this help, and the groups of CI
-	@scripts/install-packages server test
-	@prove test/packaging/make.pl
+	@prove test/deploy/packages/sandbox.pl
 
 accept: ## take the output of the last run of T=NAME as expected
 	cp $(foreach name,$(or $(T),$(error name the tests: T=NAME)),build/out/results/$(name).out) expected/
@@ -33,3 +47,46 @@ psql: ## open a prompt on a throwaway server
 
 installcheck: ## test the installed extension on the running server that PGHOST and PGPORT name
 	PATH='$(bindir)':"$$PATH" CKPT_PGXS='$(PGXS)' test/run $(or $(SELECTED),regress isolation conformance)
+
+# The JSON Schema engine. docs/internals/schema-engine.md describes it.
+
+.PHONY: test-json-schema
+CI_TARGETS += test-json-schema
+
+# A folder that was asked for must exist. The default one need not.
+SUITE ?= $(wildcard ../shared/json-schema)
+
+test-json-schema: ## run the official JSON Schema test suite (SUITE=a clone of JSON-Schema-Test-Suite)
+ifeq ($(SUITE),)
+	@echo 'SKIPPED: no JSON Schema test suite. Clone github.com/json-schema-org/JSON-Schema-Test-Suite, and pass SUITE=FOLDER.'
+else
+	@test -d '$(SUITE)' || { echo 'SUITE=$(SUITE) is not a folder' >&2; exit 1; }
+	@$(SANDBOX) --need python --server --in '$(SUITE)/.' -- sh -c 'test/stress/schema/suite.py "$$CKPT_IN"'
+endif
+
+# What .ci/run runs, in groups of a few minutes each. The GitHub workflow has a job for each of CI_GROUPS.
+# The other files add their short runs to CI_TARGETS, and whatever no group claims falls to the group "other".
+CI_GROUPS = lint $(PG_VERSIONS:%=pg%) packages checkers crashes python java other
+
+claim = $(filter $(1),$(CI_TARGETS))
+CI_lint = lint
+CI_packages = test-packages test-sandbox $(call claim,test-upgrade test-pg-upgrade test-replication test-ops)
+CI_checkers = $(call claim,fuzz-% differential test-%schema ubsan)
+CI_crashes = $(call claim,torture% failover% pooling)
+CI_python = $(call claim,test-python test-kafka test-spark test-meltano demo-kafka)
+CI_java = $(call claim,test-%java test-debezium bench-clients-smoke)
+CI_other = $(filter-out $(foreach group,$(filter-out other,$(CI_GROUPS)),$(CI_$(group))),$(CI_TARGETS))
+
+# It needs root, so it runs only when it is named.
+CI_minimal-root = test-minimal-root
+
+.PHONY: ci-targets ci-groups ci-group
+
+ci-targets:
+	@echo $(CI_TARGETS)
+
+ci-groups:
+	@echo $(CI_GROUPS)
+
+ci-group:
+	@echo $(CI_$(GROUP))

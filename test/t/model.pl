@@ -1,4 +1,4 @@
-# One history on each topic of the model in test/model. "make model" is the long run, which reaches every rule.
+# One history on each topic of the model in test/stress/model. "make model" is the long run, which reaches every rule.
 # packages: python
 use strict;
 use warnings;
@@ -6,6 +6,6 @@ use warnings;
 use Ckpt::Test qw(new_node python_ok);
 use Test::More;
 
-python_ok(new_node(), 'test/model/run.py', '--operations', 3000, '--brief');
+python_ok(new_node(), 'test/stress/model/run.py', '--operations', 3000, '--brief');
 
 done_testing();

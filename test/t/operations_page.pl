@@ -1,4 +1,4 @@
-# Runs docs/operating/operations.md, shell commands too, and goes on in the restored database. test/ops/cron.pl has
+# Runs docs/operating/operations.md, shell commands too, and goes on in the restored database. test/deploy/ops/cron.pl has
 # pg_cron.
 use strict;
 use warnings;

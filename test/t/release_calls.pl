@@ -15,11 +15,11 @@ my $current = current_version($node);
 
 for my $release (releases()) {
     my ($old, $updated) = map { restored($node, $release, $release) } 1 .. 2;
-    sql($node, '\i test/releases/calls.sql', db => $_) for $old, $updated;
+    sql($node, '\i test/deploy/releases/calls.sql', db => $_) for $old, $updated;
     is(sql($node, 'TABLE uncalled', db => $old), '', "every public routine of $release has a statement")
-      or diag 'Add one to test/lib/catalog_calls.sql or test/releases/pure_calls.sql.';
+      or diag 'Add one to test/lib/catalog_calls.sql or test/deploy/releases/pure_calls.sql.';
 
-    sql($node, '\i test/releases/dependents.sql', db => $updated);
+    sql($node, '\i test/deploy/releases/dependents.sql', db => $updated);
     for my $object (
         'FUNCTION ckpt.cursor_advance',
         'AGGREGATE ckpt.chain_tip(bigint, text, bytea)',
@@ -49,7 +49,7 @@ for my $release (releases()) {
         # The checks of doctor are written in SQL, so each version has its own.
         is($got->{$statement}, $wanted->{$statement}, "as on $current") if $statement !~ /ckpt[.]doctor/;
     }
-    check_copy("this library on $release", $node, $old, slurp_file("test/releases/$release/views.txt"));
+    check_copy("this library on $release", $node, $old, slurp_file("test/deploy/releases/$release/views.txt"));
 }
 
 done_testing();

@@ -9,7 +9,7 @@ use Test::More;
 
 my $node = new_node('main', conf => 'jit = off');
 fill_database($node, 'postgres');
-sql($node, "\\i test/releases/calls.sql\n\\i test/releases/misdeclared.sql");
+sql($node, "\\i test/deploy/releases/calls.sql\n\\i test/deploy/releases/misdeclared.sql");
 
 for my $kind ('fewer arguments', 'fewer columns', 'more columns') {
     my $cases = "FROM outcomes WHERE kind = '$kind'";

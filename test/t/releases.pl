@@ -1,4 +1,4 @@
-# Each release in test/releases is unchanged, restores into this version, and updates to it.
+# Each release in test/deploy/releases is unchanged, restores into this version, and updates to it.
 use strict;
 use warnings;
 
@@ -32,15 +32,15 @@ sub updated {
     wait_until($node, "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = '$db'");
     sql($node, "ALTER EXTENSION ckpt UPDATE TO '$version'", db => $db);
     my %count;
-    $count{$_}++ for split /\n/, sql($node, '\i test/releases/definition.sql', db => $db);
-    $count{$_}-- for split /\n/, sql($node, '\i test/releases/definition.sql', db => installed($version));
+    $count{$_}++ for split /\n/, sql($node, '\i test/deploy/releases/definition.sql', db => $db);
+    $count{$_}-- for split /\n/, sql($node, '\i test/deploy/releases/definition.sql', db => installed($version));
     return $db, map { ($count{$_} > 0 ? 'extra ' : 'missing ') . $_ } grep { $count{$_} } sort keys %count;
 }
 
 # The database holds what the release's dump did. Since 0.2.0 that includes a user's kind, in both of its uses.
 sub check_release {
     my ($name, $db, $release) = @_;
-    my $columns = slurp_file("test/releases/$release/views.txt");
+    my $columns = slurp_file("test/deploy/releases/$release/views.txt");
     check_copy($name, $node, $db, $columns);
     return if $columns !~ /^user_kinds[.]/m;
     is(state_of($node, "UPDATE runs SET $_ = '{}'", db => $db), '23514', "$name: the kind guards runs.$_")
@@ -61,7 +61,7 @@ my @releases = releases();
 ok(@releases, 'there is a release') or die "run: make freeze\n";
 
 for my $release (@releases) {
-    my $dir = "test/releases/$release";
+    my $dir = "test/deploy/releases/$release";
     command_ok([ 'sh', '-c', 'cd "$0" && sha256sum --check SHA256SUMS', $dir ],
         "the files of $release are unchanged");
     for my $frozen (glob "$dir/ckpt--*.sql") {

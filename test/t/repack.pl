@@ -20,8 +20,8 @@ sql($node, <<~'SQL');
     CALL ckpt.grant_access('pg_monitor', 'read', 'a/');
     CALL ckpt.grant_access('pg_monitor', 'read', 'a/x');
     \i test/lib/catalog_calls.sql
-    \i test/dba/repack_writes.sql
-    \i test/dba/repack_gate.sql
+    \i test/stress/dba/repack_writes.sql
+    \i test/stress/dba/repack_gate.sql
     CALL prepare_team('team0');
 
     -- The writer is no superuser, and has no rights on pg_repack's log.

@@ -1,4 +1,4 @@
-# Databases with the SQL and the rows of a release in test/releases.
+# Databases with the SQL and the rows of a release in test/deploy/releases.
 package Ckpt::Releases;
 
 use strict;
@@ -12,7 +12,7 @@ use PostgreSQL::Test::Utils;
 our @EXPORT_OK = qw(releases current_version database_from restored call_results);
 
 sub releases {
-    return map { basename($_) } grep { -d } glob 'test/releases/*';
+    return map { basename($_) } grep { -d } glob 'test/deploy/releases/*';
 }
 
 sub current_version {
@@ -33,13 +33,13 @@ sub database_from {
 # The release's dump, restored into that version of the extension.
 sub restored {
     my ($node, $release, $version) = @_;
-    my $dump = slurp_file("test/releases/$release/dump.sql");
+    my $dump = slurp_file("test/deploy/releases/$release/dump.sql");
     $dump =~ s/^CREATE EXTENSION IF NOT EXISTS ckpt .*\K;$/ VERSION '$version';/m
       or die "$release: no ckpt\n";
     return database_from($node, $dump);
 }
 
-# After test/releases/calls.sql: for each statement, what it returns and which rows of the views it changes.
+# After test/deploy/releases/calls.sql: for each statement, what it returns and which rows of the views it changes.
 sub call_results {
     my ($node, $db) = @_;
     my $lines = sql($node, 'SELECT to_json(statement), to_json(result_of(statement)) FROM calls ORDER BY id',

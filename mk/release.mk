@@ -1,0 +1,198 @@
+# LONG=1 selects the long runs of docs/internals/torture.md, and SEED another run.
+TORTURE_SEED = --seed $(or $(SEED),1)
+TORTURE_SIZE = $(if $(LONG),--commits 1000000 --takeovers 10000 --crashes 200 --minutes 240,\
+	--commits 8000 --takeovers 80 --crashes 5 --sabotage)
+POOLING_SIZE = $(if $(LONG),--commits 100000 --takeovers 1000 --crashes 20 --minutes 60,\
+	--commits 5000 --takeovers 60 --crashes 3)
+FAILOVER_SIZE = $(if $(LONG),--primaries 30 --minutes 120 --require-partitions,--primaries 3)
+CONTROL_SIZE = --commits 1500 --takeovers 40 --crashes 1
+
+# The history and the logs of a run are left in build/out/TARGET.
+TORTURE_SANDBOX = $(SANDBOX) --out build/out/$@ --need 'python python3-psutil'
+REPACK_SANDBOX = $(TORTURE_SANDBOX) --need postgresql-MAJOR-repack
+
+.PHONY: torture torture-bare torture-unfenced torture-untriggered failover pooling
+CI_TARGETS += torture torture-bare torture-unfenced torture-untriggered failover pooling
+
+torture: ## copy rows while clients and the server are killed and the tables are rebuilt, and check the result (LONG=1, SEED=N)
+	@$(REPACK_SANDBOX) -- test/stress/torture/torture.py $(TORTURE_SEED) $(TORTURE_SIZE) --administer all
+
+torture-bare: ## show that the torture checker rejects a loader on bare tables
+	@$(TORTURE_SANDBOX) -- test/stress/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
+		--loader bare --streams-only --expect duplicate_row stale_commit
+
+torture-unfenced: ## show that the torture checker rejects a build that checks no fence or pause, and waits for no claim
+	@mkdir -p build
+	@test/stress/torture/unfence >build/unfenced.patch
+	@$(TORTURE_SANDBOX) --patch build/unfenced.patch -- test/stress/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
+		--expect stale_commit token_fell stale_write tokenless_write write_while_paused overtaken_write
+
+torture-untriggered: ## show that the torture checker rejects a build whose writes fire no triggers
+	@mkdir -p build
+	@test/stress/torture/untrigger >build/untriggered.patch
+	@$(REPACK_SANDBOX) --patch build/untriggered.patch -- test/stress/torture/torture.py $(TORTURE_SEED) \
+		--commits 1 --takeovers 1 --crashes 0 --streams-only --administer repack_database \
+		--expect lost_insert lost_update lost_delete
+
+failover: ## run torture's workload on a Patroni cluster whose primaries are killed, frozen and cut off (LONG=1, SEED=N)
+	@$(TORTURE_SANDBOX) --need 'patroni python3-etcd etcd-server iproute2 nftables' -- \
+		test/stress/torture/failover.py $(TORTURE_SEED) $(FAILOVER_SIZE)
+
+pooling: ## run torture's workload through PgBouncer in transaction mode (LONG=1, SEED=N)
+	@$(TORTURE_SANDBOX) --need pgbouncer -- test/stress/torture/torture.py $(TORTURE_SEED) $(POOLING_SIZE) --pooled
+
+.PHONY: model model-smoke
+model: ## compare the catalog with a model over random histories (OPERATIONS=1000000, SEED=1)
+	@$(SANDBOX) --need python --server --set fsync=off -- \
+		test/stress/model/run.py --operations $(or $(OPERATIONS),1000000) --seed $(or $(SEED),1)
+
+model-smoke: ## a run of the model that is just long enough to reach every rule
+	@$(MAKE) --no-print-directory model OPERATIONS=21000
+
+CI_TARGETS += model-smoke
+
+# Fuzzing, memory checkers, coverage and limits. docs/internals/checking.md describes them.
+
+.PHONY: fuzz fuzz-short fuzz-codecs fuzz-server fuzz-schemas differential ubsan asan coverage limits test-schema
+CI_TARGETS += fuzz-short differential test-schema limits ubsan
+
+SEED ?= 1
+CODEC_INPUTS = 10000000
+SERVER_INPUTS = 500000
+SCHEMAS = 2000
+PATTERNS = 4000
+DOCUMENTS = 3000
+
+# The server's own -fwrapv would hide signed overflow.
+UNDEFINED = -fsanitize=undefined -fno-sanitize-recover=all -fno-wrapv -fno-omit-frame-pointer
+UBSAN_SANDBOX = EXTRA_CFLAGS='$(UNDEFINED)' $(SANDBOX) --env UBSAN_OPTIONS=print_stacktrace=1
+
+# Debian's server hangs with ASan preloaded, and conda-forge's does not.
+REDZONES = -Wl,--wrap=palloc,--wrap=palloc0,--wrap=pg_detoast_datum,--wrap=pg_detoast_datum_packed
+ASAN_SANDBOX = PG=$(or $(PG),18) EXTRA_CFLAGS='$(UNDEFINED) -fsanitize=address' \
+	EXTRA_LDFLAGS='$(REDZONES) $$(CPPFLAGS) $(CURDIR)/test/stress/checkers/redzones.c' \
+	$(SANDBOX) --env LD_PRELOAD="$$(gcc -print-file-name=libasan.so)" --env ASAN_OPTIONS=detect_leaks=0
+
+COVERAGE_SANDBOX = EXTRA_CFLAGS='--coverage -O0' $(SANDBOX) --need gcovr
+
+fuzz: fuzz-codecs fuzz-server fuzz-schemas ## fuzz all that ckpt parses, under ASan and UBSan (SEED=, CODEC_INPUTS=, SERVER_INPUTS=)
+
+fuzz-short: CODEC_INPUTS = 400000
+fuzz-short: SERVER_INPUTS = 20000
+fuzz-short: fuzz ## fuzz with few inputs, as CI does
+
+fuzz-codecs: ## fuzz only the codecs, patterns and formats, outside the server
+	@test/stress/fuzz/codecs $(SEED) $(CODEC_INPUTS)
+
+fuzz-server: ## fuzz only the SQL functions
+	@scripts/install-packages server
+	@$(ASAN_SANDBOX) --server --need python -- test/stress/checkers/sanitized address \
+		test/stress/fuzz/server.py --seed $(SEED) --inputs $(SERVER_INPUTS)
+
+fuzz-schemas: ## fuzz only the JSON Schema compiler and runner
+	@scripts/install-packages server
+	@$(ASAN_SANDBOX) --server --need python -- test/stress/checkers/sanitized address \
+		env PYTHONPATH=test/lib:test/stress/differential test/stress/fuzz/schemas.py --seed $(SEED) --inputs $$(($(SERVER_INPUTS) / 10))
+
+PEER = build/differential/jsonschema_rs
+
+$(PEER): test/stress/differential/requirements.txt
+	@scripts/install-packages python python3-pip
+	/usr/bin/python3 -m pip install --quiet --upgrade --only-binary :all: --target $(@D) --requirement $<
+	@touch $@
+
+differential: $(PEER) ## compare JSON Schema, patterns and canonical JSON with other implementations (SEED=, SCHEMAS=, PATTERNS=, DOCUMENTS=)
+	@scripts/install-packages server
+	@$(ASAN_SANDBOX) --server --need 'python node' --in $(<D) -- test/stress/checkers/sanitized address sh -ec ' \
+		PYTHONPATH=test/lib:test/stress/fuzz:$$CKPT_IN test/stress/differential/schemas.py --seed $(SEED) --schemas $(SCHEMAS); \
+		test/stress/differential/patterns.py --seed $(SEED) --patterns $(PATTERNS); \
+		PYTHONPATH=test/lib:$$CKPT_IN test/stress/differential/canonical.py --seed $(SEED) --documents $(DOCUMENTS)'
+
+ubsan: ## run the tests under UBSan (T= for some)
+	@$(call run_tests,$(SELECTED),$(UBSAN_SANDBOX) --server,test/stress/checkers/sanitized undefined)
+
+asan: ## run the tests under ASan and UBSan, on PostgreSQL 18 (T= for some)
+	@$(call run_tests,$(SELECTED),$(ASAN_SANDBOX) --server,test/stress/checkers/sanitized address)
+
+coverage: ## run the tests, and fail if they reach under 95% of the lines of src/
+	@$(call run_tests,$(SELECTED),$(COVERAGE_SANDBOX) --server,test/stress/checkers/covered 95)
+
+limits: ## test the stated limits, timeouts, a full disk and a lack of memory
+	@$(SANDBOX) --need test -- test/run test/stress/checkers/*.pl
+
+AJV = test/stress/schema/node_modules/ajv/package.json
+
+$(AJV): test/stress/schema/package.json
+	@scripts/install-packages node
+	npm install --prefix test/stress/schema --silent --no-package-lock --ignore-scripts
+	@touch $@
+
+test-schema: $(AJV) ## check json_schema with the validator Ajv
+	@$(SANDBOX) --need node --server -- node test/stress/schema/check.mjs
+
+# A test of maintenance commands that is too long for "make test".
+
+.PHONY: test-locks
+CI_TARGETS += test-locks
+
+test-locks: ## run every catalog call against REINDEX, CREATE INDEX, CLUSTER and ALTER TABLE, in each order
+	@$(call run_tests,test/stress/dba/locks.pl,$(SANDBOX) --env V=1)
+
+# Tests of operations that need extra packages or time, and the release step.
+
+.PHONY: test-ops test-pg-upgrade test-replication growth freeze
+CI_TARGETS += test-ops test-pg-upgrade test-replication
+
+OPS_TESTS = test/deploy/ops/cron.pl test/deploy/ops/monitoring.pl test/deploy/packages/apt_policy.pl test/deploy/packages/versions.pl
+test-ops: ## test the Prometheus exporter and alerts, pruning by pg_cron, and the build's own checks
+	@$(call run_tests,$(OPS_TESTS),$(SANDBOX))
+
+test-pg-upgrade: ## test pg_upgrade from PostgreSQL 16 to 18
+	@$(call run_tests,test/deploy/ops/pg_upgrade.pl,$(SANDBOX) --also 16 --also 18)
+
+test-replication: ## test logical replication from PostgreSQL 16 to 18
+	@$(call run_tests,test/t/replication_page.pl test/deploy/ops/subscriber.pl,$(SANDBOX) --also 16 --also 18)
+
+growth: ## measure table sizes under a steady load, with and without prune (DURATION=180 seconds)
+	@$(call run_tests,test/deploy/ops/growth.pl,$(SANDBOX) --env DURATION=$(or $(DURATION),180))
+
+FROZEN = test/deploy/releases/$(EXTVERSION)
+freeze: ## release step: keep this version's scripts and a dump in test/deploy/releases (AGAIN=1 if it has not shipped)
+	$(if $(AGAIN),,$(if $(wildcard $(FROZEN)),$(error $(FROZEN) exists: raise the version, or pass AGAIN=1)))
+	@rm -rf build/freeze
+	@$(call run_tests,test/deploy/releases/freeze.pl,$(SANDBOX) --out build/freeze)
+	rm -rf $(FROZEN) && mv build/freeze/$(EXTVERSION) $(FROZEN)
+
+# An upgrade from the last release's real library, which is built from this clone's history.
+
+.PHONY: test-upgrade
+CI_TARGETS += test-upgrade
+
+test-upgrade: ## upgrade from the last release while workers load (needs the git history)
+	@git cat-file -e '$(LAST_RELEASE)^{commit}' 2>/dev/null || { \
+		echo 'test-upgrade builds commit $(LAST_RELEASE), which is not here.' \
+			'Run it in a git clone, after "git fetch --unshallow" if that is shallow.' >&2; exit 1; }
+	@old=$$(scripts/build-revision $(LAST_RELEASE)) && $(SANDBOX) --need python --server --set fsync=off --in "$$old" \
+		--env PYTHONPATH=test/lib:test/clients -- test/deploy/releases/live_upgrade.py -v
+
+# Packages hold the last commit, not the working tree. Their version is filled in from ckpt.control.
+RELEASE = ckpt-$(EXTVERSION)
+
+.PHONY: dist deb test-packages test-minimal-root
+
+dist: ## write the PGXN archive to dist/
+	@scripts/install-packages git
+	@mkdir -p dist build
+	sed 's/@VERSION@/$(EXTVERSION)/' META.json.in > build/META.json
+	git archive --prefix=$(RELEASE)/ --add-file=build/META.json --output=dist/$(RELEASE).zip HEAD
+
+deb: ## write the Debian package to dist/
+	@scripts/build-deb $(EXTVERSION)
+
+test-packages: dist deb ## install the archive, the Debian package and a clone, and use each
+	@rm -rf build/packages && git clone --quiet --bare --no-hardlinks . build/packages/ckpt.git
+	@cp dist/$(RELEASE).zip dist/postgresql-*-ckpt_$(EXTVERSION)-*.deb build/packages
+	@$(SANDBOX) --need 'test pgxnclient unzip' --in build/packages -- test/run test/deploy/packages/install.pl
+
+test-minimal-root: ## install all three by the manual's commands, on a minimal Debian (needs root; slow)
+	@test/deploy/packages/minimal-root
