@@ -2,12 +2,18 @@ EXTENSION = ckpt
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" ckpt.control)
 
 SOURCES := $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
-SQL_PARTS := $(sort $(wildcard sql/[0-9][0-9]_*.sql))
+
+# The install script is these parts, in this order, and then SQL_FINISH.
+SQL_PARTS := $(patsubst %,sql/parts/%.sql,schema locking validation kinds fingerprints access fences cursors bookmarks \
+	items chains sets cuts manifests backup_health repairs events status protection \
+	doctor_catalog doctor_server doctor)
+SQL_FINISH = sql/parts/finish.sql
+LAST_VERSION = 0.2.0
 
 MODULE_big = ckpt
 OBJS = $(SOURCES:.c=.o)
 DATA = $(filter-out %--$(EXTVERSION).sql,$(wildcard sql/released/*.sql))
-DATA_built = ckpt--$(EXTVERSION).sql $(patsubst sql/%.in,%,$(wildcard sql/ckpt--*--$(EXTVERSION).sql.in))
+DATA_built = ckpt--$(EXTVERSION).sql ckpt--$(LAST_VERSION)--$(EXTVERSION).sql
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -Wno-declaration-after-statement -MMD -MP $(EXTRA_CFLAGS)
 SHLIB_LINK = -lcrypto -lpcre2-8 $(EXTRA_LDFLAGS)
@@ -34,21 +40,27 @@ include mk/build.mk
 # Validation is many short calls between these files, which gain from more inlining and from skipping the PLT.
 src/document/walk.o src/document/repeats.o src/producer/rocketmq/checkpoint.o: \
 	override CFLAGS += -O3 -fno-semantic-interposition -fno-plt $(EXTRA_CFLAGS)
+
+src/store/extension.o: override CPPFLAGS += -DCKPT_VERSION='"$(EXTVERSION)"'
+src/store/extension.o: ckpt.control
 endif
 
-ckpt--$(EXTVERSION).sql: $(SQL_PARTS) sql
-	cat $(SQL_PARTS) > $@
+ckpt--$(EXTVERSION).sql: $(SQL_PARTS) $(SQL_FINISH)
+	cat $^ > $@
 
-# A line "\ir PART" in an update script stands for that part of the install script.
-ckpt--%--$(EXTVERSION).sql: sql/ckpt--%--$(EXTVERSION).sql.in $(SQL_PARTS)
-	while IFS= read -r line; do \
-		case $$line in '\ir '*) cat "sql/$${line#* }" || exit ;; *) printf '%s\n' "$$line" ;; esac; \
-	done < $< > $@
+# Between what is written by hand come the statements of the parts that have changed since the last release.
+UPDATE_BEFORE := sql/update/begin.sql $(sort $(wildcard sql/update/before/*.sql))
+UPDATE_AFTER := $(sort $(wildcard sql/update/after/*.sql)) sql/update/end.sql $(SQL_FINISH)
+
+ckpt--$(LAST_VERSION)--$(EXTVERSION).sql: $(UPDATE_BEFORE) $(SQL_PARTS) $(UPDATE_AFTER) mk/changes.awk
+	{ cat $(UPDATE_BEFORE) && echo && \
+		awk -f mk/changes.awk sql/released/ckpt--$(LAST_VERSION).sql role=before $(UPDATE_BEFORE) role=part $(SQL_PARTS) && \
+		cat $(UPDATE_AFTER); } > $@
 
 # Variables given to make reach the scripts through the environment.
 SANDBOX = scripts/sandbox
 
-include $(addprefix mk/,test.mk bench.mk clients.mk release.mk)
+include $(wildcard $(addprefix mk/,test.mk bench.mk clients.mk release.mk))
 
 # PGXS has the recipes of these two.
 all: ## build the extension, as plain "make" does (PG_CONFIG= for another server)

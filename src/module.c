@@ -11,17 +11,17 @@
 #include "kind/kinds.h"
 #include "schema/pattern/pattern.h"
 #include "state/cursor/commit.h"
+#include "store/extension.h"
 
 PG_MODULE_MAGIC;
 
-#if PG_VERSION_NUM < 160000
 PGDLLEXPORT void _PG_init(void);
-#endif
 
 void
 _PG_init(void)
 {
     kinds_prepare();
+    extension_init();
     tables_init();
     access_init();
     calls_init();
@@ -43,5 +43,9 @@ _PG_init(void)
     DefineCustomBoolVariable("ckpt.use_pcre2_jit", "Compiles patterns to machine code where PCRE2 can.",
                              "The verdicts are the same either way.", &pattern_use_jit, true, PGC_USERSET, 0,
                              NULL, NULL, NULL);
+    DefineCustomStringVariable("ckpt.library_version",
+                               "The version of the library that this connection has loaded.", NULL,
+                               &library_version, library_version, PGC_INTERNAL,
+                               GUC_NOT_IN_SAMPLE | GUC_DISALLOW_IN_FILE, NULL, NULL, NULL);
     MarkGUCPrefixReserved("ckpt");
 }

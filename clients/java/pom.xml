@@ -3,7 +3,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>ckpt</groupId>
   <artifactId>pg-ckpt</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Exactly-once loads into PostgreSQL with the ckpt extension</description>
 
   <licenses>

@@ -1,12 +1,9 @@
-/*
- * The gate in front of the health checks. Most are SQL that runs as the tables' owner. The two here need the
- * library's list of tables, or have to work before the SQL has been updated.
- */
+/* The gate in front of the health checks. Most are SQL that runs as the tables' owner. The one here needs the
+ * library's list of tables. */
 #include "postgres.h"
 
 #include "access/table.h"
 #include "catalog/pg_type.h"
-#include "executor/spi.h"
 #include "utils/rel.h"
 
 #include "admin/tables.h"
@@ -95,7 +92,7 @@ add_structure_check(FunctionCallInfo fcinfo)
 
     for (int i = 0; i < private_table_count; i++)
     {
-        const char *fault = table_is_installed(private_tables[i]) ? structure_fault(private_tables[i]) : NULL;
+        const char *fault = structure_fault(private_tables[i]);
 
         if (fault)
             faults = psprintf("%s%stable %s %s", faults ? faults : "", faults ? "; " : "",
@@ -104,30 +101,6 @@ add_structure_check(FunctionCallInfo fcinfo)
     add_check(fcinfo, "table_structure", faults,
               "Calls that use it fail. As a superuser, undo the change, or create the index again.",
               "Every table has the columns and indexes that calls need.");
-}
-
-static void
-add_version_check(FunctionCallInfo fcinfo)
-{
-    MemoryContext memory = CurrentMemoryContext;
-    const char *fault = NULL;
-
-    SPI_connect();
-    if (SPI_execute(
-            "SELECT pg_catalog.format('this database has ckpt %s, and the files are of %s', source, target) "
-            "FROM pg_catalog.pg_available_extensions, pg_catalog.pg_extension_update_paths('ckpt') "
-            "WHERE (name, installed_version, default_version) OPERATOR(pg_catalog.=) ('ckpt', source, "
-            "target) "
-            "AND path IS NOT NULL",
-            true, 1) != SPI_OK_SELECT)
-        elog(ERROR, "could not read the versions of ckpt");
-    if (SPI_processed > 0)
-        fault = MemoryContextStrdup(memory, SPI_getvalue(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1));
-    SPI_finish();
-    add_check(fcinfo, "extension_version", fault,
-              "The newer calls, checks and guards are missing. Run ALTER EXTENSION ckpt UPDATE in a new "
-              "connection.",
-              "No update is waiting.");
 }
 
 SQL_FUNCTION(ckpt_doctor)
@@ -146,6 +119,5 @@ SQL_FUNCTION(ckpt_doctor)
     if (structure_fault(&migration_table) == NULL)
         add_sql_checks(fcinfo, long_transaction, large_table);
     add_structure_check(fcinfo);
-    add_version_check(fcinfo);
     PG_RETURN_VOID();
 }

@@ -45,17 +45,14 @@ SQL_FUNCTION(ckpt_guard_table)
 SQL_FUNCTION(ckpt_pin_restored_step)
 {
     const TriggerData *trigger = (TriggerData *) fcinfo->context;
-    Call call;
-    Relation table;
     Row row;
     Step step;
 
-    call_begin(&call, "pin_restored_step", fcinfo);
-    table = store_open(&call, &migration_table, AccessShareLock)->relation;
-    if (!CALLED_AS_TRIGGER(fcinfo) || trigger->tg_relation != table || trigger->tg_trigtuple == NULL)
+    if (!CALLED_AS_TRIGGER(fcinfo) || RelationGetRelid(trigger->tg_relation) != table_oid(&migration_table) ||
+        trigger->tg_trigtuple == NULL)
         elog(ERROR, "pin_restored_step called outside its trigger");
-    row_read(&row, &migration_table, RelationGetDescr(table), trigger->tg_trigtuple);
-    call_end(&call);
+    table_refresh_layout(&migration_table, trigger->tg_relation);
+    row_read(&row, &migration_table, RelationGetDescr(trigger->tg_relation), trigger->tg_trigtuple);
 
     step = step_named_in(&row);
     row_set(&row, MIGRATION_PINNED_OID, NONE);

@@ -63,10 +63,6 @@ local_grant(const TriggerData *trigger)
     HeapTuple row = trigger_row(trigger);
     bool is_null;
 
-    if (SPI_gettypeid(columns, grantee) == REGROLEOID)
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("ckpt's grants in this database cannot be replicated by role name yet"),
-                errhint("As a superuser, CALL ckpt.protect() on the subscriber."));
     return OidIsValid(DatumGetObjectId(heap_getattr(row, grantee, columns, &is_null))) ? row : NULL;
 }
 

@@ -11,13 +11,14 @@
 
 #include "gate/access.h"
 #include "gate/view_guard.h"
+#include "store/extension.h"
 #include "store/store.h"
 
 Table grant_table = {
     "grant_data",
     {
         [GRANT_PREFIX] = {"prefix", TEXTOID},
-        [GRANT_GRANTEE] = {"grantee", REGROLEOID, .alternative = "grantee"},
+        [GRANT_GRANTEE] = {"grantee", OIDOID, .own_type = "grantee"},
         [GRANT_LEVEL] = {"level", TEXTOID},
     },
     {{2, {GRANT_PREFIX, GRANT_GRANTEE}}},
@@ -209,6 +210,7 @@ SQL_FUNCTION(ckpt_has_access)
 {
     Call call;
 
+    extension_require_current();
     call.name = "has_access";
     call.fcinfo = fcinfo;
     PG_RETURN_BOOL(access_to(span_of_datum(required_argument(&call, 0, "key"))) >= access_argument(&call, 1));

@@ -32,9 +32,9 @@ raise_null_argument(const Call *call, const char *name)
 Datum
 required_argument(const Call *call, int number, const char *name)
 {
-    Datum value = declared_argument(call->fcinfo, number);
+    Datum value = call->fcinfo->args[number].value;
 
-    if (nullable_argument(call->fcinfo, number).isnull)
+    if (call->fcinfo->args[number].isnull)
         raise_null_argument(call, name);
     return value;
 }
@@ -98,7 +98,7 @@ token_argument(const Call *call, int number)
 uint64
 optional_token_argument(const Call *call, int number)
 {
-    return nullable_argument(call->fcinfo, number).isnull ? NO_TOKEN : token_argument(call, number);
+    return call->fcinfo->args[number].isnull ? NO_TOKEN : token_argument(call, number);
 }
 
 /* A month counts as 30 days. */
@@ -119,8 +119,7 @@ ttl_argument(const Call *call, int number)
     if (ttl <= 0 || ttl > (double) END_TIMESTAMP / 2)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("ttl must be above 0 and finite, found %s",
-                       DatumGetCString(
-                           DirectFunctionCall1(interval_out, declared_argument(call->fcinfo, number)))));
+                       DatumGetCString(DirectFunctionCall1(interval_out, call->fcinfo->args[number].value))));
     return (int64) ttl;
 }
 
@@ -137,7 +136,7 @@ older_than_argument(const Call *call, int number)
 Span
 optional_digest_argument(const Call *call, int number)
 {
-    NullableDatum given = nullable_argument(call->fcinfo, number);
+    NullableDatum given = call->fcinfo->args[number];
     Span digest = given.isnull ? span_of(NULL, 0) : span_of_datum(given.value);
 
     if (digest.len > MAX_DIGEST_BYTES)
@@ -152,9 +151,9 @@ optional_timeout_argument(Call *call, int number)
 {
     double timeout;
 
-    if (nullable_argument(call->fcinfo, number).isnull)
+    if (call->fcinfo->args[number].isnull)
         return;
-    timeout = interval_microseconds(declared_argument(call->fcinfo, number));
+    timeout = interval_microseconds(call->fcinfo->args[number].value);
     if (timeout <= 0)
         ereport(ERROR, errcode(ERRCODE_TIMED_OUT), errkey(call->key),
                 errmsg("the timeout of ckpt.%s ran out before it began", call->name),

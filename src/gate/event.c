@@ -35,7 +35,6 @@ Table event_table = {
     },
     {{2, {EVENT_KEY, EVENT_ID}}},
     .prune = prune_events,
-    .since = 2,
 };
 
 char *event_reason;
@@ -65,8 +64,6 @@ event_record(Call *call, Span key, Datum detail)
     int64 last;
     Row row;
 
-    if (!table_is_installed(&event_table))
-        return;
     store_open(call, &event_table, RowExclusiveLock);
     wait_for_lock(call, &ids, ExclusiveLock);
     last = store_find_newest(call, newest, &row, &writer) ? row_i64(&row, EVENT_ID) : 0;

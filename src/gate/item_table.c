@@ -34,5 +34,4 @@ Table item_table = {
     .prune = prune_items,
     .prune_index = BY_EXPIRY,
     .dropped_with_key = true,
-    .since = 2,
 };

@@ -1,9 +1,8 @@
 /*
  * A key's fence, and whether the key runs.
  *
- * During an update some connections still have the library of 0.1.0, which refuses a table with another
- * column. So a pause is kept in the fence's own two: as a letter in fence_source which that library takes for
- * a fence that no token passes, and as a minus sign on the token, from which it can derive no lease.
+ * Both are stored in two columns, as dumps of every release have them: a letter in fence_source for the pair
+ * of source and mode, and a minus sign on the token while the key does not run.
  */
 #ifndef CKPT_GATE_KEY_STATE_H
 #define CKPT_GATE_KEY_STATE_H

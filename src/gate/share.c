@@ -143,7 +143,7 @@ key_require_claims_seen(const Key *key)
     RowScan scan;
     Row item;
 
-    if (!IsolationUsesXactSnapshot() || !key->exists || !table_is_installed(&item_table))
+    if (!IsolationUsesXactSnapshot() || !key->exists)
         return;
     /* A claim may have committed between key_lock and the lock that keeps claims out. */
     store_refresh(key->call);

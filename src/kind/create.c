@@ -11,7 +11,9 @@
 #include "utils/lsyscache.h"
 #include "utils/resowner.h"
 
+#include "compat/parser.h"
 #include "kind/domain.h"
+#include "store/extension.h"
 #include "value/json.h"
 #include "value/sql_function.h"
 
@@ -97,9 +99,7 @@ create_domain_statement(DomainName name, SchemaSpec spec)
     check->contype = CONSTR_CHECK;
     check->conname = domain_constraint_name(kind);
     check->initially_valid = true;
-#if PG_VERSION_NUM >= 180000
-    check->is_enforced = true;
-#endif
+    set_enforced(check);
     check->raw_expr =
         (Node *) makeFuncCall(list_make2(makeString("ckpt"), makeString("assert_kind")),
                               lappend(arguments, typed_literal(kind, TEXTOID)), COERCE_EXPLICIT_CALL, -1);
@@ -183,6 +183,7 @@ SQL_FUNCTION(ckpt_kind_create)
     DomainName name;
     SchemaSpec spec;
 
+    extension_require_current();
     for (size_t i = 0; i < lengthof(argument_names); i++)
         if (PG_ARGISNULL(i))
             ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),

@@ -9,6 +9,7 @@
 #include "utils/snapmgr.h"
 
 #include "store/call.h"
+#include "store/extension.h"
 #include "value/json.h"
 
 bool notify_writes = false;
@@ -18,6 +19,7 @@ static FullTransactionId durable_transaction;
 void
 call_begin(Call *call, const char *name, FunctionCallInfo fcinfo)
 {
+    extension_require_current();
     memset(call, 0, offsetof(Call, tables));
     call->name = name;
     call->fcinfo = fcinfo;

@@ -12,8 +12,8 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "compat/executor.h"
 #include "store/executor.h"
-#include "store/executor_versions.h"
 #include "store/indexes.h"
 #include "store/wait.h"
 
@@ -132,7 +132,7 @@ begin_write(Write *write)
     ExecOpenIndices(write->target, false);
 
     AfterTriggerBeginQuery();
-    if (has_row_triggers(write->relation))
+    if (has_row_triggers(write->row->table))
         write->triggers = write->target->ri_TrigDesc;
     write->transition = MakeTransitionCaptureState(write->target->ri_TrigDesc, entry->relid, write->command);
 }

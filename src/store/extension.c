@@ -1,7 +1,5 @@
 #include "postgres.h"
 
-#include <limits.h>
-
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
@@ -11,6 +9,7 @@
 #include "catalog/pg_proc.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -49,12 +48,62 @@ find_extension(const char *name)
     return extension;
 }
 
-int
-extension_minor_version(void)
-{
-    const char *version = find_extension("ckpt").version;
+char *library_version = CKPT_VERSION;
 
-    return strncmp(version, "0.", 2) == 0 ? (int) strtol(version + 2, NULL, 10) : INT_MAX;
+/* Every update alters key_data, so the last comparison holds until that table changes. */
+static Oid current_while_unchanged;
+
+static void
+forget_version(Datum unused pg_attribute_unused(), Oid relation)
+{
+    if (relation == InvalidOid || relation == current_while_unchanged)
+        current_while_unchanged = InvalidOid;
+}
+
+void
+extension_init(void)
+{
+    CacheRegisterRelcacheCallback(forget_version, 0);
+}
+
+static bool
+is_older(const char *version, const char *other)
+{
+    char *rest, *other_rest;
+    long number = strtol(version, &rest, 10);
+    long other_number = strtol(other, &other_rest, 10);
+
+    if (number != other_number || *rest != '.' || *other_rest != '.')
+        return number < other_number;
+    return is_older(rest + 1, other_rest + 1);
+}
+
+static void
+raise_other_version(const char *installed)
+{
+    ereport(ERROR, errcode(ERRCODE_OPERATOR_INTERVENTION),
+            errmsg("this database has ckpt %s, and this connection has the library of %s", installed,
+                   CKPT_VERSION),
+            is_older(installed, CKPT_VERSION)
+                ? errhint("Run ALTER EXTENSION ckpt UPDATE.")
+                : errhint("Reconnect. If that does not help, install the files of ckpt %s.", installed));
+}
+
+void
+extension_require_current(void)
+{
+    const char *installed;
+    Oid key_table;
+
+    if (likely(OidIsValid(current_while_unchanged)))
+        return;
+    /* A transaction that began before the update must not go by what it had cached. */
+    AcceptInvalidationMessages();
+    key_table = extension_relation("key_data");
+    installed = find_extension("ckpt").version;
+    if (strcmp(installed, CKPT_VERSION) != 0)
+        raise_other_version(installed);
+    current_while_unchanged = key_table;
 }
 
 /* The schema's owner, who may be no superuser, can put objects in it. Only the extension's own are trusted.

@@ -1,4 +1,4 @@
-/* Finding the objects that belong to an extension. */
+/* The installed extension: its version, and the objects that belong to it. */
 #ifndef CKPT_STORE_EXTENSION_H
 #define CKPT_STORE_EXTENSION_H
 
@@ -6,8 +6,14 @@
 Oid extension_relation(const char *name);
 Oid extension_function(const char *extension, const char *name, const Oid *argument_types, int count);
 
-/* Of ckpt's SQL in this database: 2 for 0.2.x. Anything past the versions 0.x counts as the newest. */
-int extension_minor_version(void);
+/* The setting ckpt.library_version. */
+extern char *library_version;
+
+/* Registers the callback that notices an update. */
+void extension_init(void);
+
+/* Raises 57000 unless the installed SQL is of this library's version. Arguments may be read only after it. */
+void extension_require_current(void);
 
 /* InvalidOid if there is none with exactly these argument types. */
 Oid function_in_schema(Oid schema, const char *name, const Oid *argument_types, int count);

@@ -7,6 +7,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "store/extension.h"
 #include "store/store.h"
 #include "store/wait.h"
 
@@ -61,6 +62,8 @@ store_open(Call *call, Table *table, LOCKMODE mode)
         oid = table_oid(table);
         wait_for_relation(call, oid, mode);
     } while (oid != table_oid(table));
+    /* The wait may have been for an update. */
+    extension_require_current();
 
     if (open->relation == NULL)
     {
@@ -74,7 +77,7 @@ store_open(Call *call, Table *table, LOCKMODE mode)
     if (call->deadline != 0 && mode > AccessShareLock)
         store_lock_toast(call, open, RowExclusiveLock);
     table_refresh_layout(table, open->relation);
-    open->plain = table->layout.plain && !has_row_triggers(open->relation);
+    open->plain = table->layout.plain && !has_row_triggers(table);
     open->lock = mode;
     return open;
 }

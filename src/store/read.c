@@ -14,6 +14,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "compat/locks.h"
 #include "store/store.h"
 #include "store/wait.h"
 
@@ -101,7 +102,7 @@ void
 scan_begin(Call *call, RowScan *scan, const Range *range)
 {
     scan->open = store_open(call, range->table, AccessShareLock);
-    scan->toast_index = scan->open->lock == AccessShareLock && PG_VERSION_NUM >= 170000
+    scan->toast_index = scan->open->lock == AccessShareLock && REINDEX_TAKES_TOAST_FIRST
                             ? store_lock_toast(call, scan->open, AccessShareLock)
                             : InvalidOid;
     begin_index_scan(call, scan, range);

@@ -45,7 +45,7 @@ pruning_remove(Pruning *pruning, const Row *row)
 static void
 prune_table(Pruning *pruning, Table *table, const Datum *resume)
 {
-    if (table->prune == NULL || pruning->room == 0 || !table_is_installed(table))
+    if (table->prune == NULL || pruning->room == 0)
         return;
     store_open(pruning->call, table, RowExclusiveLock);
     pruning->resume = resume;

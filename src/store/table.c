@@ -56,36 +56,21 @@ table_oid(Table *table)
     return table->oid;
 }
 
-bool
-table_is_installed(const Table *table)
-{
-    bool installed;
-
-    if (table->since == 0 || OidIsValid(table->oid))
-        return true;
-    installed = extension_minor_version() >= table->since;
-    /* The update may have committed only just now. */
-    AcceptInvalidationMessages();
-    return installed;
-}
-
 void
 table_raise_altered(const Table *table, const char *fault)
 {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("ckpt's private table \"%s\" %s", table->name, fault),
-            errhint("Run ALTER EXTENSION ckpt UPDATE, or undo the change that was made to the table."));
+            errhint("Undo the change that was made to the table."));
 }
 
-static bool
-has_type(const ColumnSpec *spec, Relation relation, int attnum)
+static Oid
+declared_type(const ColumnSpec *spec, Relation relation)
 {
-    Oid type = TupleDescAttr(RelationGetDescr(relation), attnum - 1)->atttypid;
-
-    return type == spec->type ||
-           (spec->alternative &&
-            type == GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(spec->alternative),
-                                    ObjectIdGetDatum(RelationGetNamespace(relation))));
+    return spec->own_type == NULL
+               ? spec->type
+               : GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(spec->own_type),
+                                 ObjectIdGetDatum(RelationGetNamespace(relation)));
 }
 
 /* Returns a fault, or NULL. */
@@ -104,9 +89,10 @@ find_columns(const Table *table, Relation relation, Layout *layout)
     {
         const ColumnSpec *spec = &table->columns[count];
         int attnum = attnameAttNum(relation, spec->name, false);
+        Oid type = declared_type(spec, relation);
 
-        if (attnum == InvalidAttrNumber || !has_type(spec, relation, attnum))
-            return psprintf("has no column \"%s\" of type %s", spec->name, format_type_be(spec->type));
+        if (attnum == InvalidAttrNumber || TupleDescAttr(columns, attnum - 1)->atttypid != type)
+            return psprintf("has no column \"%s\" of type %s", spec->name, format_type_be(type));
         layout->attnums[count] = (AttrNumber) attnum;
         layout->not_null |= (uint32) TupleDescAttr(columns, attnum - 1)->attnotnull << count;
         layout->in_order &= attnum == count + 1;
@@ -215,18 +201,27 @@ find_indexes(const Table *table, Relation relation, Layout *layout)
     }
 }
 
-bool
-has_row_triggers(Relation relation)
+static void
+find_triggers(Relation relation, Layout *layout)
 {
-    const TriggerDesc *all = relation->trigdesc;
-    char firing = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA ? TRIGGER_FIRES_ON_REPLICA
-                                                                             : TRIGGER_FIRES_ON_ORIGIN;
+    for (int i = 0; relation->trigdesc && i < relation->trigdesc->numtriggers; i++)
+    {
+        const Trigger *trigger = &relation->trigdesc->triggers[i];
+        bool always = trigger->tgenabled == TRIGGER_FIRES_ALWAYS;
 
-    for (int i = 0; all && i < all->numtriggers; i++)
-        if (TRIGGER_FOR_ROW(all->triggers[i].tgtype) &&
-            (all->triggers[i].tgenabled == firing || all->triggers[i].tgenabled == TRIGGER_FIRES_ALWAYS))
-            return true;
-    return false;
+        /* guard_version refuses only an older library. */
+        if (!TRIGGER_FOR_ROW(trigger->tgtype) || strcmp(trigger->tgname, "guard_version") == 0)
+            continue;
+        layout->fires_on_origin |= always || trigger->tgenabled == TRIGGER_FIRES_ON_ORIGIN;
+        layout->fires_on_replica |= always || trigger->tgenabled == TRIGGER_FIRES_ON_REPLICA;
+    }
+}
+
+bool
+has_row_triggers(const Table *table)
+{
+    return SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA ? table->layout.fires_on_replica
+                                                                      : table->layout.fires_on_origin;
 }
 
 void
@@ -242,6 +237,7 @@ table_refresh_layout(Table *table, Relation relation)
     if (fault)
         table_raise_altered(table, fault);
     find_indexes(table, relation, &layout);
+    find_triggers(relation, &layout);
     constraints = RelationGetDescr(relation)->constr;
     layout.plain &= constraints == NULL || constraints->num_check == 0;
 

@@ -16,7 +16,7 @@ typedef struct ColumnSpec
 {
     const char *name;
     Oid type;
-    const char *alternative; /* the name of a type of ckpt's own that is stored alike, or NULL */
+    const char *own_type; /* the name of a type of ckpt's own that is stored as type is, or NULL */
 } ColumnSpec;
 
 /* An index is known by its columns, so that it may be rebuilt or renamed. */
@@ -37,6 +37,8 @@ typedef struct Layout
     uint32 not_null;          /* a bit for each column */
     bool in_order;            /* the table has exactly the declared columns, in their order */
     bool plain;               /* it has no added column, constraint or index that needs the executor */
+    bool fires_on_origin;     /* it has row triggers, by session_replication_role */
+    bool fires_on_replica;
 } Layout;
 
 struct Pruning;
@@ -52,7 +54,6 @@ typedef struct Table
     int prune_index; /* the one in whose order that happens; the primary key by default */
 
     bool dropped_with_key; /* key_drop removes the key's rows */
-    int since;             /* the minor version that added it; 0 for the first release's */
 
     /* How many of the primary key's columns store_find_own is given, if not all of them. */
     int own_row_columns;
@@ -75,13 +76,6 @@ table_key_is_by_value(const Table *table, int index, int place)
 /* Registers the callback that keeps table_oid and the layouts current. */
 void tables_init(void);
 
-/*
- * False while the installed SQL is of a release that had no such table. A call that exists in that release
- * must ask before it uses the table. A table that is missing for any other reason is an error when it is
- * opened.
- */
-bool table_is_installed(const Table *table);
-
 /* May go stale until the table is locked: ask again then. */
 Oid table_oid(Table *table);
 
@@ -98,7 +92,7 @@ Oid table_index(const Table *table, int index);
 bool table_is_keyed_by(const Table *table, Oid index);
 
 /* Whether a write by this connection would fire any. */
-bool has_row_triggers(Relation relation);
+bool has_row_triggers(const Table *table);
 
 void table_raise_altered(const Table *table, const char *fault) __attribute__((noreturn));
 

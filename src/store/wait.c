@@ -16,6 +16,7 @@
 #include "utils/timestamp.h"
 #include "utils/wait_event.h"
 
+#include "compat/locks.h"
 #include "store/wait.h"
 
 #define STANDBY_POLL_MS 10
@@ -26,16 +27,6 @@ typedef struct Wait
     LOCKMODE mode;
     TransactionId writer;
 } Wait;
-
-static bool
-has_same_holder(const LockInstanceData *a, const LockInstanceData *b)
-{
-#if PG_VERSION_NUM >= 170000
-    return a->pid == b->pid && VirtualTransactionIdEquals(a->vxid, b->vxid);
-#else
-    return a->pid == b->pid && a->backend == b->backend && a->lxid == b->lxid;
-#endif
-}
 
 /* Another's hold on the lock that is in the way of mode, or NULL. A prepared transaction's pid is 0. */
 static const LockInstanceData *

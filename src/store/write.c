@@ -8,6 +8,7 @@
 #include "miscadmin.h"
 #include "utils/rel.h"
 
+#include "compat/executor.h"
 #include "store/executor.h"
 #include "store/indexes.h"
 #include "store/own_rows.h"
@@ -133,22 +134,6 @@ bulk_end(BulkInsert *bulk)
         bulk_flush(bulk);
     for (int i = 0; i < BULK_ROWS && bulk->slots[i] != NULL; i++)
         ExecDropSingleTupleTableSlot(bulk->slots[i]);
-}
-
-static TM_Result
-update_tuple(Relation relation, ItemPointer old, HeapTuple new)
-{
-    TM_FailureData failure;
-    LockTupleMode lock_mode;
-#if PG_VERSION_NUM >= 160000
-    TU_UpdateIndexes indexes;
-
-    return heap_update(relation, old, new, GetCurrentCommandId(true), InvalidSnapshot, true, &failure,
-                       &lock_mode, &indexes);
-#else
-    return heap_update(relation, old, new, GetCurrentCommandId(true), InvalidSnapshot, true, &failure,
-                       &lock_mode);
-#endif
 }
 
 static bool

@@ -6,7 +6,6 @@
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/regproc.h"
 #include "utils/rel.h"
 
 #include "codec/sha256.h"
@@ -18,17 +17,6 @@ int
 errkey(Span key)
 {
     return key.data ? err_generic_string(PG_DIAG_CONSTRAINT_NAME, pnstrdup(key.data, key.len)) : 0;
-}
-
-void
-raise_outdated_declaration(FunctionCallInfo fcinfo)
-{
-    ereport(
-        ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-        errmsg("the declaration of %s does not match ckpt's library",
-               format_procedure(fcinfo->flinfo->fn_oid)),
-        errhint(
-            "Run ALTER EXTENSION ckpt UPDATE, or install the files of the version that the database has."));
 }
 
 bool
@@ -101,9 +89,10 @@ result_add(FunctionCallInfo fcinfo, const NullableDatum *columns, int count)
     bool nulls[MAX_RESULT_COLUMNS];
 
     CHECK_FOR_INTERRUPTS();
-    if (result->setDesc->natts > Min(count, MAX_RESULT_COLUMNS))
-        raise_outdated_declaration(fcinfo);
-    for (int i = 0; i < result->setDesc->natts; i++)
+    if (result->setDesc->natts != count || count > MAX_RESULT_COLUMNS)
+        elog(ERROR, "a function of ckpt is declared with %d columns, and has %d", result->setDesc->natts,
+             count);
+    for (int i = 0; i < count; i++)
     {
         values[i] = columns[i].value;
         nulls[i] = columns[i].isnull;

@@ -26,32 +26,6 @@
  */
 int errkey(Span key);
 
-/*
- * Between a package upgrade and ALTER EXTENSION, the library runs on older declarations, which may have fewer
- * arguments. One that is missing counts as NULL, and asking for its value raises 55000. The server's own
- * macros would read past the end, so they are replaced.
- */
-void raise_outdated_declaration(FunctionCallInfo fcinfo) __attribute__((noreturn));
-
-static inline NullableDatum
-nullable_argument(FunctionCallInfo fcinfo, int number)
-{
-    return number < fcinfo->nargs ? fcinfo->args[number] : (NullableDatum){0, true};
-}
-
-static inline Datum
-declared_argument(FunctionCallInfo fcinfo, int number)
-{
-    if (unlikely(number >= fcinfo->nargs))
-        raise_outdated_declaration(fcinfo);
-    return fcinfo->args[number].value;
-}
-
-#undef PG_ARGISNULL
-#define PG_ARGISNULL(number) (nullable_argument(fcinfo, number).isnull)
-#undef PG_GETARG_DATUM
-#define PG_GETARG_DATUM(number) declared_argument(fcinfo, number)
-
 /* False for a fraction or a number outside 0 to 2^64-1. 5.0 is 5. */
 bool numeric_to_u64(RawValue number, uint64 *out);
 
@@ -102,7 +76,6 @@ some_text(const char *text)
 void result_begin(FunctionCallInfo fcinfo);
 void result_add(FunctionCallInfo fcinfo, const NullableDatum *columns, int count);
 
-/* An older declaration may have fewer columns, and gets the first ones. */
 #define RESULT_ADD(...)                                                                                      \
     result_add(fcinfo, (NullableDatum[]){__VA_ARGS__},                                                       \
                sizeof((NullableDatum[]){__VA_ARGS__}) / sizeof(NullableDatum))

@@ -14,6 +14,7 @@
 
 #include "codec/chars.h"
 #include "codec/utf8.h"
+#include "compat/parser.h"
 #include "producer/krabka/chain.h"
 #include "value/text.h"
 
@@ -48,16 +49,6 @@ typedef struct Members
     const char *second_version;
 } Members;
 
-static JsonLexContext *
-begin_lexer(Span json, int encoding, bool unescape)
-{
-#if PG_VERSION_NUM >= 170000
-    return makeJsonLexContextCstringLen(NULL, json.data, json.len, encoding, unescape);
-#else
-    return makeJsonLexContextCstringLen(unconstify(char *, json.data), (int) json.len, encoding, unescape);
-#endif
-}
-
 static Token
 next_token(JsonLexContext *lexer)
 {
@@ -80,13 +71,10 @@ string_of(Token token)
         return span_of(NULL, 0);
     lexer = begin_lexer(text_from_utf8(token.text), GetDatabaseEncoding(), true);
     error = json_lex(lexer);
-#if PG_VERSION_NUM >= 160000
-    /* Earlier versions raise this themselves. */
-    if (error == JSON_UNICODE_UNTRANSLATABLE)
+    if (is_untranslatable(error))
         ereport(ERROR, errcode(ERRCODE_UNTRANSLATABLE_CHARACTER),
                 errmsg("the chain record has a character that encoding %s cannot hold",
                        GetDatabaseEncodingName()));
-#endif
     return error == JSON_SUCCESS ? span_of(lexer->strval->data, (size_t) lexer->strval->len)
                                  : span_of(NULL, 0);
 }

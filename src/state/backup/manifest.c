@@ -29,7 +29,6 @@ Table manifest_table = {
         [MANIFESTS_BY_STANDING] = {3, {MANIFEST_KEY, MANIFEST_STANDING, MANIFEST_SEQ}},
         [MANIFESTS_BY_PARENT] = {2, {MANIFEST_PARENT_SEQ, MANIFEST_KEY}},
     },
-    .since = 2,
     .dropped_with_key = true,
 };
 

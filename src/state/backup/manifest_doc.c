@@ -28,7 +28,6 @@ Table manifest_doc_table = {
     {{2, {DOC_KEY, DOC_SEQ}}, [BY_RETIREMENT] = {2, {DOC_RETIRED_AT, DOC_SEQ}}},
     .prune = prune_docs,
     .prune_index = BY_RETIREMENT,
-    .since = 2,
     .dropped_with_key = true,
 };
 

@@ -52,21 +52,20 @@ Table withdrawal_table = {
         [WITHDRAWAL_THROUGH_MILLIS] = {"through_millis", NUMERICOID},
     },
     {{2, {WITHDRAWAL_KEY, WITHDRAWAL_CHECKPOINT}}},
-    .since = 2,
     .dropped_with_key = true,
 };
 
 Table retired_set_table = {
-    "retired_set_data",       {[SET_KEY] = {"key", TEXTOID}, [SET_ID] = {"checkpoint_set_id", TEXTOID}},
-    {{2, {SET_KEY, SET_ID}}}, .since = 2,
+    "retired_set_data",
+    {[SET_KEY] = {"key", TEXTOID}, [SET_ID] = {"checkpoint_set_id", TEXTOID}},
+    {{2, {SET_KEY, SET_ID}}},
     .dropped_with_key = true,
 };
 
 bool
 set_find_row(const Key *key, Table *table, Span id, Row *row)
 {
-    return table_is_installed(table) &&
-           store_find(key->call, &(Range){table, 2, {key->datum, span_to_datum(id)}}, row);
+    return store_find(key->call, &(Range){table, 2, {key->datum, span_to_datum(id)}}, row);
 }
 
 bool

@@ -12,7 +12,7 @@ TestRestore
 test_restore_arguments(const Call *call, int number, const char *time_name)
 {
     TestRestore test = {time_name, DatumGetTimestampTz(required_argument(call, number, time_name))};
-    NullableDatum detail = nullable_argument(call->fcinfo, number + 1);
+    NullableDatum detail = call->fcinfo->args[number + 1];
 
     /* No later test could ever take the place of one at infinity. */
     if (TIMESTAMP_NOT_FINITE(test.at))

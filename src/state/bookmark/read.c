@@ -21,8 +21,7 @@ optional_shape(const Call *call, NullableDatum owner, NullableDatum version)
 static Shape
 required_shape(const Call *call, int first)
 {
-    return optional_shape(call, some(required_argument(call, first, "owner")),
-                          nullable_argument(call->fcinfo, first + 1));
+    return optional_shape(call, some(required_argument(call, first, "owner")), call->fcinfo->args[first + 1]);
 }
 
 SQL_FUNCTION(ckpt_bookmark_resolve)
@@ -55,7 +54,7 @@ SQL_FUNCTION(ckpt_bookmark_get)
 
     call_begin(&call, "bookmark_get", fcinfo);
     name = key_argument(&call, 0);
-    reader = optional_shape(&call, nullable_argument(fcinfo, 1), nullable_argument(fcinfo, 2));
+    reader = optional_shape(&call, fcinfo->args[1], fcinfo->args[2]);
     gate_enter(&key, &call, name, ACCESS_READ);
     /* In the snapshot of the key's row, no prune has removed the revision that it names. */
     store_open(&call, &bookmark_table, AccessShareLock);

@@ -144,8 +144,7 @@ put_arguments(Call *call, int first)
 {
     Put put = {key_argument(call, 0), .expected_revision = ANY_REVISION};
 
-    put.writer = optional_shape(call, nullable_argument(call->fcinfo, first),
-                                nullable_argument(call->fcinfo, first + 1));
+    put.writer = optional_shape(call, call->fcinfo->args[first], call->fcinfo->args[first + 1]);
     put.data = required_argument(call, first + 2, "data");
     put.token = optional_token_argument(call, first + 3);
     return put;
@@ -192,7 +191,7 @@ SQL_FUNCTION(ckpt_bookmark_compare_and_put)
     int64 revision;
 
     call_begin(&call, "bookmark_compare_and_put", fcinfo);
-    expected = nullable_argument(fcinfo, 1);
+    expected = fcinfo->args[1];
     put = put_arguments(&call, 2);
     revision = put_if(&call, &put, &expected);
     call_end(&call);

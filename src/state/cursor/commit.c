@@ -14,7 +14,7 @@ guard_batch(Call *call, const DocType *type, Batch *batch, Key *key)
     Span name = span_of(batch->key, sizeof batch->key);
     uint64 version;
 
-    batch_read(type, raw_of_jsonb(declared_argument(call->fcinfo, 0)), BATCH_FOR_CATALOG, batch);
+    batch_read(type, raw_of_jsonb(call->fcinfo->args[0].value), BATCH_FOR_CATALOG, batch);
     version = batch->namespace.identity.canonical_version.u64;
     if (required_identity_version != 0 && version != (uint64) required_identity_version)
         ereport(ERROR, errcode(ERRCODE_INCOMPATIBLE), errkey(name),

@@ -18,7 +18,6 @@ Table source_table = {
     },
     {{1, {SOURCE_KEY}}},
     .dropped_with_key = true,
-    .since = 2,
 };
 
 /* Its data is NULL for none. */

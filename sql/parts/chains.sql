@@ -87,3 +87,17 @@ CREATE VIEW ckpt.chain_entries AS
     FROM ckpt.readable_chain_data;
 COMMENT ON VIEW ckpt.chain_entries IS 'the entries of each chain, with the bytes that were hashed';
 GRANT SELECT ON ckpt.chain_entries TO PUBLIC;
+
+-- A view's security barrier keeps conditions on numeric columns from its index. These two take their place.
+CREATE FUNCTION ckpt.chain_last(key text)
+    RETURNS TABLE (key text, epoch_id uuid, seq numeric, prev_head bytea, head bytea, body bytea, manifest jsonb,
+                   appended_at timestamptz)
+    AS 'MODULE_PATHNAME', 'ckpt_chain_last' LANGUAGE c VOLATILE ROWS 1;
+COMMENT ON FUNCTION ckpt.chain_last(text) IS 'the newest entry of a chain, or no row';
+
+CREATE FUNCTION ckpt.chain_range(key text, from_seq numeric, to_seq numeric)
+    RETURNS TABLE (key text, epoch_id uuid, seq numeric, prev_head bytea, head bytea, body bytea, manifest jsonb,
+                   appended_at timestamptz)
+    AS 'MODULE_PATHNAME', 'ckpt_chain_range' LANGUAGE c VOLATILE ROWS 100;
+COMMENT ON FUNCTION ckpt.chain_range(text, numeric, numeric)
+    IS 'the entries of a chain from one seq to another, both included, in order';

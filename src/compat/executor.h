@@ -1,8 +1,10 @@
-/* The executor's calls whose arguments differ between versions of PostgreSQL. */
-#ifndef CKPT_STORE_EXECUTOR_VERSIONS_H
-#define CKPT_STORE_EXECUTOR_VERSIONS_H
+/* The executor's and the heap's calls whose arguments differ between versions of PostgreSQL. */
+#ifndef CKPT_COMPAT_EXECUTOR_H
+#define CKPT_COMPAT_EXECUTOR_H
 
+#include "access/heapam.h"
 #include "access/tableam.h"
+#include "access/xact.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
 #include "parser/parse_relation.h"
@@ -72,6 +74,16 @@ update_table_row(Relation relation, ItemPointer tid, TupleTableSlot *slot, Snaps
     simple_table_tuple_update(relation, tid, slot, snapshot, &stale);
     return stale ? STALE_ALL : STALE_NONE;
 #endif
+}
+
+static inline TM_Result
+update_tuple(Relation relation, ItemPointer old, HeapTuple new)
+{
+    TM_FailureData failure;
+    LockTupleMode lock_mode;
+
+    return heap_update(relation, old, new, GetCurrentCommandId(true), InvalidSnapshot, true, &failure,
+                       &lock_mode FROM_16(&(TU_UpdateIndexes){TU_None}));
 }
 
 /* Returns the deferred constraints that must be checked again. */

@@ -101,3 +101,26 @@ CREATE VIEW ckpt.aborts WITH (security_barrier) AS
 COMMENT ON VIEW ckpt.aborts IS 'the checkpoints that will never commit';
 
 GRANT SELECT ON ckpt.cursors, ckpt.commits, ckpt.commit_entries, ckpt.aborts TO PUBLIC;
+
+CREATE TABLE ckpt.source_data (
+    key    text COLLATE "C" PRIMARY KEY,
+    source text NOT NULL
+);
+COMMENT ON TABLE ckpt.source_data IS 'private: what each key''s positions are positions in';
+
+CREATE FUNCTION ckpt.source_check(key text, source text, fencing_token numeric DEFAULT NULL) RETURNS void
+    AS 'MODULE_PATHNAME', 'ckpt_source_check' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION ckpt.source_check(text, text, numeric)
+    IS 'records what a key''s positions are positions in, and raises KP007 for another source';
+
+CREATE FUNCTION ckpt.cursor_advance_batch(keys text[], expected numeric[], checkpoint_ids numeric[],
+                                          fencing_tokens numeric[], timeout interval DEFAULT NULL) RETURNS void
+    AS 'MODULE_PATHNAME', 'ckpt_cursor_advance_batch' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION ckpt.cursor_advance_batch(text[], numeric[], numeric[], numeric[], interval)
+    IS 'moves many cursors forwards, all or none';
+
+CREATE FUNCTION ckpt.commit_range(key text, from_id numeric, to_id numeric)
+    RETURNS TABLE (key text, checkpoint_id numeric, participant_id numeric, payload bytea)
+    AS 'MODULE_PATHNAME', 'ckpt_commit_range' LANGUAGE c VOLATILE ROWS 100;
+COMMENT ON FUNCTION ckpt.commit_range(text, numeric, numeric)
+    IS 'the committed entries from one checkpoint to another, both included, in order';

@@ -1,6 +1,8 @@
 
+-- The state of each pipeline
+
 -- The letters of fence_source and the sign of fence are explained at key_data.
-CREATE OR REPLACE VIEW ckpt.status WITH (security_barrier) AS
+CREATE VIEW ckpt.status WITH (security_barrier) AS
     SELECT k.key, k.holder, l.expires_at AS lease_expires_at,
            coalesce(l.expires_at > clock_timestamp(), false) AS lease_live,
            k.cursor_id AS checkpoint_id,
@@ -13,3 +15,4 @@ CREATE OR REPLACE VIEW ckpt.status WITH (security_barrier) AS
     LEFT JOIN ckpt.source_data AS s ON s.key = k.key
     WHERE k.fence_source NOT IN ('0', '1', '2', '3') AND ckpt.has_access(k.key, 'read'::text);
 COMMENT ON VIEW ckpt.status IS 'a row per key: its lease, positions and source, when it last wrote and moved, and whether it is paused';
+GRANT SELECT ON ckpt.status TO PUBLIC;

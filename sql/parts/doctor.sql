@@ -3,7 +3,7 @@
 -- caller has passed the gate. That owner is a superuser, so every body on the way is bound when it is created, and
 -- every call into schema ckpt has exactly the declared types: neither search_path nor an overload can redirect it.
 
-CREATE OR REPLACE FUNCTION ckpt.doctor_checks(long_transaction interval, large_table bigint) RETURNS jsonb
+CREATE FUNCTION ckpt.doctor_checks(long_transaction interval, large_table bigint) RETURNS jsonb
     LANGUAGE sql VOLATILE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off
 BEGIN ATOMIC
     -- Otherwise a transaction keeps seeing the backends of its first look.
@@ -27,3 +27,9 @@ BEGIN ATOMIC
     CROSS JOIN LATERAL coalesce(cardinality(faults), 0) AS n;
 END;
 COMMENT ON FUNCTION ckpt.doctor_checks(interval, bigint) IS 'private: the checks behind doctor';
+REVOKE ALL ON FUNCTION ckpt.doctor_checks(interval, bigint) FROM PUBLIC;
+
+CREATE FUNCTION ckpt.doctor(long_transaction interval DEFAULT '1 minute', large_table bigint DEFAULT 10737418240)
+    RETURNS TABLE (check_name text, ok boolean, detail text)
+    AS 'MODULE_PATHNAME', 'ckpt_doctor' LANGUAGE c VOLATILE ROWS 12;
+COMMENT ON FUNCTION ckpt.doctor IS 'admin: checks the settings and the state that the guarantees rest on';

@@ -150,3 +150,13 @@ CREATE VIEW ckpt.migrations WITH (security_barrier) AS
 COMMENT ON VIEW ckpt.migrations IS 'the registered migration steps, for an admin of all keys';
 
 GRANT SELECT ON ckpt.bookmarks, ckpt.bookmark_history, ckpt.migrations TO PUBLIC;
+
+CREATE FUNCTION ckpt.watermark_get(key text) RETURNS jsonb
+    AS 'MODULE_PATHNAME', 'ckpt_watermark_get' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION ckpt.watermark_get(text) IS 'the watermark of a key as last committed, or NULL';
+
+CREATE FUNCTION ckpt.watermark_advance(key text, expected jsonb, watermark jsonb, fencing_token numeric,
+                                       timeout interval DEFAULT NULL) RETURNS void
+    AS 'MODULE_PATHNAME', 'ckpt_watermark_advance' LANGUAGE c VOLATILE;
+COMMENT ON FUNCTION ckpt.watermark_advance(text, jsonb, jsonb, numeric, interval)
+    IS 'moves a watermark forwards from the expected one, or raises';
