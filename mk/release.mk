@@ -162,6 +162,7 @@ freeze: ## release step: keep this version's scripts and a dump in test/deploy/r
 	@rm -rf build/freeze
 	@$(call run_tests,test/deploy/releases/freeze.pl,$(SANDBOX) --out build/freeze)
 	rm -rf $(FROZEN) && mv build/freeze/$(EXTVERSION) $(FROZEN)
+	cp build/freeze/scripts/*.sql sql/released && cd sql/released && sha256sum -- *.sql >SHA256SUMS
 
 # An upgrade from the last release's real library, which is built from this clone's history.
 

@@ -7,7 +7,11 @@
 #include "codec/base64.h"
 #include "gate/access.h"
 #include "gate/event.h"
+#include "gate/prefix_pause.h"
+#include "gate/progress.h"
 #include "gate/share.h"
+#include "gate/subscriber.h"
+#include "gate/unrun.h"
 #include "kind/kinds.h"
 #include "schema/pattern/pattern.h"
 #include "state/cursor/commit.h"
@@ -26,6 +30,10 @@ _PG_init(void)
     access_init();
     calls_init();
     shares_init();
+    progress_init();
+    prefix_pauses_init();
+    subscriber_init();
+    unrun_writes_init();
 
     DefineCustomIntVariable("ckpt.identity_version", "The only canonical_version that batches may have.",
                             "0 takes any.", &required_identity_version, 0, 0, PG_UINT16_MAX, PGC_USERSET, 0,

@@ -43,6 +43,8 @@ CREATE TABLE ckpt.grant_data (
     prefix  text COLLATE "C" NOT NULL,
     grantee ckpt.grantee NOT NULL,
     level   text NOT NULL,
+    -- The prefix covers every key that starts with it. The default is for the dumps of releases before 0.3.0.
+    legacy_reach boolean NOT NULL DEFAULT true,
     PRIMARY KEY (prefix, grantee)
 );
 COMMENT ON TABLE ckpt.grant_data IS 'private: who may use which key prefix';
@@ -61,11 +63,12 @@ COMMENT ON PROCEDURE ckpt.grant_access IS 'gives a role read, write or admin on 
 
 CREATE PROCEDURE ckpt.revoke_access(role_name text, prefix text DEFAULT '')
     AS 'MODULE_PATHNAME', 'ckpt_revoke_access' LANGUAGE c;
-COMMENT ON PROCEDURE ckpt.revoke_access IS 'takes away a role''s grant on exactly this prefix';
+COMMENT ON PROCEDURE ckpt.revoke_access IS 'takes away a role''s grants on this prefix and on narrower ones';
 
 CREATE VIEW ckpt.grants WITH (security_barrier) AS
-    SELECT r.rolname::text AS role_name, g.level, g.prefix
+    SELECT r.rolname::text AS role_name, g.level, g.prefix,
+           g.legacy_reach AND g.prefix ~ '[A-Za-z0-9]$' AS legacy_reach
     FROM ckpt.grant_data AS g JOIN pg_roles AS r ON r.oid = g.grantee
-    WHERE ckpt.has_access(g.prefix, 'admin');
+    WHERE ckpt.has_access(g.prefix, 'admin'::text);
 COMMENT ON VIEW ckpt.grants IS 'the grants on prefixes that the caller administers';
 GRANT SELECT ON ckpt.grants TO PUBLIC;

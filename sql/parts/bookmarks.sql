@@ -43,7 +43,7 @@ CREATE TABLE ckpt.bookmark_data (
 );
 COMMENT ON TABLE ckpt.bookmark_data IS 'private: every kept revision of every bookmark';
 
--- A step is kept by name, because a regprocedure column blocks pg_upgrade. pinned_oid and pinned_owner stop
+-- A step is kept by name, because a regprocedure column blocks pg_upgrade. The pinned columns stop
 -- another role's function from taking over that name.
 CREATE TABLE ckpt.migration_data (
     owner        text COLLATE "C" NOT NULL,
@@ -52,6 +52,7 @@ CREATE TABLE ckpt.migration_data (
     step_name    text NOT NULL,
     pinned_oid   oid,
     pinned_owner text,
+    pinned_role  oid,
     PRIMARY KEY (owner, from_version)
 );
 COMMENT ON TABLE ckpt.migration_data IS 'private: the registered migration steps';
@@ -153,7 +154,7 @@ GRANT SELECT ON ckpt.bookmarks, ckpt.bookmark_history, ckpt.migrations TO PUBLIC
 
 CREATE FUNCTION ckpt.watermark_get(key text) RETURNS jsonb
     AS 'MODULE_PATHNAME', 'ckpt_watermark_get' LANGUAGE c VOLATILE;
-COMMENT ON FUNCTION ckpt.watermark_get(text) IS 'the watermark of a key as last committed, or NULL';
+COMMENT ON FUNCTION ckpt.watermark_get(text) IS 'the watermark of a key in the statement''s snapshot, or NULL';
 
 CREATE FUNCTION ckpt.watermark_advance(key text, expected jsonb, watermark jsonb, fencing_token numeric,
                                        timeout interval DEFAULT NULL) RETURNS void

@@ -49,9 +49,17 @@ CREATE TABLE ckpt.abort_data (
 );
 COMMENT ON TABLE ckpt.abort_data IS 'private: the checkpoints that will never commit';
 
+CREATE TABLE ckpt.forgotten_data (
+    key        text COLLATE "C" NOT NULL,
+    through_id numeric NOT NULL,
+    above_id   numeric NOT NULL,
+    PRIMARY KEY (key, through_id, above_id)
+);
+COMMENT ON TABLE ckpt.forgotten_data IS 'private: the ranges of checkpoints whose record a rewind or a drop removed';
+
 CREATE FUNCTION ckpt.cursor_get(key text) RETURNS TABLE (checkpoint_id numeric, fencing_token numeric)
     AS 'MODULE_PATHNAME', 'ckpt_cursor_get' LANGUAGE c VOLATILE ROWS 1;
-COMMENT ON FUNCTION ckpt.cursor_get IS 'the cursor of a key as last committed, or no row';
+COMMENT ON FUNCTION ckpt.cursor_get IS 'the cursor of a key in the statement''s snapshot, or no row';
 
 CREATE FUNCTION ckpt.cursor_advance(key text, expected numeric, checkpoint_id numeric, fencing_token numeric,
                                     digest bytea DEFAULT NULL, timeout interval DEFAULT NULL) RETURNS void

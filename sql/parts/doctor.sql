@@ -11,8 +11,9 @@ BEGIN ATOMIC
 
     SELECT jsonb_agg(jsonb_build_object(
         'check_name', check_name,
-        'ok', n = 0,
-        'detail', CASE WHEN n = 0 THEN found
+        'ok', CASE WHEN judged THEN n = 0 END,
+        'detail', CASE WHEN NOT judged THEN 'Not judged on a standby: run doctor on the primary.'
+                       WHEN n = 0 THEN found
                        ELSE concat('Found: ', array_to_string(faults[:5], '; '),
                                    CASE WHEN n > 5 THEN format('; and %s more', n - 5) END, '. ', advice) END))
     FROM (SELECT * FROM ckpt.doctor_durability
@@ -24,7 +25,12 @@ BEGIN ATOMIC
           UNION ALL SELECT * FROM ckpt.doctor_setup
           UNION ALL SELECT * FROM ckpt.doctor_replication
           UNION ALL SELECT * FROM ckpt.doctor_growth(large_table)) AS checks
-    CROSS JOIN LATERAL coalesce(cardinality(faults), 0) AS n;
+    CROSS JOIN LATERAL coalesce(cardinality(faults), 0) AS n
+    -- A standby sees neither the primary's settings, nor its transactions, nor its statistics.
+    CROSS JOIN LATERAL (SELECT NOT pg_is_in_recovery() OR n > 0
+                               OR check_name NOT IN ('fsync', 'full_page_writes', 'synchronous_commit', 'replicas',
+                                                     'long_transactions', 'prepared_transactions', 'autovacuum',
+                                                     'dead_rows')) AS j (judged);
 END;
 COMMENT ON FUNCTION ckpt.doctor_checks(interval, bigint) IS 'private: the checks behind doctor';
 REVOKE ALL ON FUNCTION ckpt.doctor_checks(interval, bigint) FROM PUBLIC;

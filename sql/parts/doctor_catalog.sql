@@ -100,9 +100,10 @@ CREATE VIEW ckpt.doctor_invariants (check_name, faults, advice, found) AS
                  FROM ckpt.key_data CROSS JOIN ckpt.lease_serial AS s
                  WHERE fence_source IN ('l', 'v', 'L', 'V', '2', '3') -- running, paused or dropped
                    AND abs(fence) % 281474976710656 > s.last_value - (NOT s.is_called)::integer
+                   -- The first lease after a restore moves the sequence past them all.
+                   AND (SELECT ckpt.least_live_serial()) IS NOT NULL
                  ORDER BY key),
-           'It was reset, or left out of a restore or of logical replication, so a token could be issued twice. '
-           'Stop the writers and call leases_revoke.',
+           'It was reset, so a token could be issued twice if the clock goes back. Call leases_revoke.',
            'The sequence behind lease tokens is not below any of them.';
 COMMENT ON VIEW ckpt.doctor_invariants IS 'private: doctor''s checks of the catalog''s own invariants';
 
@@ -120,6 +121,12 @@ CREATE VIEW ckpt.doctor_protection (check_name, faults, advice, found) AS
                  ORDER BY 1),
            'SQL or a subscription can write there without passing a fence. As a superuser, CALL ckpt.protect().',
            'Every private table and every view refuses writes that bypass the functions.'
+    UNION ALL
+    SELECT 'table_guards',
+           ARRAY(SELECT format('trigger %I on %s is disabled', tgname, tgrelid::regclass) FROM pg_trigger
+                 WHERE tgfoid = 'ckpt.table_guarded()'::regprocedure AND tgenabled NOT IN ('O', 'A') ORDER BY 1),
+           'Rows can land there without a position. As its owner, call table_guard again, or table_unguard.',
+           'No guard of a table is disabled.'
     UNION ALL
     SELECT 'table_privileges',
            ARRAY(SELECT DISTINCT format('%s is open to %s', name, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))

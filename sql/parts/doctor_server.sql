@@ -44,11 +44,9 @@ CREATE VIEW ckpt.doctor_replicas (check_name, faults, advice, found) AS
                  UNION ALL
                  SELECT format('synchronous_commit is %s %s', mode, place) FROM ckpt.doctor_commit_modes
                  WHERE mode IN ('off', 'local', 'remote_write') AND EXISTS (SELECT FROM standby)),
-           'A failover can lose commits, which voids the fences. Name a standby in synchronous_standby_names and '
-           'keep synchronous_commit at on or remote_apply, or after each failover stop the writers, call '
-           'leases_revoke, and give every key a new lease or a higher outside token.',
-           CASE WHEN pg_is_in_recovery() THEN 'Not judged on a standby: run doctor on the primary.'
-                WHEN count(*) = 0 THEN 'No standby is attached.'
+           'A failover can lose commits. Name a standby in synchronous_standby_names and keep synchronous_commit at '
+           'on or remote_apply, or after each failover give every key with outside tokens a higher one.',
+           CASE WHEN count(*) = 0 THEN 'No standby is attached.'
                 ELSE concat(format('Commits wait for %s.', string_agg(name, ', ' ORDER BY name) FILTER (WHERE awaited)),
                             ' Do not promote ' || string_agg(name, ', ' ORDER BY name) FILTER (WHERE NOT awaited) || '.')
            END
@@ -88,8 +86,7 @@ BEGIN ATOMIC
                  ORDER BY p.prepared),
            'No takeover of its keys can finish before it ends, and no restart ends it. If its coordinator is gone, '
            'run COMMIT PREPARED or ROLLBACK PREPARED.',
-           CASE WHEN pg_is_in_recovery() THEN 'Not judged on a standby: run doctor on the primary.'
-                ELSE 'No prepared transaction holds a fence.' END;
+           'No prepared transaction holds a fence.';
 END;
 COMMENT ON FUNCTION ckpt.doctor_transactions(interval) IS 'private: doctor''s checks for transactions that hold a fence';
 REVOKE ALL ON FUNCTION ckpt.doctor_transactions(interval) FROM PUBLIC;
@@ -121,7 +118,7 @@ BEGIN ATOMIC
     SELECT 'table_growth',
            ARRAY(SELECT format('%s takes %s', name, pg_size_pretty(size)) FROM t
                  WHERE size > large_table ORDER BY size DESC),
-           format('The limit is %s. Schedule prune, or keep less: give items a ttl, and retire backups with '
+           format('The limit is %s. Schedule prune_all, or keep less: give items a ttl, and retire backups with '
                   'manifest_expire and set_retire. Chains, aborts and retired ids are never pruned. If a table is '
                   'meant to be this large, pass a greater large_table.', pg_size_pretty(large_table)),
            (SELECT format('The largest table, %s, takes %s.', name, pg_size_pretty(size)) FROM t
@@ -148,7 +145,7 @@ CREATE VIEW ckpt.doctor_lost_rights (fault) AS
                                        'chain_verify_seal', 'commit_outcome', 'commit_range', 'cut_latest',
                                        'manifest_latest', 'manifest_lineage', 'set_latest_restorable', 'watermark_get')
                         THEN '{read,write,admin}'::text[]
-                    WHEN purpose ~ '^admin' OR p.proname IN ('grant_access', 'revoke_access') THEN '{admin}'
+                    WHEN purpose ~ '^(admin|owner)' OR p.proname IN ('grant_access', 'revoke_access') THEN '{admin}'
                     ELSE '{write,admin}' END
         FROM pg_extension AS e
         JOIN pg_depend AS d ON d.refclassid = 'pg_extension'::regclass AND d.refobjid = e.oid AND d.deptype = 'e'
@@ -169,10 +166,12 @@ COMMENT ON VIEW ckpt.doctor_lost_rights IS 'private: the privileges that ckpt''s
 
 CREATE VIEW ckpt.doctor_setup (check_name, faults, advice, found) AS
     SELECT 'logged_tables',
-           ARRAY(SELECT relation || ' is unlogged' FROM ckpt.own_relations JOIN pg_class ON oid = relation
-                 WHERE relpersistence <> 'p' ORDER BY 1),
-           'A crash empties it, and no standby has it. As a superuser, run ALTER TABLE or ALTER SEQUENCE ... SET LOGGED.',
-           'Every table and sequence is written to the WAL.'
+           ARRAY(SELECT relation || CASE relpersistence WHEN 'p' THEN ' is logged' ELSE ' is unlogged' END
+                 FROM ckpt.own_relations JOIN pg_class AS c ON oid = relation
+                 WHERE (relpersistence = 'p') = (c.relname IN ('lease_floor', 'lease_home')) ORDER BY 1),
+           'A crash must reset lease_floor and lease_home, and nothing else. As a superuser, undo that with ALTER TABLE '
+           'or ALTER SEQUENCE ... SET LOGGED or SET UNLOGGED.',
+           'All that must outlast a crash is written to the WAL.'
     UNION ALL
     SELECT 'sequence_settings',
            ARRAY(SELECT format('sequence %s %s', relation, fault)
@@ -235,6 +234,6 @@ CREATE VIEW ckpt.doctor_replication (check_name, faults, advice, found) AS
            'The catalog here is not a whole copy. As a superuser, own the subscription, and '
            'refresh it from a publication of all of schema ckpt.',
            coalesce('Subscription ' || (SELECT string_agg(name, ', ' ORDER BY name) FROM subscription) ||
-                    ' writes the catalog. Let no worker in until it is dropped and leases_revoke has run.',
+                    ' writes the catalog. Workers are refused while it is enabled.',
                     'No subscription writes the catalog.');
 COMMENT ON VIEW ckpt.doctor_replication IS 'private: doctor''s checks of publications and subscriptions';

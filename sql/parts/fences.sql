@@ -20,7 +20,8 @@ CREATE TABLE ckpt.key_data (
     bookmark_tid      tid,             -- a hint: where that revision was written. A restore or VACUUM FULL moves it
     chain_length      bigint NOT NULL,
     last_write_at     timestamptz,
-    last_moved_at     timestamptz
+    last_moved_at     timestamptz,
+    held_since        timestamptz      -- when the transaction that wrote this version took the key
 ) WITH (fillfactor = 70);
 COMMENT ON TABLE ckpt.key_data IS 'private: the fence, cursor and counters of each key';
 
@@ -37,6 +38,31 @@ COMMENT ON TABLE ckpt.lease_data IS 'private: when each lease expires';
 
 CREATE SEQUENCE ckpt.lease_serial MAXVALUE 281474976710655;
 COMMENT ON SEQUENCE ckpt.lease_serial IS 'private: the low 48 bits of every lease token';
+
+CREATE SEQUENCE ckpt.lease_lead;
+COMMENT ON SEQUENCE ckpt.lease_lead IS 'private: how far leases_revoke has put the serials ahead of the clock';
+
+-- A recovery resets what is unlogged, a dump leaves these two out, and a clone has another OID.
+CREATE UNLOGGED SEQUENCE ckpt.lease_floor;
+COMMENT ON SEQUENCE ckpt.lease_floor IS 'private: the first serial since the last recovery or restore';
+
+CREATE UNLOGGED SEQUENCE ckpt.lease_home;
+COMMENT ON SEQUENCE ckpt.lease_home IS 'private: the OID of the database that lease_floor was set in';
+
+REVOKE ALL ON SEQUENCE ckpt.lease_floor, ckpt.lease_home FROM PUBLIC;
+
+-- For the views. It is not in C, so that a connection with the library of 0.2.0 can still read them.
+CREATE FUNCTION ckpt.least_live_serial() RETURNS bigint
+    LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+    IF pg_is_in_recovery() THEN
+        RETURN 0;
+    END IF;
+    RETURN CASE (SELECT oid::bigint FROM pg_database WHERE datname = current_database())
+               WHEN pg_sequence_last_value('ckpt.lease_home'::regclass)
+               THEN pg_sequence_last_value('ckpt.lease_floor'::regclass) END;
+END $$;
+COMMENT ON FUNCTION ckpt.least_live_serial() IS 'private: below this serial a lease has ended; NULL if all have';
 
 CREATE FUNCTION ckpt.lease_acquire(key text, holder text, ttl interval, force boolean DEFAULT false,
                                    timeout interval DEFAULT NULL) RETURNS numeric
@@ -61,4 +87,4 @@ COMMENT ON PROCEDURE ckpt.fence_reset IS 'admin: ends any lease and sets the fen
 
 CREATE PROCEDURE ckpt.leases_revoke(skip numeric DEFAULT 1000000000)
     AS 'MODULE_PATHNAME', 'ckpt_leases_revoke' LANGUAGE c;
-COMMENT ON PROCEDURE ckpt.leases_revoke IS 'admin, after lost commits: voids every lease and skips tokens ahead';
+COMMENT ON PROCEDURE ckpt.leases_revoke IS 'admin: voids every lease and skips tokens ahead';

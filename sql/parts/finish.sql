@@ -8,7 +8,8 @@ DECLARE
 BEGIN
     -- Only the new ones: the privileges on the others are now their users' to set.
     FOR private IN SELECT relation, relkind FROM ckpt.own_relations, pg_extension
-                   WHERE extname = 'ckpt' AND relkind IN ('r', 'S') AND (relation = ANY (extconfig)) IS NOT TRUE
+                   WHERE extname = 'ckpt' AND relkind IN ('r', 'S') AND relname NOT IN ('lease_floor', 'lease_home')
+                     AND (relation = ANY (extconfig)) IS NOT TRUE
                    ORDER BY relation
     LOOP
         PERFORM pg_extension_config_dump(private.relation, '');

@@ -44,6 +44,7 @@ CREATE VIEW ckpt.wanted_triggers (relation, name, timing, each, function, firing
                   $$ROW WHEN (current_setting('ckpt.library_version', true) IS NULL AND current_setting('ckpt.use_avx2', true) IS NOT NULL)$$,
                   'guard_version', 'A'),
                  ('r', 'grant_data', 'localize_row', 'BEFORE INSERT OR UPDATE OR DELETE', 'ROW', 'localize_row', 'R'),
+                 ('r', 'pause_data', 'localize_row', 'BEFORE INSERT OR UPDATE OR DELETE', 'ROW', 'localize_row', 'R'),
                  ('r', 'migration_data', 'localize_row', 'BEFORE INSERT OR UPDATE', 'ROW', 'localize_row', 'R'),
                  ('r', 'migration_data', 'pin_restored_step', 'BEFORE INSERT', 'ROW', 'pin_restored_step', 'O'),
                  -- The first keeps PostgreSQL from passing the write on to the table. The second fires without a row too.

@@ -36,7 +36,8 @@ add_sql_checks(FunctionCallInfo fcinfo, Datum long_transaction, Datum large_tabl
         RawValue check = raw_next(&items);
         RawValue ok = raw_field(check, "ok");
 
-        RESULT_ADD(text_field(check, "check_name"), some(BoolGetDatum(ok.type == RAW_BOOLEAN && ok.len != 0)),
+        RESULT_ADD(text_field(check, "check_name"),
+                   ok.type == RAW_BOOLEAN ? some(BoolGetDatum(ok.len != 0)) : NONE,
                    text_field(check, "detail"));
     }
 }

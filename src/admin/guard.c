@@ -7,6 +7,7 @@
 #include "utils/rel.h"
 
 #include "gate/access.h"
+#include "gate/prefix_pause.h"
 #include "state/bookmark/step.h"
 #include "state/chain/chain.h"
 
@@ -32,7 +33,8 @@ SQL_FUNCTION(ckpt_guard_table)
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("table \"%s\" is private to ckpt", RelationGetRelationName(trigger->tg_relation)),
                 errhint("Use ckpt's functions."));
-    if (RelationGetRelid(trigger->tg_relation) == table_oid(&grant_table))
+    if (RelationGetRelid(trigger->tg_relation) == table_oid(&grant_table) ||
+        RelationGetRelid(trigger->tg_relation) == table_oid(&pause_table))
         CacheInvalidateRelcache(trigger->tg_relation);
     return PointerGetDatum(NULL);
 }
@@ -56,6 +58,7 @@ SQL_FUNCTION(ckpt_pin_restored_step)
 
     step = step_named_in(&row);
     row_set(&row, MIGRATION_PINNED_OID, NONE);
+    row_set(&row, MIGRATION_PINNED_ROLE, NONE);
     if (row_has(&row, MIGRATION_PINNED_OWNER) && OidIsValid(step.function) &&
         has_privs_of_role(GetUserId(), step.owner))
         step_pin(&row, &step);

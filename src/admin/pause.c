@@ -4,8 +4,10 @@
 #include "admin/tables.h"
 #include "gate/event.h"
 #include "gate/gate.h"
+#include "gate/prefix_pause.h"
 #include "gate/share.h"
 #include "state/cursor/cursor.h"
+#include "state/cursor/ledger.h"
 
 /* Where the pipeline stands, for the event. */
 static Datum
@@ -52,14 +54,19 @@ SQL_FUNCTION(ckpt_key_resume)
 {
     Call call;
     Key key;
+    Span prefix;
 
     call_begin(&call, "key_resume", fcinfo);
     gate_lock(&key, &call, key_argument(&call, 0), ACCESS_ADMIN);
     call_require_durable_commit();
-    if (key.exists)
-        change_mode(&key, KEY_RUNNING);
-    else
-        key_leave(&key);
+    if (!key.exists)
+        gate_require_listed(&key);
+    change_mode(&key, KEY_RUNNING);
+    prefix = prefix_pause_on(&call, key.name);
+    if (prefix.data)
+        ereport(WARNING,
+                errmsg("key %s stays paused with its prefix %s", text_quoted(key.name), text_quoted(prefix)),
+                errhint("ckpt.prefix_resume ends that pause."));
     call_end(&call);
     PG_RETURN_VOID();
 }
@@ -83,6 +90,8 @@ SQL_FUNCTION(ckpt_key_drop)
     for (int i = 0; i < private_table_count; i++)
         if (private_tables[i]->dropped_with_key)
             store_delete_all(&call, &(Range){private_tables[i], 1, {key.datum}});
+    ledger_record_forgetting(&key, 0);
+    deeds_note(key.name, MADE_PROGRESS | REPAIRED_CURSOR);
     cursor_set(&key, 0, NO_TOKEN);
     row_set(&key.row, KEY_NAMESPACE, NONE);
     row_set(&key.row, KEY_HAS_BOOKMARK, some(BoolGetDatum(false)));

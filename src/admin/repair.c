@@ -3,23 +3,9 @@
 
 #include "gate/event.h"
 #include "gate/gate.h"
-#include "state/bookmark/bookmark.h"
 #include "state/cursor/cursor.h"
 #include "state/cursor/ledger.h"
-
-/* A mistyped name must neither look like a repair nor become a key. */
-static void
-end_idle_repair(Key *key)
-{
-    ereport(WARNING,
-            errmsg("key %s %s, so ckpt.%s changed nothing", text_quoted(key->name),
-                   key->exists ? "was dropped" : "does not exist", key->call->name),
-            errhint("The view ckpt.status lists the keys."));
-    if (key->exists)
-        key_save(key, KEY_HELD);
-    else
-        key_hold_name(key);
-}
+#include "state/position.h"
 
 static void
 reset_fence(Key *key, uint64 token)
@@ -54,14 +40,15 @@ SQL_FUNCTION(ckpt_fence_reset)
     call_begin(&call, "fence_reset", fcinfo);
     name = key_argument(&call, 0);
     token = optional_token_argument(&call, 1);
-    gate_enter(&key, &call, name, ACCESS_ADMIN);
-    gate_lock_for(&key, token);
+    gate_admin_for(&key, &call, name, token);
     call_require_durable_commit();
 
-    if (key_is_listed(&key) || token != NO_TOKEN)
-        reset_fence(&key, token);
-    else
-        end_idle_repair(&key);
+    if (!fence_takes_outside_token(&key, token))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("fencing_token for key %s must not lie from 2^52 to below 2^53, where the tokens of "
+                       "leases do",
+                       text_quoted(name)));
+    reset_fence(&key, token);
     call_end(&call);
     PG_RETURN_VOID();
 }
@@ -74,16 +61,12 @@ record_move(const Key *key, uint64 from, uint64 to)
 
 /* The operator would otherwise believe that the pipeline now stands somewhere else. */
 static void
-warn_of_watermark(const Key *key)
+raise_no_cursor(const Key *key, PositionKind kind, const char *right_call)
 {
-    Revision current;
-
-    if (cursor_position(key) == 0 && revision_current(key, &current) &&
-        span_is(current.bookmark.shape.owner, WATERMARK_OWNER))
-        ereport(WARNING,
-                errmsg("key %s has a watermark and no cursor, and ckpt.%s leaves the watermark as it is",
-                       text_quoted(key->name), key->call->name),
-                errhint("ckpt.bookmark_rewind moves a watermark back, and ckpt.watermark_advance forwards."));
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("key %s has %s and no cursor, so ckpt.%s would not move its position",
+                   text_quoted(key->name), position_name(kind), key->call->name),
+            errhint("Use %s.", right_call));
 }
 
 static void
@@ -92,7 +75,8 @@ rewind_cursor(Key *key, uint64 to, uint64 token, bool voided_token)
     uint64 position = cursor_position(key);
     bool stays_skipped = to == position && cursor_was_skipped(key);
 
-    warn_of_watermark(key);
+    if (to < position)
+        deeds_note(key->name, MADE_PROGRESS | REPAIRED_CURSOR);
     if (ledger_owns_key(key->name))
         ledger_forget_above(key, to);
     if (to < position || voided_token)
@@ -111,6 +95,7 @@ SQL_FUNCTION(ckpt_cursor_rewind)
     uint64 to;
     uint64 token;
     bool voided_token;
+    PositionKind kind;
 
     call_begin(&call, "cursor_rewind", fcinfo);
     name = key_argument(&call, 0);
@@ -118,6 +103,9 @@ SQL_FUNCTION(ckpt_cursor_rewind)
     token = optional_token_argument(&call, 2);
     voided_token = gate_rewind(&key, &call, name, token);
 
+    kind = position_kind(&key);
+    if (kind != AT_CURSOR && kind != NO_POSITION)
+        raise_no_cursor(&key, kind, position_repair(kind));
     if (to > cursor_position(&key))
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -127,10 +115,7 @@ SQL_FUNCTION(ckpt_cursor_rewind)
                 ? errhint(
                       "The view ckpt.cursors shows where it is. Only ckpt.batch_commit moves it forwards.")
                 : errhint("ckpt.cursor_skip moves it forwards. What it passes is never loaded."));
-    if (key_is_listed(&key) || token != NO_TOKEN)
-        rewind_cursor(&key, to, token, voided_token);
-    else
-        end_idle_repair(&key);
+    rewind_cursor(&key, to, token, voided_token);
     call_end(&call);
     PG_RETURN_VOID();
 }
@@ -151,7 +136,9 @@ SQL_FUNCTION(ckpt_cursor_skip)
         raise_cursor_conflict(
             &move, cursor_position(&key),
             "The view ckpt.cursors shows where it is. See whether the skip is still needed.");
-    warn_of_watermark(&key);
+    if (position_kind(&key) == AT_WATERMARK)
+        raise_no_cursor(&key, AT_WATERMARK, "ckpt.watermark_advance");
+    deeds_note(key.name, MADE_PROGRESS | REPAIRED_CURSOR);
     cursor_set(&key, move.to, move.from > 0 ? row_u64(&key.row, KEY_CURSOR_TOKEN) : 1);
     cursor_mark_skipped(&key);
     record_move(&key, move.from, move.to);

@@ -11,6 +11,7 @@
 #include "utils/rel.h"
 
 #include "gate/access.h"
+#include "gate/prefix_pause.h"
 
 static const TriggerData *
 row_trigger(FunctionCallInfo fcinfo)
@@ -66,25 +67,27 @@ local_grant(const TriggerData *trigger)
     return OidIsValid(DatumGetObjectId(heap_getattr(row, grantee, columns, &is_null))) ? row : NULL;
 }
 
-/* Without its OID, a step runs only if its function has an owner of the same name as on the publisher. */
+/* Without its OIDs, a step runs only if its function has an owner of the same name as on the publisher. */
 static HeapTuple
 local_step(const TriggerData *trigger)
 {
-    int pinned_oid = column_named(trigger->tg_relation, "pinned_oid");
+    int oids[] = {column_named(trigger->tg_relation, "pinned_oid"),
+                  column_named(trigger->tg_relation, "pinned_role")};
 
-    return heap_modify_tuple_by_cols(trigger_row(trigger), RelationGetDescr(trigger->tg_relation), 1,
-                                     &pinned_oid, &(Datum){0}, &(bool){true});
+    return heap_modify_tuple_by_cols(trigger_row(trigger), RelationGetDescr(trigger->tg_relation),
+                                     lengthof(oids), oids, (Datum[]){0, 0}, (bool[]){true, true});
 }
 
 SQL_FUNCTION(ckpt_localize_row)
 {
     const TriggerData *trigger = row_trigger(fcinfo);
     bool is_grant = RelationGetRelid(trigger->tg_relation) == table_oid(&grant_table);
+    bool is_pause = RelationGetRelid(trigger->tg_relation) == table_oid(&pause_table);
 
-    /* Open connections keep the grants that they have read until they hear of a change. */
-    if (is_grant)
+    /* Open connections keep the grants and pauses that they have read until they hear of a change. */
+    if (is_grant || is_pause)
         CacheInvalidateRelcache(trigger->tg_relation);
-    if (!is_from_publisher(fcinfo))
+    if (is_pause || !is_from_publisher(fcinfo))
         return PointerGetDatum(trigger_row(trigger));
     return PointerGetDatum(is_grant ? local_grant(trigger) : local_step(trigger));
 }

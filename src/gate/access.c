@@ -1,9 +1,11 @@
+/* Checking the caller's grants, from this connection's copy of them. */
 #include "postgres.h"
 
 #include "catalog/pg_authid.h"
 #include "miscadmin.h"
 #include "nodes/supportnodes.h"
 #include "utils/acl.h"
+#include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
@@ -20,6 +22,7 @@ Table grant_table = {
         [GRANT_PREFIX] = {"prefix", TEXTOID},
         [GRANT_GRANTEE] = {"grantee", OIDOID, .own_type = "grantee"},
         [GRANT_LEVEL] = {"level", TEXTOID},
+        [GRANT_LEGACY_REACH] = {"legacy_reach", BOOLOID},
     },
     {{2, {GRANT_PREFIX, GRANT_GRANTEE}}},
 };
@@ -27,41 +30,43 @@ Table grant_table = {
 const char *const access_names[] = {
     [ACCESS_NONE] = "no", [ACCESS_READ] = "read", [ACCESS_WRITE] = "write", [ACCESS_ADMIN] = "admin"};
 
-typedef struct Grant
-{
-    Span prefix;
-    Access level;
-} Grant;
-
-/* The grants that reach one role. Any change to grants, roles or the database's owner empties it. */
-static struct
+/* The grants that reach one role. */
+typedef struct RoleGrants
 {
     Oid role;
-    Oid table;
-    uint64 invalidations;
-    MemoryContext memory;
     List *grants;
+} RoleGrants;
+
+/* Any change to grants, roles or the database's owner empties it. */
+static struct
+{
+    bool is_valid;
+    Oid table;
+    MemoryContext memory;
+    bool has_table;
+    List *table_grants;
+    HTAB *roles;
+    const RoleGrants *last; /* that of the last caller */
 } cache;
 
-static void
-forget_grants(void)
+void
+access_forget(void)
 {
-    cache.role = InvalidOid;
-    cache.invalidations++;
+    cache.is_valid = false;
 }
 
 static void
 on_table_change(Datum unused pg_attribute_unused(), Oid relation)
 {
     if (relation == InvalidOid || relation == cache.table)
-        forget_grants();
+        access_forget();
 }
 
 static void
 on_role_change(Datum unused pg_attribute_unused(), int syscache pg_attribute_unused(),
                uint32 hash pg_attribute_unused())
 {
-    forget_grants();
+    access_forget();
 }
 
 void
@@ -82,50 +87,83 @@ level_named(Span name)
     return ACCESS_NONE;
 }
 
-static void
-remember_grant(Span prefix, Access level)
+Grant
+grant_of_row(const Row *row)
 {
-    MemoryContext outer = MemoryContextSwitchTo(cache.memory);
-    Grant *grant = palloc(sizeof *grant);
+    Prefix prefix = prefix_of(row_span(row, GRANT_PREFIX));
 
-    *grant = (Grant){span_of(pnstrdup(prefix.data, prefix.len), prefix.len), level};
-    cache.grants = lappend(cache.grants, grant);
-    MemoryContextSwitchTo(outer);
+    prefix.is_open |= DatumGetBool(row_get(row, GRANT_LEGACY_REACH));
+    return (Grant){prefix, DatumGetObjectId(row_get(row, GRANT_GRANTEE)),
+                   level_named(row_span(row, GRANT_LEVEL))};
 }
 
 static void
-load_grants(Oid role, const Call *caller)
+empty_cache(void)
 {
+    HASHCTL options = {.keysize = sizeof(Oid), .entrysize = sizeof(RoleGrants)};
+
+    if (cache.memory == NULL)
+        cache.memory = AllocSetContextCreate(TopMemoryContext, "ckpt grants", ALLOCSET_SMALL_SIZES);
+    MemoryContextReset(cache.memory);
+    options.hcxt = cache.memory;
+    cache.has_table = false;
+    cache.last = NULL;
+    cache.roles = hash_create("ckpt grants", 8, &options, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+    cache.is_valid = true;
+}
+
+static void
+load_table(const Call *caller)
+{
+    List *grants = NIL;
     Call call;
     RowScan scan;
     Row row;
 
-    if (cache.memory == NULL)
-        cache.memory = AllocSetContextCreate(TopMemoryContext, "ckpt grants", ALLOCSET_SMALL_SIZES);
-    cache.role = InvalidOid;
-    cache.grants = NIL;
-    MemoryContextReset(cache.memory);
-
-    /* A superuser has every role's privileges. */
-    if (has_privs_of_role(role, ROLE_PG_DATABASE_OWNER))
-    {
-        remember_grant(ALL_KEYS, ACCESS_ADMIN);
-        return;
-    }
-
-    call_begin(&call, caller ? caller->name : "has_access", NULL);
     if (caller)
-    {
-        call.key = caller->key;
-        call.deadline = caller->deadline;
-    }
+        call_begin_within(&call, caller);
+    else
+        call_begin(&call, "has_access", NULL);
     cache.table = RelationGetRelid(store_open(&call, &grant_table, AccessShareLock)->relation);
     scan_begin(&call, &scan, &(Range){&grant_table});
     while (scan_next(&scan, &row))
-        if (has_privs_of_role(role, DatumGetObjectId(row_get(&row, GRANT_GRANTEE))))
-            remember_grant(row_span(&row, GRANT_PREFIX), level_named(row_span(&row, GRANT_LEVEL)));
+    {
+        Grant found = grant_of_row(&row);
+        MemoryContext outer = MemoryContextSwitchTo(cache.memory);
+
+        found.prefix.text.data = pnstrdup(found.prefix.text.data, found.prefix.text.len);
+        grants = lappend(grants, memcpy(palloc(sizeof found), &found, sizeof found));
+        MemoryContextSwitchTo(outer);
+    }
     scan_end(&scan);
     call_end(&call);
+    cache.table_grants = grants;
+    cache.has_table = true;
+}
+
+static const RoleGrants *
+add_role(Oid role, const Call *caller)
+{
+    static Grant everything = {{{"", 0}, true}, .level = ACCESS_ADMIN};
+    /* A superuser has every role's privileges. */
+    bool owns_database = has_privs_of_role(role, ROLE_PG_DATABASE_OWNER);
+    MemoryContext outer;
+    List *grants = NIL;
+    RoleGrants *entry;
+    ListCell *cell;
+
+    if (!owns_database && !cache.has_table)
+        load_table(caller);
+    foreach (cell, owns_database ? list_make1(&everything) : cache.table_grants)
+        if (owns_database || has_privs_of_role(role, ((Grant *) lfirst(cell))->grantee))
+        {
+            outer = MemoryContextSwitchTo(cache.memory);
+            grants = lappend(grants, lfirst(cell));
+            MemoryContextSwitchTo(outer);
+        }
+    entry = hash_search(cache.roles, &role, HASH_ENTER, NULL);
+    entry->grants = grants;
+    return entry;
 }
 
 /* caller, unless it is NULL, is the call whose timeout bounds a wait for the table. */
@@ -136,19 +174,19 @@ callers_grants(const Call *caller)
 
     /* So that a revoke reaches a transaction that is already open. */
     AcceptInvalidationMessages();
-    while (cache.role != role)
+    while (!cache.is_valid || cache.last == NULL || cache.last->role != role)
     {
-        uint64 invalidations = cache.invalidations;
-
-        load_grants(role, caller);
-        if (cache.invalidations == invalidations)
-            cache.role = role;
+        if (!cache.is_valid)
+            empty_cache();
+        cache.last = hash_search(cache.roles, &role, HASH_FIND, NULL);
+        if (cache.last == NULL)
+            cache.last = add_role(role, caller);
     }
-    return cache.grants;
+    return cache.last->grants;
 }
 
 static Access
-level_among(const List *grants, Span key)
+level_among(const List *grants, Prefix keys)
 {
     Access level = ACCESS_NONE;
 
@@ -156,7 +194,7 @@ level_among(const List *grants, Span key)
     {
         const Grant *grant = list_nth(grants, i);
 
-        if (grant->level > level && span_starts_with(key, grant->prefix))
+        if (grant->level > level && prefix_includes(grant->prefix, keys))
             level = grant->level;
     }
     return level;
@@ -165,7 +203,7 @@ level_among(const List *grants, Span key)
 Access
 access_to(Span key)
 {
-    return level_among(callers_grants(NULL), key);
+    return level_among(callers_grants(NULL), (Prefix){key});
 }
 
 static void
@@ -178,12 +216,23 @@ raise_denied(const Call *call, const char *what, Access needed, Access held)
 }
 
 void
-access_require(const Call *call, Span key, Access needed)
+access_require_prefix(const Call *call, Prefix keys, Access needed)
 {
-    Access held = level_among(callers_grants(call), key);
+    Access held = level_among(callers_grants(call), keys);
 
     if (held < needed)
-        raise_denied(call, key.len > 0 ? psprintf("key %s", text_quoted(key)) : "all keys", needed, held);
+        raise_denied(call,
+                     keys.text.len == 0 ? "all keys"
+                                        : psprintf(keys.is_open ? "every key that starts with %s" : "key %s",
+                                                   text_quoted(keys.text)),
+                     needed, held);
+}
+
+/* A grant that covers a key also covers all that the key does as a prefix. */
+void
+access_require(const Call *call, Span key, Access needed)
+{
+    access_require_prefix(call, (Prefix){key}, needed);
 }
 
 void

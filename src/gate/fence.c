@@ -1,15 +1,27 @@
+/* Judging a token by a key's fence, and moving the fence. */
 #include "postgres.h"
 
 #include "gate/fence.h"
+#include "gate/progress.h"
 #include "gate/share.h"
+#include "gate/token.h"
 
 void
 fence_set(Key *key, FenceSource source, uint64 token)
 {
     if (source != FENCE_NONE && fence_source(key) == FENCE_NONE)
+    {
+        AssertHeld(key->keeps_claims_out || !key->exists || key_mode(key) != KEY_RUNNING);
         key_require_claims_seen(key);
+    }
     key_set_state(key, key_mode(key), source, token);
     row_set(&key->row, KEY_HOLDER, NONE);
+}
+
+bool
+fence_takes_outside_token(const Key *key, uint64 token)
+{
+    return !token_is_in_lease_range(token) || fence_token(key) >= LEAST_LEASE_TOKEN;
 }
 
 static bool
@@ -18,14 +30,28 @@ fence_admits(const Key *key, uint64 token)
     switch (fence_source(key))
     {
         case FENCE_NONE:
-            return true;
+            return fence_takes_outside_token(key, token);
         case FENCE_OUTSIDE:
-            return token >= fence_token(key);
+            return token >= fence_token(key) && fence_takes_outside_token(key, token);
         case FENCE_LEASE:
-            return token == fence_token(key);
+            return token == fence_token(key) && token_is_of_this_history(key->call, token);
         default:
             return false;
     }
+}
+
+void
+fence_refuse_lost_token(const Key *key, uint64 token)
+{
+    bool is_latest = fence_source(key) == FENCE_LEASE && token == fence_token(key);
+    bool is_later = token > fence_token(key) && token_could_be_issued(key->call, token);
+
+    if ((is_latest || is_later) && !token_is_of_this_history(key->call, token))
+        ereport(ERROR, errcode(ERRCODE_LEASE_LOST), errkey(key->name),
+                errmsg("the lease on key %s is from before the server recovered or the database was restored",
+                       text_quoted(key->name)),
+                errdetail("Commits may have been lost since it was issued."),
+                errhint("Acquire the lease again, and read the position anew."));
 }
 
 static void
@@ -33,8 +59,14 @@ raise_fenced(const Key *key, uint64 token)
 {
     const char *why = "the token is not that of its latest lease";
 
+    fence_refuse_lost_token(key, token);
     if (token == NO_TOKEN)
         why = "it has a fence, and no token was given";
+    else if (fence_source(key) <= FENCE_OUTSIDE && !fence_takes_outside_token(key, token))
+        ereport(ERROR, errcode(ERRCODE_FENCED), errkey(key->name),
+                errmsg("fenced out of key %s: the token is a lease's, and this key has not issued it",
+                       text_quoted(key->name)),
+                errhint("Check the key's spelling. An outside token must not lie from 2^52 to below 2^53."));
     else if (fence_source(key) == FENCE_OUTSIDE)
         why = "the token is below its fence";
     else if (fence_source(key) == FENCE_VOID)
@@ -51,10 +83,19 @@ raise_fenced(const Key *key, uint64 token)
 }
 
 void
-fence_pass(Key *key, uint64 token)
+fence_require(const Key *key, uint64 token)
 {
     if (!fence_admits(key, token))
         raise_fenced(key, token);
+}
+
+void
+fence_pass(Key *key, uint64 token)
+{
+    AssertHeld(key_is_locked(key));
+    fence_require(key, token);
+    if (token != NO_TOKEN)
+        deeds_note(key->name, PASSED_FENCE);
     if (token != NO_TOKEN && (fence_source(key) == FENCE_NONE || fence_source(key) == FENCE_OUTSIDE))
         fence_set(key, FENCE_OUTSIDE, token);
 }

@@ -1,13 +1,18 @@
+/* The ways through the gate, and fence_check, which does nothing else. */
 #include "postgres.h"
 
 #include "gate/gate.h"
 #include "gate/share.h"
+#include "gate/stall.h"
+#include "gate/subscriber.h"
 
 void
 gate_enter(Key *key, Call *call, Span name, Access needed)
 {
     call->key = name;
     access_require(call, name, needed);
+    if (needed == ACCESS_ADMIN)
+        stall_mark_repair();
     key_init(key, call, name);
 }
 
@@ -33,8 +38,7 @@ gate_guard(Key *key, Call *call, Span name, Access needed, uint64 token)
     gate_enter(key, call, name, needed);
     gate_lock_for(key, token);
     fence_pass(key, token);
-    if (needed < ACCESS_ADMIN)
-        key_require_running(key);
+    key_require_running(key);
 }
 
 bool
@@ -44,26 +48,18 @@ gate_share(Key *key, Call *call, Span name, uint64 token)
     if (token != NO_TOKEN)
         key_lock_alone(key);
     else if (key_share(key))
+    {
+        subscriber_refuse_worker(call);
+        deeds_note(name, HELD_KEY);
         return true;
+    }
     fence_pass(key, token);
     key_require_running(key);
     return false;
 }
 
-bool
-gate_rewind(Key *key, Call *call, Span name, uint64 token)
-{
-    if (token != NO_TOKEN)
-    {
-        gate_guard(key, call, name, ACCESS_ADMIN, token);
-        return false;
-    }
-    gate_lock(key, call, name, ACCESS_ADMIN);
-    return key_is_listed(key) && fence_void(key);
-}
-
-static void
-require_listed(const Key *key)
+void
+gate_require_listed(const Key *key)
 {
     if (!key_is_listed(key))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -73,10 +69,27 @@ require_listed(const Key *key)
 }
 
 void
+gate_admin_for(Key *key, Call *call, Span name, uint64 token)
+{
+    gate_enter(key, call, name, ACCESS_ADMIN);
+    gate_lock_for(key, token);
+    gate_require_listed(key);
+}
+
+bool
+gate_rewind(Key *key, Call *call, Span name, uint64 token)
+{
+    gate_admin_for(key, call, name, token);
+    if (token == NO_TOKEN)
+        return fence_void(key);
+    fence_pass(key, token);
+    return false;
+}
+
+void
 gate_admin(Key *key, Call *call, Span name)
 {
-    gate_lock(key, call, name, ACCESS_ADMIN);
-    require_listed(key);
+    gate_admin_for(key, call, name, NO_TOKEN);
     call_require_durable_commit();
 }
 
@@ -85,7 +98,7 @@ gate_admin_alone(Key *key, Call *call, Span name)
 {
     gate_enter(key, call, name, ACCESS_ADMIN);
     key_lock_alone(key);
-    require_listed(key);
+    gate_require_listed(key);
     call_require_durable_commit();
 }
 

@@ -10,12 +10,11 @@ static void
 prune_items(Pruning *pruning)
 {
     Datum from = pruning->resume ? pruning->resume[0] : TimestampTzGetDatum(DT_NOBEGIN);
-    TimestampTz now = GetCurrentTimestamp();
     RowScan scan;
     Row row;
 
     scan_begin(pruning->call, &scan, &(Range){&item_table, 0, {from}, .at_least = 1, .index = BY_EXPIRY});
-    while (pruning->room > 0 && scan_next(&scan, &row) && row_i64(&row, ITEM_EXPIRES_AT) <= now)
+    while (pruning->room > 0 && scan_next(&scan, &row) && row_i64(&row, ITEM_EXPIRES_AT) <= pruning->began)
         pruning_remove(pruning, &row);
     scan_end(&scan);
 }

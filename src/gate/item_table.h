@@ -2,7 +2,9 @@
 #ifndef CKPT_GATE_ITEM_TABLE_H
 #define CKPT_GATE_ITEM_TABLE_H
 
-#include "store/table.h"
+#include "utils/timestamp.h"
+
+#include "store/row.h"
 
 enum
 {
@@ -15,5 +17,11 @@ enum
 };
 
 extern Table item_table;
+
+static inline bool
+item_has_expired(const Row *item)
+{
+    return row_has(item, ITEM_EXPIRES_AT) && row_i64(item, ITEM_EXPIRES_AT) <= GetCurrentTimestamp();
+}
 
 #endif

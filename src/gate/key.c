@@ -1,3 +1,4 @@
+/* Reading, locking and writing a key's row. */
 #include "postgres.h"
 
 #include "access/xact.h"
@@ -8,6 +9,9 @@
 
 #include "gate/key.h"
 #include "gate/key_state.h"
+#include "gate/prefix_pause.h"
+#include "gate/progress.h"
+#include "store/executor.h"
 #include "store/wait.h"
 
 Table key_table = {
@@ -30,6 +34,7 @@ Table key_table = {
         [KEY_CHAIN_LENGTH] = {"chain_length", INT8OID},
         [KEY_LAST_WRITE_AT] = {"last_write_at", TIMESTAMPTZOID},
         [KEY_LAST_MOVED_AT] = {"last_moved_at", TIMESTAMPTZOID},
+        [KEY_HELD_SINCE] = {"held_since", TIMESTAMPTZOID},
     },
     {{1, {KEY_NAME}}},
 };
@@ -42,6 +47,7 @@ key_init(Key *key, Call *call, Span name)
     key->datum = span_to_datum(name);
     key->hash = hash_bytes_extended((const unsigned char *) name.data, (int) name.len, 0);
     key->in_queue = false;
+    key->is_being_created = false;
     key->keeps_claims_out = false;
 }
 
@@ -79,6 +85,31 @@ key_read(Key *key)
 }
 
 static bool
+is_own_row(const Key *key)
+{
+    return key->exists && TransactionIdIsCurrentTransactionId(key->row.xmin);
+}
+
+/* The latest row is nearly always the snapshot's too. */
+void
+key_read_for_statement(Key *key)
+{
+    key_read(key);
+    if (key->exists && !is_own_row(key) && ActiveSnapshotSet() &&
+        XidInMVCCSnapshot(key->row.xmin, GetActiveSnapshot()))
+    {
+        store_use_statement_snapshot(key->call);
+        key_read(key);
+    }
+}
+
+bool
+key_is_locked(const Key *key)
+{
+    return key->in_queue || is_own_row(key);
+}
+
+static bool
 find_newest_row(Key *key, TransactionId *writer)
 {
     return store_find_newest(key->call, range_of_key(key, NULL), &key->row, writer);
@@ -94,20 +125,31 @@ key_peek(Key *key)
     return key->exists && !TransactionIdIsValid(writer);
 }
 
-/* Whether this transaction has written any version of the key's row, as key_hold_name does. */
-static bool
-has_written_row(const Key *key)
+TransactionId
+key_read_newest(Key *key)
+{
+    TransactionId writer;
+
+    set_found(key, find_newest_row(key, &writer));
+    return writer;
+}
+
+TimestampTz
+key_held_since(const Key *key, TransactionId writer)
 {
     Range range = range_of_key(key, SnapshotAny);
-    bool written = false;
+    TimestampTz since = GetCurrentTimestamp();
+    bool found = false;
     RowScan scan;
     Row row;
 
     scan_begin(key->call, &scan, &range);
-    while (!written && scan_next(&scan, &row))
-        written = TransactionIdIsCurrentTransactionId(row.xmin);
+    while (!found && scan_next(&scan, &row))
+        found = row.xmin == writer && row_has(&row, KEY_HELD_SINCE);
+    if (found)
+        since = Min(since, row_i64(&row, KEY_HELD_SINCE));
     scan_end(&scan);
-    return written;
+    return since;
 }
 
 /*
@@ -127,10 +169,8 @@ await_row(Key *key)
         return true;
     if (LockAcquire(&queue, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
     {
-        bool found = find_newest_row(key, &writer);
-
-        if (found ? TransactionIdIsCurrentTransactionId(key->row.xmin) : has_written_row(key))
-            return found;
+        if (find_newest_row(key, &writer) && TransactionIdIsCurrentTransactionId(key->row.xmin))
+            return true;
         if (!wait_in_queue(key->call, &queue))
         {
             find_newest_row(key, &writer);
@@ -177,21 +217,65 @@ key_require_seen(const Key *key, const Row *row)
 }
 
 void
-key_lock(Key *key)
+key_begin_write(Key *key)
 {
+    const Call *outer = executor_call_on(key->name);
+
+    if (outer)
+        ereport(
+            ERROR, errcode(ERRCODE_TRIGGERED_DATA_CHANGE_VIOLATION),
+            errmsg("a trigger on one of ckpt's tables called ckpt.%s on key %s, which ckpt.%s is writing",
+                   key->call->name, text_quoted(key->name), outer->name),
+            errhint("Make that call after the other has returned, or from a deferred constraint trigger."));
     call_require_writable(key->call);
     store_open(key->call, &key_table, RowExclusiveLock);
-    key_await(key);
+}
+
+void
+key_settle(Key *key)
+{
+    LOCKTAG new_keys = advisory_lock(NEW_KEY_LOCK, 0);
+
+    for (;;)
+    {
+        TransactionId pauser;
+
+        AssertHeld(key_is_locked(key));
+        /* A prefix pause cannot queue for a key that it cannot see, so it waits for this lock. */
+        if (!key->exists)
+            wait_for_lock(key->call, &new_keys, ShareLock);
+        key->is_being_created = !key->exists;
+        pauser = prefix_pause_pending(key->call, key->name);
+        if (!TransactionIdIsValid(pauser))
+            break;
+        key_leave(key);
+        prefix_pause_await(key->call, pauser);
+        key_await(key);
+    }
     if (key->exists)
         key_require_seen(key, &key->row);
 }
 
 void
+key_lock(Key *key)
+{
+    key_begin_write(key);
+    key_await(key);
+    key_settle(key);
+}
+
+void
 key_save(Key *key, KeyChange change)
 {
+    NullableDatum now = some_now();
+
+    AssertHeld(key_is_locked(key));
+    deeds_note(key->name, HELD_KEY);
+    if (key->in_queue && !is_own_row(key))
+        row_set(&key->row, KEY_HELD_SINCE, now);
     if (change >= KEY_WRITTEN)
     {
-        row_set(&key->row, KEY_LAST_WRITE_AT, some_now());
+        row_set(&key->row, KEY_LAST_WRITE_AT, now);
         call_notify(key->call, key->name);
     }
     if (change == KEY_MOVED)
@@ -204,13 +288,23 @@ key_save(Key *key, KeyChange change)
     key_leave(key);
 }
 
-/* Others wait for a row's uncommitted insert even after it has been deleted again. */
 void
-key_hold_name(Key *key)
+key_create_if_idle(Key *key)
 {
-    store_insert(key->call, &key->row);
-    store_refresh(key->call);
-    store_delete(key->call, &key->row, WAIT_IF_BUSY);
+    LOCKTAG queue = advisory_lock(KEY_QUEUE_LOCKS, key->hash);
+    TransactionId writer;
+
+    key_begin_write(key);
+    if (LockAcquire(&queue, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
+        return;
+    key->in_queue = true;
+    if (!find_newest_row(key, &writer))
+    {
+        store_refresh(key->call);
+        key_read(key);
+        if (!key->exists)
+            store_insert(key->call, &key->row);
+    }
     key_leave(key);
 }
 
@@ -219,12 +313,16 @@ key_leave(Key *key)
 {
     LOCKTAG queue = advisory_lock(KEY_QUEUE_LOCKS, key->hash);
     LOCKTAG claims = advisory_lock(KEY_SHARE_LOCKS, key->hash);
+    LOCKTAG new_keys = advisory_lock(NEW_KEY_LOCK, 0);
 
+    if (key->is_being_created)
+        LockRelease(&new_keys, ShareLock, false);
     if (key->in_queue)
         LockRelease(&queue, ExclusiveLock, false);
     if (key->keeps_claims_out)
         LockRelease(&claims, KEEPING_CLAIMS_OUT, false);
     key->in_queue = false;
+    key->is_being_created = false;
     key->keeps_claims_out = false;
 }
 
@@ -259,9 +357,9 @@ key_walk_end(KeyWalk *walk)
 }
 
 void
-key_prune_each(Pruning *pruning, PruneKey *prune)
+key_prune_each(Pruning *pruning, Span prefix, PruneKey *prune)
 {
-    Span first = pruning->resume ? span_of_datum(pruning->resume[0]) : span_of("", 0);
+    Span first = pruning->resume ? span_of_datum(pruning->resume[0]) : prefix;
     KeyWalk walk;
     Key key;
 
@@ -269,7 +367,7 @@ key_prune_each(Pruning *pruning, PruneKey *prune)
      * index. */
     store_open(pruning->call, &key_table, RowExclusiveLock);
     key_walk_begin(&walk, pruning->call, first);
-    while (pruning->room > 0 && key_walk_next(&walk, &key))
+    while (pruning->room > 0 && key_walk_next(&walk, &key) && span_starts_with(key.name, prefix))
         prune(pruning, &key, pruning->resume && span_equal(key.name, first) ? &pruning->resume[1] : NULL);
     key_walk_end(&walk);
 }

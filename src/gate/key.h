@@ -29,7 +29,8 @@ enum
     KEY_BOOKMARK_TID,
     KEY_CHAIN_LENGTH,
     KEY_LAST_WRITE_AT,
-    KEY_LAST_MOVED_AT
+    KEY_LAST_MOVED_AT,
+    KEY_HELD_SINCE
 };
 
 extern Table key_table;
@@ -42,6 +43,7 @@ typedef struct Key
     uint64 hash;
     bool exists; /* else row is that of an unused key */
     bool in_queue;
+    bool is_being_created; /* it holds NEW_KEY_LOCK */
     bool keeps_claims_out; /* see share.h */
     Row row;
 } Key;
@@ -62,6 +64,20 @@ void key_init(Key *key, Call *call, Span name);
 /* Reads the row as last committed, or as this transaction left it. Never waits for a writer. */
 void key_read(Key *key);
 
+/* Reads the row as the statement's snapshot shows it, or as this transaction left it. The call's later reads
+ * agree with it, in the tables that the caller has opened. */
+void key_read_for_statement(Key *key);
+
+/* Reads the newest version of the row, committed or not. Returns the other transaction that is writing it, if
+ * any. */
+TransactionId key_read_newest(Key *key);
+
+/* Since when that open transaction has held the key. Now, if its row does not say. */
+TimestampTz key_held_since(const Key *key, TransactionId writer);
+
+/* For assertions: whether no other call can write the row now. This is what "has locked the key" means. */
+bool key_is_locked(const Key *key);
+
 /* Waits its turn, then for any open write, and reads the row. key_save or key_leave must follow. */
 void key_await(Key *key);
 
@@ -71,14 +87,21 @@ bool key_peek(Key *key);
 /* Raises 40001 if the transaction reads by a snapshot that does not show the writer of this row. */
 void key_require_seen(const Key *key, const Row *row);
 
-/* key_await for a writer, with key_require_seen. */
+/* What a writer does before key_await: the checks that it may write, and the lock on the table. */
+void key_begin_write(Key *key);
+
+/* What a writer does after it: waits out a prefix pause that is being made, and then key_require_seen. The
+ * caller has locked the key. */
+void key_settle(Key *key);
+
+/* key_await for a writer, between those two. */
 void key_lock(Key *key);
 
-/* Writes the row. From here on the transaction holds the key. */
+/* The caller has locked the key. Writes the row. From here on the transaction holds the key. */
 void key_save(Key *key, KeyChange change);
 
-/* In place of key_save for a key that does not exist: holds it in the same way, but does not create it. */
-void key_hold_name(Key *key);
+/* Creates a key that does not exist, unless that would mean a wait. The caller has not locked it. */
+void key_create_if_idle(Key *key);
 
 /* Lets the next in, without holding the key. */
 void key_leave(Key *key);
@@ -99,6 +122,6 @@ void key_walk_end(KeyWalk *walk);
 /* For the retention of a table whose primary key is a key and a number. "from" is NULL, or the first number.
  */
 typedef void PruneKey(Pruning *pruning, const Key *key, const Datum *from);
-void key_prune_each(Pruning *pruning, PruneKey *prune);
+void key_prune_each(Pruning *pruning, Span prefix, PruneKey *prune);
 
 #endif

@@ -1,8 +1,11 @@
+/* Reading and writing the two columns that hold a key's fence and its mode. */
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"
 
 #include "gate/key_state.h"
+#include "gate/prefix_pause.h"
+#include "gate/subscriber.h"
 
 /* For each mode, a letter for each source. */
 static const char letters[] = "nolv"
@@ -58,6 +61,7 @@ fence_token(const Key *key)
 void
 key_set_state(Key *key, KeyMode mode, FenceSource source, uint64 token)
 {
+    AssertHeld(key_is_locked(key));
     row_set(&key->row, KEY_FENCE_SOURCE, some(CharGetDatum(key_state_letter(mode, source))));
     row_set(&key->row, KEY_FENCE,
             source == FENCE_NONE ? NONE : some(signed_for(mode, u64_to_numeric(token))));
@@ -69,9 +73,31 @@ key_set_mode(Key *key, KeyMode mode)
     key_set_state(key, mode, fence_source(key), fence_token(key));
 }
 
-void
-raise_paused(Span key, KeyMode mode)
+bool
+key_is_paused(const Key *key)
 {
+    return key_mode(key) != KEY_RUNNING || prefix_pause_on(key->call, key->name).data != NULL;
+}
+
+void
+key_require_running(const Key *key)
+{
+    subscriber_refuse_worker(key->call);
+    if (key_is_paused(key))
+        raise_paused(key->call, key->name, key_mode(key));
+}
+
+void
+raise_paused(const Call *call, Span key, KeyMode mode)
+{
+    Span prefix = prefix_pause_on(call, key);
+
+    if (mode == KEY_RUNNING)
+        ereport(ERROR, errcode(ERRCODE_PAUSED), errkey(key),
+                errmsg("key %s is paused with its prefix%s%s", text_quoted(key), prefix.data ? " " : "",
+                       prefix.data ? text_quoted(prefix) : ""),
+                errdetail("The view ckpt.events shows who did that, and why."),
+                errhint("Wait, and try again. An admin ends the pause with ckpt.prefix_resume."));
     ereport(
         ERROR, errcode(ERRCODE_PAUSED), errkey(key),
         errmsg("key %s is paused%s", text_quoted(key), mode == KEY_DROPPED ? ", because it was dropped" : ""),

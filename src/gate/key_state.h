@@ -44,14 +44,13 @@ key_is_listed(const Key *key)
     return key->exists && key_mode(key) != KEY_DROPPED;
 }
 
-/* Raises KP008. */
-void raise_paused(Span key, KeyMode mode) __attribute__((noreturn));
+/* Whether its own pause or that of a prefix stops it. */
+bool key_is_paused(const Key *key);
 
-static inline void
-key_require_running(const Key *key)
-{
-    if (key_mode(key) != KEY_RUNNING)
-        raise_paused(key->name, key_mode(key));
-}
+/* Raises KP008. */
+void raise_paused(const Call *call, Span key, KeyMode mode) __attribute__((noreturn));
+
+/* For a worker's write. Raises KP008, or 25006 on a subscriber. Only the verdict on a locked key lasts. */
+void key_require_running(const Key *key);
 
 #endif

@@ -1,20 +1,12 @@
+/* Acquiring, renewing and ending leases. */
 #include "postgres.h"
-
-#include "access/xact.h"
 
 #include "gate/event.h"
 #include "gate/gate.h"
 #include "gate/lease.h"
-#include "gate/share.h"
+#include "gate/stall.h"
+#include "gate/subscriber.h"
 #include "gate/token.h"
-
-enum
-{
-    LEASE_KEY,
-    LEASE_SLOT,
-    LEASE_TOKEN,
-    LEASE_EXPIRES_AT
-};
 
 Table lease_table = {
     "lease_data",
@@ -28,51 +20,22 @@ Table lease_table = {
     .own_row_columns = 1,
 };
 
-static bool
-try_record(const Key *key, Row *row, uint64 token, TimestampTz expiry)
-{
-    row_set(row, LEASE_TOKEN, some_u64(token));
-    row_set(row, LEASE_EXPIRES_AT, some(TimestampTzGetDatum(expiry)));
-    return store_try_update(key->call, row, SKIP_IF_BUSY);
-}
-
-/* Waits for no one: a row that another transaction is using is left to a later renewal. */
 static TimestampTz
 set_expiry(const Key *key, uint64 token, int64 ttl)
 {
     TimestampTz expiry = GetCurrentTimestamp() + ttl;
-    Range range = {&lease_table, 1, {key->datum}};
-    bool recorded = false;
-    RowScan scan;
     Row row;
 
-    store_open(key->call, &lease_table, RowExclusiveLock);
-    if (store_find_own(key->call, &range, &row) && try_record(key, &row, token, expiry))
-        return expiry;
-
-    scan_begin(key->call, &scan, &range);
-    while (scan_next(&scan, &row))
-        if (recorded)
-            store_delete(key->call, &row, SKIP_IF_BUSY);
-        else
-            recorded = try_record(key, &row, token, expiry);
-    scan_end(&scan);
-
-    if (!recorded)
-    {
-        int64 slot = (int64) U64FromFullTransactionId(GetTopFullTransactionId());
-
-        ROW_BUILD(&row, &lease_table, some(key->datum), some(Int64GetDatum(slot)), some_u64(token),
-                  some(TimestampTzGetDatum(expiry)));
-        store_insert(key->call, &row);
-    }
+    ROW_BUILD(&row, &lease_table, some(key->datum), NONE, some_u64(token), some(TimestampTzGetDatum(expiry)));
+    store_put_in_free_slot(key->call, &row);
     return expiry;
 }
 
 static bool
 has_lease_with(const Key *key, uint64 token)
 {
-    return row_has(&key->row, KEY_HOLDER) && fence_token(key) == token;
+    return row_has(&key->row, KEY_HOLDER) && fence_token(key) == token &&
+           token_is_of_this_history(key->call, token);
 }
 
 static bool
@@ -82,15 +45,15 @@ is_live(const Key *key, const Row *lease)
            row_i64(lease, LEASE_EXPIRES_AT) > GetCurrentTimestamp();
 }
 
-static bool
-is_leased_to_another(const Key *key, Span holder)
+bool
+lease_is_live(const Key *key)
 {
     Range range = {&lease_table, 1, {key->datum}};
     bool live = false;
     RowScan scan;
     Row row;
 
-    if (!row_has(&key->row, KEY_HOLDER) || span_equal(row_span(&key->row, KEY_HOLDER), holder))
+    if (!row_has(&key->row, KEY_HOLDER))
         return false;
     if (store_find_own(key->call, &range, &row) && is_live(key, &row))
         return true;
@@ -99,6 +62,12 @@ is_leased_to_another(const Key *key, Span holder)
         live = is_live(key, &row);
     scan_end(&scan);
     return live;
+}
+
+static bool
+is_leased_to_another(const Key *key, Span holder)
+{
+    return !span_equal_or_absent(row_optional_span(&key->row, KEY_HOLDER), holder) && lease_is_live(key);
 }
 
 static uint64
@@ -112,7 +81,7 @@ acquire(Key *key, Span holder, int64 ttl, bool force)
     key_require_running(key);
     if (!force && is_leased_to_another(key, holder))
         return NO_TOKEN;
-    key_lock_alone(key);
+    stall_lock_past(key, ttl, force);
     key_require_running(key);
     if (!force && is_leased_to_another(key, holder))
     {
@@ -177,6 +146,8 @@ SQL_FUNCTION(ckpt_lease_renew)
      */
     store_open(&call, &lease_table, RowExclusiveLock);
     key_read(&key);
+    subscriber_refuse_worker(&call);
+    fence_refuse_lost_token(&key, token);
     if (!has_lease_with(&key, token))
         ereport(
             ERROR, errcode(ERRCODE_FENCED), errkey(name),
@@ -231,22 +202,6 @@ revoke_lease(Key *key)
     key_leave(key);
 }
 
-/* Logical replication copies the leases, but leaves the sequence behind. A key's last lease outlives its
- * fence. */
-static uint64
-highest_stored_serial(Call *call)
-{
-    uint64 highest = 0;
-    RowScan scan;
-    Row row;
-
-    scan_begin(call, &scan, &(Range){&lease_table});
-    while (scan_next(&scan, &row))
-        highest = Max(highest, token_serial(row_u64(&row, LEASE_TOKEN)));
-    scan_end(&scan);
-    return highest;
-}
-
 SQL_FUNCTION(ckpt_leases_revoke)
 {
     Call call;
@@ -259,9 +214,11 @@ SQL_FUNCTION(ckpt_leases_revoke)
     access_require(&call, ALL_KEYS, ACCESS_ADMIN);
     call_require_writable(&call);
     call_require_durable_commit();
+    stall_mark_repair();
 
-    token_skip(&call, highest_stored_serial(&call), skip);
-    store_open(&call, &key_table, RowExclusiveLock);
+    /* A scan would miss a lease whose acquisition is still open. */
+    store_open(&call, &key_table, ShareRowExclusiveLock);
+    token_skip(&call, skip);
     key_walk_begin(&walk, &call, ALL_KEYS);
     while (key_walk_next(&walk, &key))
         revoke_lease(&key);

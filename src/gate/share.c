@@ -1,3 +1,4 @@
+/* Sharing a key among claims, and waiting for those who share it. */
 #include "postgres.h"
 
 #include "access/xact.h"
@@ -6,6 +7,7 @@
 
 #include "gate/item_table.h"
 #include "gate/key_state.h"
+#include "gate/prefix_pause.h"
 #include "gate/share.h"
 #include "store/wait.h"
 
@@ -45,6 +47,15 @@ static bool
 can_be_shared(const Key *key)
 {
     return key->exists && fence_source(key) == FENCE_NONE && key_mode(key) == KEY_RUNNING;
+}
+
+/* The caller holds the share lock or has locked the key, so a prefix pause that is not seen here waits for
+ * it. */
+static bool
+may_share(const Key *key)
+{
+    return can_be_shared(key) && !TransactionIdIsValid(prefix_pause_pending(key->call, key->name)) &&
+           !key_is_paused(key) && make_room_for(key);
 }
 
 /*
@@ -89,7 +100,7 @@ share_if_idle(Key *key, Patience patience)
     /* With the lock held since an earlier claim, no one else's open write can be a fence or a pause. */
     if (result != LOCKACQUIRE_OK)
         key_read(key);
-    if ((result != LOCKACQUIRE_OK || key_peek(key)) && can_be_shared(key) && make_room_for(key))
+    if ((result != LOCKACQUIRE_OK || key_peek(key)) && may_share(key))
         return true;
     give_share_back(key);
     return false;
@@ -98,12 +109,11 @@ share_if_idle(Key *key, Patience patience)
 bool
 key_share(Key *key)
 {
-    call_require_writable(key->call);
-    store_open(key->call, &key_table, RowExclusiveLock);
+    key_begin_write(key);
     if (share_if_idle(key, SKIP_IF_BUSY))
         return true;
 
-    for (key_await(key); can_be_shared(key) && make_room_for(key); key_await(key))
+    for (key_await(key); may_share(key); key_await(key))
     {
         /* The holder of the row keeps everyone out already. */
         bool shares = TransactionIdIsCurrentTransactionId(key->row.xmin) ||
@@ -114,8 +124,7 @@ key_share(Key *key)
         if (shares || share_if_idle(key, WAIT_IF_BUSY))
             return true;
     }
-    if (key->exists)
-        key_require_seen(key, &key->row);
+    key_settle(key);
     return false;
 }
 
@@ -138,11 +147,22 @@ key_lock_alone(Key *key)
 }
 
 void
+key_await_claims(Key *key)
+{
+    LOCKTAG claims = advisory_lock(KEY_SHARE_LOCKS, key->hash);
+
+    AssertHeld(!key->in_queue);
+    wait_for_lock(key->call, &claims, KEEPING_CLAIMS_OUT);
+    LockRelease(&claims, KEEPING_CLAIMS_OUT, false);
+}
+
+void
 key_require_claims_seen(const Key *key)
 {
     RowScan scan;
     Row item;
 
+    AssertHeld(key_is_locked(key));
     if (!IsolationUsesXactSnapshot() || !key->exists)
         return;
     /* A claim may have committed between key_lock and the lock that keeps claims out. */

@@ -17,7 +17,11 @@ bool key_share(Key *key);
 /* key_lock for a write that may set a fence or pause the key: also waits for those who share it. */
 void key_lock_alone(Key *key);
 
-/* key_require_seen for a key's claims, which leave no trace in its row. */
+/* Waits for those who share the key now, and keeps no one out. The caller must not be in the key's queue. */
+void key_await_claims(Key *key);
+
+/* The caller has locked the key alone. key_require_seen for a key's claims, which leave no trace in its row.
+ */
 void key_require_claims_seen(const Key *key);
 
 #endif

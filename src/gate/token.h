@@ -1,17 +1,29 @@
-/* The tokens that leases are given. */
+/* The tokens that leases are given, and the history that each belongs to. A history ends with a recovery, a
+ * promotion, a restore or a clone. Only token_issue needs a lock. */
 #ifndef CKPT_GATE_TOKEN_H
 #define CKPT_GATE_TOKEN_H
 
 #include "gate/key.h"
 
-/* For a locked key: a token above its fence that has never been issued, not even before a crash. */
+#define LEAST_LEASE_TOKEN ((uint64) 1 << 52)
+
+static inline bool
+token_is_in_lease_range(uint64 token)
+{
+    return token / LEAST_LEASE_TOKEN == 1;
+}
+
+/* For a key that the caller has locked: a token above its fence that has never been issued, in any history.
+ */
 uint64 token_issue(const Key *key);
 
-/* The part of a lease's token that came from the sequence. */
-uint64 token_serial(uint64 token);
+/* For a lease's token: whether it was issued since this history began. */
+bool token_is_of_this_history(const Call *call, uint64 token);
 
-/* Moves past the serials of this many leases, from the sequence's last or highest_stored if that is greater.
- */
-void token_skip(const Call *call, uint64 highest_stored, uint64 skip);
+/* Whether some lease can have had this token, to judge by the clock. */
+bool token_could_be_issued(const Call *call, uint64 token);
+
+/* Moves past the serials of this many leases. */
+void token_skip(Call *call, uint64 skip);
 
 #endif

@@ -28,10 +28,12 @@ static const struct
     {"cuts", "ckpt.cut_put, ckpt.cut_ingest or ckpt.prune"},
     {"events", "ckpt.prune"},
     {"grants", "ckpt.grant_access or ckpt.revoke_access"},
+    {"guards", "ckpt.table_guard or ckpt.table_unguard"},
     {"items", "ckpt.item_claim, ckpt.item_forget or ckpt.prune"},
     {"kinds", "ckpt.kind_create"},
     {"manifests", "ckpt.manifest_put, ckpt.manifest_report or ckpt.manifest_expire"},
     {"migrations", "ckpt.migration_register"},
+    {"pauses", "ckpt.prefix_pause or ckpt.prefix_resume"},
     {"status", "ckpt.lease_acquire, ckpt.lease_release, ckpt.fence_reset, ckpt.key_pause or ckpt.key_drop"},
     {"user_kinds", "ckpt.kind_create or DROP DOMAIN"},
 };

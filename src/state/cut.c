@@ -77,7 +77,7 @@ lock_for_cut(Key *key, Call *call, Span name)
 {
     gate_lock(key, call, name, ACCESS_WRITE);
     if (key_mode(key) == KEY_DROPPED)
-        raise_paused(name, KEY_DROPPED);
+        raise_paused(call, name, KEY_DROPPED);
 }
 
 static const char *

@@ -6,6 +6,8 @@
 #include "gate/event.h"
 #include "gate/gate.h"
 #include "gate/item_table.h"
+#include "state/health.h"
+#include "state/won_claim.h"
 #include "store/handle.h"
 #include "store/wait.h"
 
@@ -18,12 +20,6 @@ typedef struct Claim
     Span digest;
     int64 ttl;
 } Claim;
-
-static bool
-has_expired(const Row *item)
-{
-    return row_has(item, ITEM_EXPIRES_AT) && row_i64(item, ITEM_EXPIRES_AT) <= GetCurrentTimestamp();
-}
 
 static void
 require_same_content(const Key *key, const Claim *claim, const Row *recorded)
@@ -81,7 +77,7 @@ claim_item(const Key *key, const Claim *claim)
 
         wait_for_lock(key->call, &lock, ExclusiveLock);
         found = store_find_newest(key->call, range, &row, &writer);
-        is_new = !TransactionIdIsValid(writer) && (!found || has_expired(&row));
+        is_new = !TransactionIdIsValid(writer) && (!found || item_has_expired(&row));
         recorded = is_new && record(key, claim, found ? &row : NULL);
         LockRelease(&lock, ExclusiveLock, false);
 
@@ -97,13 +93,15 @@ claim_item(const Key *key, const Claim *claim)
     }
 }
 
-/* The claim that creates a key is no move: the key would look stuck from then on, while claims share it. */
-static KeyChange
-change_by_claim(const Key *key, uint64 token)
+static Span
+digest_argument(const Call *call, int number)
 {
-    if (token != NO_TOKEN)
-        return KEY_MOVED;
-    return key->exists ? KEY_HELD : KEY_WRITTEN;
+    Span digest = optional_digest_argument(call, number);
+
+    if (digest.data && digest.len == 0)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("digest must not be empty"),
+                errhint("See whether the file could be read. For no digest, pass NULL."));
+    return digest;
 }
 
 SQL_FUNCTION(ckpt_item_claim)
@@ -120,17 +118,26 @@ SQL_FUNCTION(ckpt_item_claim)
     name = key_argument(&call, 0);
     claim.item = name_argument(&call, 1, "item");
     claim.handle = handle_of(claim.item);
-    claim.digest = optional_digest_argument(&call, 2);
+    claim.digest = digest_argument(&call, 2);
     claim.ttl = PG_ARGISNULL(3) ? FOR_GOOD : ttl_argument(&call, 3);
     token = optional_token_argument(&call, 4);
     optional_timeout_argument(&call, 5);
+    if (claim_was_won(fcinfo, name, claim.item))
+        PG_RETURN_BOOL(true);
     shares = gate_share(&key, &call, name, token);
 
     claimed = claim_item(&key, &claim);
     if (!shares)
-        key_save(&key, claimed ? change_by_claim(&key, token) : KEY_HELD);
-    if (claimed && change_by_claim(&key, token) == KEY_HELD)
+        key_save(&key, claimed ? KEY_MOVED : KEY_HELD);
+    else if (claimed && !deeds_just_done(name, MADE_PROGRESS))
+        health_note_claim(&key);
+    if (claimed && shares)
         call_notify(&call, name);
+    if (claimed)
+    {
+        progress_note(name);
+        claim_remember_win(fcinfo, name, claim.item);
+    }
     call_end(&call);
     PG_RETURN_BOOL(claimed);
 }
@@ -149,7 +156,7 @@ SQL_FUNCTION(ckpt_item_forget)
     gate_admin(&key, &call, name);
 
     if (!store_find(&call, &(Range){&item_table, 2, {key.datum, handle_of(item)}}, &row) ||
-        has_expired(&row) || !store_delete(&call, &row, WAIT_IF_BUSY))
+        item_has_expired(&row) || !store_delete(&call, &row, WAIT_IF_BUSY))
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("item %s of key %s is not recorded", text_quoted(item), text_quoted(name)),
@@ -157,6 +164,7 @@ SQL_FUNCTION(ckpt_item_forget)
     /* The caller may go on to delete the item's rows, and must see them. */
     key_require_seen(&key, &row);
     event_record(&call, name, JSON_OBJECT_OF({"item", json_string(item)}));
+    progress_note(name);
     key_save(&key, KEY_WRITTEN);
     call_end(&call);
     PG_RETURN_VOID();

@@ -27,6 +27,14 @@ call_begin(Call *call, const char *name, FunctionCallInfo fcinfo)
 }
 
 void
+call_begin_within(Call *call, const Call *outer)
+{
+    call_begin(call, outer->name, NULL);
+    call->key = outer->key;
+    call->deadline = outer->deadline;
+}
+
+void
 call_end(Call *call)
 {
     for (int i = 0; i < call->table_count; i++)

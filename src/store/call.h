@@ -11,7 +11,7 @@
 #include "value/sql_function.h"
 
 /* key_drop and prune open nearly all. */
-#define MAX_OPEN_TABLES 24
+#define MAX_OPEN_TABLES 32
 
 typedef struct OpenTable
 {
@@ -30,6 +30,7 @@ typedef struct Call
     Span key;             /* for errors; its data is NULL until one is known */
     MemoryContext memory; /* outlives the call's loops */
     TimestampTz deadline; /* 0 for none */
+    struct Watch *watch;  /* see wait.h; NULL for none */
     Snapshot snapshot;
     bool has_unseen_writes;
     int table_count;
@@ -45,6 +46,10 @@ void calls_init(void);
 /* An error needs no call_end: the transaction's abort releases all that a call holds. */
 void call_begin(Call *call, const char *name, FunctionCallInfo fcinfo);
 void call_end(Call *call);
+
+/* For reads on behalf of another call, under its name and its deadline, that must not disturb its snapshot.
+ */
+void call_begin_within(Call *call, const Call *outer);
 
 /* call_end, for a function with a result. */
 Datum call_return(Call *call, NullableDatum result);

@@ -1,3 +1,4 @@
+/* Writing one row through the executor, so that its triggers and constraints apply. */
 #include "postgres.h"
 
 #include "access/tableam.h"
@@ -267,13 +268,33 @@ run_write(void *argument)
     end_write(write);
 }
 
+static void
+name_call(void *call)
+{
+    errcontext("a write by ckpt.%s", ((const Call *) call)->name);
+}
+
+/* The stack of error contexts is the list of the writes under way, and an error unwinds it for us. */
+const Call *
+executor_call_on(Span key)
+{
+    for (const ErrorContextCallback *context = error_context_stack; context; context = context->previous)
+        if (context->callback == name_call && span_equal_or_absent(((const Call *) context->arg)->key, key))
+            return context->arg;
+    return NULL;
+}
+
 ItemPointerData
 executor_write(Call *call, OpenTable *open, CmdType command, const Row *row)
 {
     Write write = {command, row, open->relation, open->lock, row->tid, CreateExecutorState()};
     MemoryContext outer = MemoryContextSwitchTo(write.estate->es_query_cxt);
+    ErrorContextCallback context = {error_context_stack, name_call, call};
 
+    AssertHeld(store_holds(open, RowExclusiveLock));
+    error_context_stack = &context;
     wait_within(call, run_write, &write);
+    error_context_stack = context.previous;
     MemoryContextSwitchTo(outer);
     FreeExecutorState(write.estate);
     return write.tid;

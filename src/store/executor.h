@@ -8,7 +8,11 @@
 
 #include "store/store.h"
 
-/* The row of an update or a delete must be locked. Returns where an inserted or updated row now is. */
+/* The call on this key whose write has led here, by a trigger or a constraint. NULL for none. */
+const Call *executor_call_on(Span key);
+
+/* The caller holds the table for writing. The row of an update or a delete must be locked. Returns where an
+ * inserted or updated row now is. */
 ItemPointerData executor_write(Call *call, OpenTable *open, CmdType command, const Row *row);
 
 #endif

@@ -2,14 +2,17 @@
 
 #include "access/genam.h"
 #include "access/htup_details.h"
+#include "storage/lmgr.h"
 #include "utils/rel.h"
 
 #include "store/indexes.h"
+#include "store/store.h"
 #include "store/wait.h"
 
 List *
 indexes_open(Call *call, OpenTable *open)
 {
+    AssertHeld(store_holds(open, RowExclusiveLock));
     if (open->indexes == NIL)
     {
         MemoryContext outer = MemoryContextSwitchTo(call->memory);
@@ -33,6 +36,7 @@ index_add(Relation index, Relation table, const Datum *values, const bool *nulls
     Datum index_values[INDEX_MAX_KEYS];
     bool index_nulls[INDEX_MAX_KEYS];
 
+    AssertHeld(CheckRelationLockedByMe(index, RowExclusiveLock, true));
     /* CREATE INDEX CONCURRENTLY waits for this transaction, and finds its rows itself. */
     if (!definition->indisready)
         return;

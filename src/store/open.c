@@ -1,8 +1,12 @@
 /* Locking the private tables, and the snapshot that they are read with. */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/pg_class.h"
+#include "storage/lmgr.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
@@ -23,6 +27,12 @@ entry_of(Call *call, Table *table)
     return &call->tables[call->table_count++];
 }
 
+bool
+store_holds(const OpenTable *open, LOCKMODE mode)
+{
+    return CheckRelationLockedByMe(open->relation, mode, true);
+}
+
 Oid
 store_lock_toast(const Call *call, const OpenTable *open, LOCKMODE mode)
 {
@@ -31,6 +41,7 @@ store_lock_toast(const Call *call, const OpenTable *open, LOCKMODE mode)
     Relation toast;
     ListCell *cell;
 
+    AssertHeld(store_holds(open, AccessShareLock));
     if (!OidIsValid(toast_oid))
         return InvalidOid;
     wait_for_relation(call, toast_oid, mode);
@@ -90,4 +101,40 @@ store_refresh(Call *call)
     call->has_unseen_writes = false;
     UnregisterSnapshot(call->snapshot);
     call->snapshot = NULL;
+}
+
+static bool
+was_rewritten_after(Relation relation, Snapshot snapshot)
+{
+    Relation classes = table_open(RelationRelationId, AccessShareLock);
+    ScanKeyData key;
+    SysScanDesc scan;
+    HeapTuple then;
+    bool rewritten;
+
+    ScanKeyInit(&key, Anum_pg_class_oid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(RelationGetRelid(relation)));
+    scan = systable_beginscan(classes, ClassOidIndexId, true, snapshot, 1, &key);
+    then = systable_getnext(scan);
+    rewritten =
+        then == NULL || ((Form_pg_class) GETSTRUCT(then))->relfilenode != relation->rd_rel->relfilenode;
+    systable_endscan(scan);
+    table_close(classes, AccessShareLock);
+    return rewritten;
+}
+
+void
+store_use_statement_snapshot(Call *call)
+{
+    store_refresh(call);
+    call->snapshot = RegisterSnapshot(GetActiveSnapshot());
+    for (int i = 0; i < call->table_count; i++)
+    {
+        AssertHeld(store_holds(&call->tables[i], AccessShareLock));
+        if (was_rewritten_after(call->tables[i].relation, call->snapshot))
+            ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+                    errmsg("ckpt's private table \"%s\" was rewritten after the snapshot of this statement",
+                           call->tables[i].table->name),
+                    errhint("Retry the transaction."));
+    }
 }

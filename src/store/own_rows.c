@@ -1,3 +1,4 @@
+/* The addresses of the rows that this transaction keeps rewriting. */
 #include "postgres.h"
 
 #include "access/xact.h"
@@ -7,13 +8,20 @@
 #include "store/own_rows.h"
 #include "store/store.h"
 
+/* A version that a savepoint replaced, and that is live again if that is rolled back. The newest is first. */
+typedef struct Earlier
+{
+    struct Earlier *next;
+    ItemPointerData tid;
+} Earlier;
+
 /* Only hints: a row that is found through one is checked. */
 typedef struct OwnRow
 {
     uint64 identity;
     SubTransactionId savepoint;
     ItemPointerData tid;
-    ItemPointerData before_savepoint; /* live again if that savepoint is rolled back */
+    Earlier *earlier;
     char status;
 } OwnRow;
 
@@ -73,7 +81,12 @@ own_rows_remember(const Row *row, ItemPointerData replaced)
     }
     entry = owned_insert(own_rows, identity_of(row->table, range.values), &found);
     if (!found || entry->savepoint != GetCurrentSubTransactionId())
-        entry->before_savepoint = replaced;
+    {
+        Earlier *earlier = MemoryContextAlloc(TopTransactionContext, sizeof *earlier);
+
+        *earlier = (Earlier){found ? entry->earlier : NULL, replaced};
+        entry->earlier = earlier;
+    }
     entry->savepoint = GetCurrentSubTransactionId();
     entry->tid = row->tid;
 }
@@ -87,11 +100,21 @@ find_own_at(Call *call, const Range *range, ItemPointerData tid, Row *row)
 bool
 store_find_own(Call *call, const Range *range, Row *row)
 {
-    const OwnRow *entry;
+    OwnRow *entry;
 
     if (!has_own_rows() || range->index != PRIMARY_KEY || range->equal != identity_columns(range->table))
         return false;
     entry = owned_lookup(own_rows, identity_of(range->table, range->values));
-    return entry && (find_own_at(call, range, entry->tid, row) ||
-                     find_own_at(call, range, entry->before_savepoint, row));
+    while (entry && !find_own_at(call, range, entry->tid, row))
+    {
+        Earlier *earlier = entry->earlier;
+
+        if (earlier == NULL)
+            return false;
+        entry->tid = earlier->tid;
+        entry->savepoint = InvalidSubTransactionId;
+        entry->earlier = earlier->next;
+        pfree(earlier);
+    }
+    return entry != NULL;
 }

@@ -136,7 +136,7 @@ scan_end(RowScan *scan)
 /*
  * The heap cleans a page whenever it comes to one that is past its fillfactor. A page of keys is so after any
  * update, so nearly every call would pay for that. The heap leaves alone a page that the scan has pinned
- * already.
+ * already. PIN_GAIN
  */
 static Buffer
 pin_without_cleaning(const RowScan *scan, ItemPointer tid)
@@ -198,7 +198,7 @@ store_find_newest(Call *call, Range range, Row *row, TransactionId *writer)
     InitDirtySnapshot(dirty);
     range.snapshot = &dirty;
     found = store_find(call, &range, row);
-    *writer = !found ? InvalidTransactionId : TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
+    *writer = found ? writer_seen_by(&dirty) : InvalidTransactionId;
     return found;
 }
 

@@ -8,6 +8,7 @@ typedef struct Pruning
 {
     Call *call;
     TimestampTz before;
+    TimestampTz began; /* what has a lifetime of its own must have expired by then */
     int64 keep_last;
     int64 room; /* how many more may be removed */
 

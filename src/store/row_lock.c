@@ -66,6 +66,7 @@ row_lock(const Call *call, const OpenTable *open, ItemPointerData tid, LockTuple
 {
     Attempt attempt = {open->relation, {.t_self = tid}, mode, LockWaitSkip};
 
+    AssertHeld(store_holds(open, RowExclusiveLock));
     try_lock(&attempt);
     while (attempt.result == TM_WouldBlock && patience == WAIT_IF_BUSY)
     {

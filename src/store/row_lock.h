@@ -6,7 +6,8 @@
 
 #include "store/store.h"
 
-/* False if another transaction has changed the row, or is using it and is not waited for. */
+/* The caller holds the table for writing. False if another transaction has changed the row, or is using it
+ * and is not waited for. */
 bool row_lock(const Call *call, const OpenTable *open, ItemPointerData tid, LockTupleMode mode,
               Patience patience);
 

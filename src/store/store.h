@@ -57,12 +57,21 @@ typedef struct RowScan
  */
 OpenTable *store_open(Call *call, Table *table, LOCKMODE mode);
 
-/* Locks the table that holds its large values, and that one's index, which it returns. InvalidOid for none.
+/* For assertions: whether the transaction holds the table in this mode, or a stronger one. */
+bool store_holds(const OpenTable *open, LOCKMODE mode);
+
+/* The caller holds the table. Locks the table that holds its large values, and that one's index, which it
+ * returns. InvalidOid for none.
  */
 Oid store_lock_toast(const Call *call, const OpenTable *open, LOCKMODE mode);
 
 /* Reads share one snapshot until the call writes, opens another table, or calls this. */
 void store_refresh(Call *call);
+
+/* Makes the call read as its statement does, until its next refresh. The caller has opened every table that
+ * it will read. Raises 40001 if one of them was rewritten after that snapshot, to which it may then look
+ * empty. */
+void store_use_statement_snapshot(Call *call);
 
 /* The row that scan_next gives points into a buffer, and lasts until the next step. */
 void scan_begin(Call *call, RowScan *scan, const Range *range);
@@ -85,6 +94,13 @@ bool store_find_at(Call *call, const Range *range, ItemPointerData tid, Row *row
  * and else invalid. It can miss a row that another transaction updates and commits meanwhile.
  */
 bool store_find_newest(Call *call, Range range, Row *row, TransactionId *writer);
+
+/* After a dirty snapshot has shown a row: the other transaction that is at work on it, or an invalid id. */
+static inline TransactionId
+writer_seen_by(const SnapshotData *dirty)
+{
+    return TransactionIdIsValid(dirty->xmin) ? dirty->xmin : dirty->xmax;
+}
 
 void store_insert(Call *call, Row *row);
 
@@ -124,5 +140,12 @@ void store_update(Call *call, Row *row);
 
 /* Inserts the row, or replaces the one with its primary key. The caller's locks keep other writers out. */
 void store_put(Call *call, Row *row);
+
+/*
+ * Writes a fact that several transactions may record at once, and waits for none of them. The last column of
+ * the table's primary key is a slot, which this fills in. It overwrites a row that has the same other columns
+ * and is not in use, or else adds one. So readers must merge those rows. The caller needs no lock.
+ */
+void store_put_in_free_slot(Call *call, Row *row);
 
 #endif

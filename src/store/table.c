@@ -8,6 +8,7 @@
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "parser/parse_relation.h"
+#include "storage/lmgr.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
@@ -231,6 +232,7 @@ table_refresh_layout(Table *table, Relation relation)
     Layout layout = {0};
     const char *fault;
 
+    AssertHeld(CheckRelationLockedByMe(relation, AccessShareLock, true));
     if (table->has_layout)
         return;
     fault = find_columns(table, relation, &layout);
@@ -270,6 +272,7 @@ table_fault(const Table *table, Relation relation)
     Layout layout = {0};
     const char *fault = find_columns(table, relation, &layout);
 
+    AssertHeld(CheckRelationLockedByMe(relation, AccessShareLock, true));
     if (fault)
         return fault;
     find_indexes(table, relation, &layout);

@@ -8,7 +8,9 @@
 #include "catalog/pg_type_d.h"
 #include "utils/relcache.h"
 
-#define MAX_COLUMNS 17
+#include "store/assert.h"
+
+#define MAX_COLUMNS 18
 #define MAX_INDEXES 4
 #define MAX_INDEX_COLUMNS 4
 
@@ -82,7 +84,8 @@ Oid table_oid(Table *table);
 /* For a table that has just been locked. Raises 55000 if a declared column cannot be used. */
 void table_refresh_layout(Table *table, Relation relation);
 
-/* What would stop a call on this table, to follow its name in a message. NULL if nothing would. */
+/* What would stop a call on this table, which the caller holds, to follow its name in a message. NULL if
+ * nothing would. */
 const char *table_fault(const Table *table, Relation relation);
 
 /* Raises 55000 if the index is missing. */

@@ -1,3 +1,4 @@
+/* Waiting for locks and transactions within a call's deadline, and naming who was in the way. */
 #include "postgres.h"
 
 #include "access/subtrans.h"
@@ -182,6 +183,32 @@ block_until_deadline(const Call *call, const Wait *wait)
            block_for(wait, left);
 }
 
+static bool
+block_and_watch(const Call *call, const Wait *wait)
+{
+    int users_left = LockTimeout;
+
+    while (call->watch)
+    {
+        int pause;
+        int left;
+
+        if (LockAcquire(&wait->tag, wait->mode, false, true) != LOCKACQUIRE_NOT_AVAIL)
+            return true;
+        pause = call->watch->look(call->watch);
+        left = milliseconds_left(call);
+        if (pause == 0 || (left > 0 && left <= pause))
+            break;
+        if (block_for(wait, LockTimeout > 0 ? Min(pause, users_left) : pause))
+            return true;
+        /* The server's own timer starts anew with each of these waits. */
+        if (LockTimeout > 0 && (users_left -= pause) <= 0)
+            ereport(ERROR, errcode(ERRCODE_LOCK_NOT_AVAILABLE),
+                    errmsg("canceling statement due to lock timeout"));
+    }
+    return block_until_deadline(call, wait);
+}
+
 void
 wait_for_relation(const Call *call, Oid relation, LOCKMODE mode)
 {
@@ -203,20 +230,29 @@ wait_for_lock(const Call *call, const LOCKTAG *lock, LOCKMODE mode)
 {
     Wait wait = {*lock, mode};
 
-    if (!block_until_deadline(call, &wait))
+    if (!block_and_watch(call, &wait))
         raise_timeout(call, describe_blocker(&wait), true);
 }
 
 bool
 wait_in_queue(const Call *call, const LOCKTAG *queue)
 {
-    return block_until_deadline(call, &(Wait){*queue, ExclusiveLock});
+    return block_and_watch(call, &(Wait){*queue, ExclusiveLock});
 }
 
 void
 raise_queue_timeout(const Call *call, const LOCKTAG *queue, TransactionId writer)
 {
     raise_timeout(call, describe_blocker(&(Wait){*queue, ExclusiveLock, writer}), true);
+}
+
+void
+wait_a_moment(int milliseconds)
+{
+    (void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, milliseconds,
+                     PG_WAIT_EXTENSION);
+    ResetLatch(MyLatch);
+    CHECK_FOR_INTERRUPTS();
 }
 
 void
@@ -229,10 +265,7 @@ wait_for_writer(const Call *call, TransactionId writer)
     {
         if (call->deadline != 0 && GetCurrentTimestamp() >= call->deadline)
             raise_timeout(call, describe_blocker(&wait), true);
-        (void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, STANDBY_POLL_MS,
-                         PG_WAIT_EXTENSION);
-        ResetLatch(MyLatch);
-        CHECK_FOR_INTERRUPTS();
+        wait_a_moment(STANDBY_POLL_MS);
     }
 
     /*
@@ -244,7 +277,7 @@ wait_for_writer(const Call *call, TransactionId writer)
          xid = SubTransGetParent(xid))
     {
         SET_LOCKTAG_TRANSACTION(wait.tag, xid);
-        if (!block_until_deadline(call, &wait))
+        if (!block_and_watch(call, &wait))
             raise_timeout(call, describe_blocker(&wait), true);
         LockRelease(&wait.tag, wait.mode, false);
     }

@@ -14,7 +14,12 @@ typedef enum LockClass
     LEASE_SERIAL_LOCK,
     KEY_SHARE_LOCKS,
     ITEM_LOCKS,
-    EVENT_ID_LOCKS
+    EVENT_ID_LOCKS,
+    GRANTEE_LOCKS,
+    REPAIR_LOCKS,
+    NEW_KEY_LOCK,
+    PREFIX_PAUSE_LOCKS,
+    SINK_LOCKS
 } LockClass;
 
 static inline LOCKTAG
@@ -26,6 +31,16 @@ advisory_lock(LockClass class, uint64 hash)
     return lock;
 }
 
+/*
+ * While a call has a watch, its waits for keys and writers stop now and then to run look. That returns the
+ * milliseconds until it wants to run again, or 0 for never. A wait that stops loses its place in a lock's
+ * queue.
+ */
+typedef struct Watch
+{
+    int (*look)(struct Watch *watch);
+} Watch;
+
 void wait_for_relation(const Call *call, Oid relation, LOCKMODE mode);
 void wait_for_lock(const Call *call, const LOCKTAG *lock, LOCKMODE mode);
 
@@ -34,6 +49,9 @@ bool wait_in_queue(const Call *call, const LOCKTAG *queue);
 
 /* writer, if valid, is the transaction that the head of the queue is waiting for. */
 void raise_queue_timeout(const Call *call, const LOCKTAG *queue, TransactionId writer);
+
+/* At most this long, and open to a cancel. */
+void wait_a_moment(int milliseconds);
 
 /* Until the transaction, or subtransaction, has ended. */
 void wait_for_writer(const Call *call, TransactionId writer);

@@ -242,3 +242,43 @@ store_put(Call *call, Row *row)
     else
         store_insert(call, row);
 }
+
+static bool
+overwrite(Call *call, Row *row, const Row *old)
+{
+    int slot = row->table->indexes[PRIMARY_KEY].columns[row->table->own_row_columns];
+
+    row->tid = old->tid;
+    row->xmin = old->xmin;
+    row_set(row, slot, row_nullable(old, slot));
+    return store_try_update(call, row, SKIP_IF_BUSY);
+}
+
+void
+store_put_in_free_slot(Call *call, Row *row)
+{
+    Range range = range_of_row(row, PRIMARY_KEY);
+    bool recorded = false;
+    RowScan scan;
+    Row old;
+
+    range.equal = row->table->own_row_columns;
+    store_open(call, row->table, RowExclusiveLock);
+    if (store_find_own(call, &range, &old) && overwrite(call, row, &old))
+        return;
+
+    scan_begin(call, &scan, &range);
+    while (scan_next(&scan, &old))
+        if (recorded)
+            store_delete(call, &old, SKIP_IF_BUSY);
+        else
+            recorded = overwrite(call, row, &old);
+    scan_end(&scan);
+
+    if (!recorded)
+    {
+        row_set(row, row->table->indexes[PRIMARY_KEY].columns[range.equal],
+                some(Int64GetDatum((int64) U64FromFullTransactionId(GetTopFullTransactionId()))));
+        store_insert(call, row);
+    }
+}

@@ -101,16 +101,6 @@ member_prefix(Span name, bool is_first)
     return span_of(start, (size_t) (end - start));
 }
 
-/* Two batches that differ only there get one digest, and the second would pass for a retry. */
-static void
-warn_of_hidden_column(TupleDesc columns, int number)
-{
-    ereport(WARNING, errcode(ERRCODE_DUPLICATE_COLUMN),
-            errmsg("fingerprint_agg leaves out column %d, as a later one is also named \"%s\"", number + 1,
-                   NameStr(TupleDescAttr(columns, number)->attname)),
-            errhint("Give each column a name of its own."));
-}
-
 static void
 list_members(JsonTypes *known, RowShape *shape)
 {
@@ -131,12 +121,13 @@ list_members(JsonTypes *known, RowShape *shape)
     {
         Span prefix;
 
-        /* Of two columns with one name, jsonb keeps the later. */
+        /* Two batches that differ only in one of them would get one digest, and the second would pass for a
+         * retry. */
         if (i + 1 < count && span_equal(named[i].name, named[i + 1].name))
-        {
-            warn_of_hidden_column(shape->columns, named[i].number);
-            continue;
-        }
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+                    errmsg("fingerprint_agg was given two columns named \"%s\"",
+                           NameStr(TupleDescAttr(shape->columns, named[i].number)->attname)),
+                    errhint("Give each column a name of its own."));
         prefix = member_prefix(named[i].name, shape->member_count == 0);
         shape->members[shape->member_count++] =
             (RowMember){prefix, named[i].number,

@@ -21,6 +21,8 @@
 #define ERRCODE_TIMED_OUT MAKE_SQLSTATE('K', 'P', '0', '0', '6')
 #define ERRCODE_OTHER_SOURCE MAKE_SQLSTATE('K', 'P', '0', '0', '7')
 #define ERRCODE_PAUSED MAKE_SQLSTATE('K', 'P', '0', '0', '8')
+#define ERRCODE_LEASE_LOST MAKE_SQLSTATE('K', 'P', '0', '0', '9')
+#define ERRCODE_CALL_MISSING MAKE_SQLSTATE('K', 'P', '0', '1', '0')
 
 /* For an ereport: puts the key, unless its data is NULL, in the field constraint_name, where clients read it.
  */

@@ -70,6 +70,10 @@ BEGIN
 
     PERFORM ckpt.cursor_advance(team || '/dropped', 0, 5, 987654320);
     CALL ckpt.key_drop(team || '/dropped');
+
+    PERFORM ckpt.status_report(team || '/topic', 987654321, 8, E'no caf\u00e9');
+    PERFORM ckpt.cursor_advance(team || '/held/1', 0, 5, 987654321);
+    CALL ckpt.prefix_pause(team || '/held');
 END $$;
 
 -- Of the manifests, "old" is retired, a long id is the verified increment of "base", and "torn" has failed.

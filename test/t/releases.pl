@@ -1,4 +1,4 @@
-# Each release in test/deploy/releases is unchanged, restores into this version, and updates to it.
+# Each release in sql/released and test/deploy/releases is unchanged, restores into this version, and updates to it.
 use strict;
 use warnings;
 
@@ -27,9 +27,6 @@ sub installed {
 sub updated {
     my ($release, $version) = @_;
     my $db = restored($node, $release, $release);
-
-    # While others are connected, an update leaves out what their library could not read.
-    wait_until($node, "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = '$db'");
     sql($node, "ALTER EXTENSION ckpt UPDATE TO '$version'", db => $db);
     my %count;
     $count{$_}++ for split /\n/, sql($node, '\i test/deploy/releases/definition.sql', db => $db);
@@ -39,9 +36,9 @@ sub updated {
 
 # The database holds what the release's dump did. Since 0.2.0 that includes a user's kind, in both of its uses.
 sub check_release {
-    my ($name, $db, $release) = @_;
+    my ($name, $db, $release, $leases) = @_;
     my $columns = slurp_file("test/deploy/releases/$release/views.txt");
-    check_copy($name, $node, $db, $columns);
+    check_copy($name, $node, $db, $columns, $leases);
     return if $columns !~ /^user_kinds[.]/m;
     is(state_of($node, "UPDATE runs SET $_ = '{}'", db => $db), '23514', "$name: the kind guards runs.$_")
       for qw(doc other);
@@ -54,22 +51,23 @@ sub check_update {
     my ($db,      @differences) = updated($release, $version);
     is_deeply(\@differences, [], "$release updated to $version is defined as a fresh install")
       or diag explain \@differences;
-    check_release("$release updated to $version", $db, $release);
+    check_release("$release updated to $version", $db, $release, 'kept');
 }
 
 my @releases = releases();
 ok(@releases, 'there is a release') or die "run: make freeze\n";
 
+command_ok([ 'sh', '-c', 'cd sql/released && sha256sum --check SHA256SUMS' ], 'the released scripts are unchanged');
+for my $frozen (glob 'sql/released/*.sql') {
+    is(compare($frozen, "$scripts/" . basename($frozen)), 0, basename($frozen) . ' is installed as it was released')
+      or diag 'Start a new version for this change, or if it has not shipped: make freeze AGAIN=1';
+}
+
 for my $release (@releases) {
     my $dir = "test/deploy/releases/$release";
     command_ok([ 'sh', '-c', 'cd "$0" && sha256sum --check SHA256SUMS', $dir ],
         "the files of $release are unchanged");
-    for my $frozen (glob "$dir/ckpt--*.sql") {
-        my $built = "$scripts/" . basename($frozen);
-        is(compare($frozen, $built), 0, basename($frozen) . ' is as it was released')
-          or diag "Start a new version for this change, or if $release has not shipped: make freeze AGAIN=1";
-    }
-    check_release("the dump of $release", restored($node, $release, $current), $release);
+    check_release("the dump of $release", restored($node, $release, $current), $release, 'ended');
 }
 check_update($_, $current) for grep { $_ ne $current } @releases;
 
@@ -87,7 +85,10 @@ for my $next (qw(next forgetful)) {
     append_to_file("$scripts/ckpt--$next.sql", slurp_file("$scripts/ckpt--$current.sql") . "@changes\n");
     append_to_file("$scripts/ckpt--$current--$next.sql", $next eq 'next' ? "@changes\n" : "\n");
 }
-check_update($releases[0], 'next');
+my ($next, @unlike) = updated($releases[0], 'next');
+is_deeply(\@unlike, [], 'an update that forgets nothing passes');
+like(error_of($node, "SELECT ckpt.cursor_get('k')", db => $next), qr/^57000: this database has ckpt next/,
+    'and this library refuses SQL of a version that it does not know');
 my (undef, @differences) = updated($releases[0], 'forgetful');
 for my $missing (
     'next_index',

@@ -7,23 +7,20 @@ use Test::More;
 
 my $node = new_node('main', bare => 1, conf => 'deadlock_timeout = 200ms');
 sql($node, 'CREATE ROLE owner LOGIN; CREATE ROLE worker; CREATE DATABASE old OWNER owner');
-sql(
-    $node,
-    "SET ROLE owner; CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; CALL ckpt.grant_access('worker', 'admin')",
-    db => 'old'
-);
+sql($node, <<~'SQL', db => 'old');
+    SET ROLE owner;
+    CREATE EXTENSION ckpt VERSION '0.2.0' CASCADE;
+    INSERT INTO ckpt.grant_data VALUES ('billing', 'worker', 'write');
+    SQL
 my $UPDATE = 'ALTER EXTENSION ckpt UPDATE';
 my @in     = (db => 'old');
 
 sub undone { return sql($node, "BEGIN; $_[0]; ROLLBACK", @in) }
 
 my ($worker, $updater) = map { session($node, 'old') } 1, 2;
-$worker->query_safe('SET ROLE worker');
-my @calls = (
-    "SELECT ckpt.fence_check('k', 1)",
-    "CALL ckpt.grant_access('worker', 'read', 'x')",
-    'SELECT count(*) FROM ckpt.bookmarks'
-);
+
+# The locks that the calls of an older library take. This one would refuse them.
+my @calls = ('LOCK ckpt.key_data IN ROW EXCLUSIVE MODE', 'LOCK ckpt.grant_data IN SHARE ROW EXCLUSIVE MODE', 'SELECT count(*) FROM ckpt.bookmarks');
 for my $order ([ 0, 1 ], [ 1, 0 ], [ 2, 0 ]) {
     my ($first, $then) = @calls[@$order];
     $worker->query_safe("BEGIN; $first");
@@ -41,29 +38,31 @@ is(state_of($node, "SET lock_timeout = '50ms'; $UPDATE", @in),
     '55P03', "the caller's lock_timeout ends the wait");
 $worker->query_safe('COMMIT');
 
-my $type =
-  "SELECT pg_typeof(grantee), (SELECT role_name FROM ckpt.grants WHERE prefix = '') FROM ckpt.grant_data WHERE prefix = ''";
-is(
-    undone("$UPDATE; $type; CALL ckpt.protect(); $type"),
-    "regrole|worker\nckpt.grantee|worker",
-    "while others are connected, the grants stay as 0.1.0's library reads them, until protect()"
-);
-$_->quit for $worker, $updater;
-wait_until($node, "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = 'old'");
-is(undone("SET ROLE owner; $UPDATE; $type"),
-    'ckpt.grantee|worker', 'else they are converted, by a plain owner too');
+my $reach = "SET ROLE worker; SELECT ckpt.has_access('billing/x', 'write'), ckpt.has_access('billing_hr', 'write'); RESET ROLE";
+my $listed = 'SELECT legacy_reach FROM ckpt.grants';
+is(undone("SET ROLE owner; $UPDATE; $reach; $listed; CALL ckpt.grant_access('worker', 'write', 'billing'); $reach; $listed"),
+    "t|t\nt\nt|f\nf", 'a plain owner can update, and an old grant keeps its reach until it is given again');
+is(state_of($node, <<~"SQL", @in), '42501', 'an admin of the narrower prefix cannot take that reach away');
+    BEGIN; $UPDATE; CREATE ROLE lead; CALL ckpt.grant_access('lead', 'admin', 'billing');
+    SET ROLE lead; CALL ckpt.revoke_access('worker', 'billing')
+    SQL
+
+my $as_in_first_release = "CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; INSERT INTO ckpt.grant_data VALUES ('', 'worker', 'read')";
+sql($node, $as_in_first_release);
+my $bystander = session($node);
+is(sql($node, "$UPDATE; SELECT pg_typeof(grantee), role_name FROM ckpt.grant_data, ckpt.grants"), 'ckpt.grantee|worker',
+    "0.1.0's grants are converted, whoever else is connected");
+$_->quit for $worker, $updater, $bystander;
 
 is(state_of($node, "BEGIN; SET ROLE owner; $UPDATE; CALL ckpt.protect()", @in),
     '42501', 'protect() is for superusers');
 
-my $awaits = "SELECT detail FROM ckpt.doctor() WHERE check_name = 'extension_version' AND NOT ok";
-like(undone($awaits), qr/0[.]1[.]0.*ALTER EXTENSION ckpt UPDATE/, 'doctor asks for the update');
-is(undone("$UPDATE; $awaits"), '', 'until it is done');
-
 # pg_dump leaves out the privileges that pg_init_privs has.
 my $privileges = <<~'SQL';
-    SELECT objid, relacl, proacl, initprivs FROM before
-    LEFT JOIN pg_class AS c ON c.oid = objid LEFT JOIN pg_proc AS p ON p.oid = objid LEFT JOIN pg_init_privs ON objoid = objid
+    SELECT name, relacl, proacl, initprivs FROM before
+    LEFT JOIN pg_class AS c ON (c.relnamespace, c.relname) = ('ckpt'::regnamespace, name)
+    LEFT JOIN pg_proc AS p ON (p.pronamespace, p.proname) = ('ckpt'::regnamespace, name)
+    LEFT JOIN pg_init_privs ON objoid = coalesce(c.oid, p.oid)
     ORDER BY 1
     SQL
 my ($before, $after) = split /^-\n/m, undone(<<~"SQL") . "\n";
@@ -71,7 +70,9 @@ my ($before, $after) = split /^-\n/m, undone(<<~"SQL") . "\n";
     GRANT EXECUTE ON ALL ROUTINES IN SCHEMA ckpt TO worker;
     REVOKE ALL ON ALL TABLES IN SCHEMA ckpt FROM PUBLIC, pg_database_owner;
     REVOKE ALL ON ALL ROUTINES IN SCHEMA ckpt FROM PUBLIC;
-    CREATE TEMP TABLE before AS SELECT objid FROM pg_depend JOIN pg_extension AS e ON e.oid = refobjid WHERE extname = 'ckpt';
+    CREATE TEMP TABLE before (name) AS
+        SELECT relname FROM pg_class WHERE relnamespace = 'ckpt'::regnamespace AND relkind <> 'i' AND relname <> 'guards'
+        UNION SELECT proname FROM pg_proc WHERE pronamespace = 'ckpt'::regnamespace AND obj_description(oid, 'pg_proc') !~ '^private';
     $privileges; SELECT '-'; $UPDATE; $privileges
     SQL
 is($after, $before, "users' grants and revokes stay, and stay in dumps");
@@ -82,7 +83,7 @@ for (
         'CREATE VIEW ckpt.mine AS SELECT; ALTER EXTENSION ckpt ADD VIEW ckpt.mine',
         qr/^55000: view ckpt.mine/
     ],
-    [ 'CREATE VIEW ckpt.own_relations AS SELECT',                                    qr/^42P07/ ],
+    [ 'CREATE VIEW ckpt.pauses AS SELECT',                                    qr/^42P07/ ],
     [ 'CREATE PROCEDURE ckpt.enable_guards(integer = 0) LANGUAGE sql AS $$SELECT$$', qr/^42725/ ],
   )
 {

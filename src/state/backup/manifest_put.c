@@ -136,6 +136,8 @@ SQL_FUNCTION(ckpt_manifest_put)
         require_replay(&key, &known, &offer);
     else
         insert_manifest(&key, &offer);
+    if (!is_known)
+        progress_note(name);
     key_save(&key, is_known ? KEY_HELD : KEY_MOVED);
     return call_return(&call, some_text(is_known ? "replayed" : "stored"));
 }

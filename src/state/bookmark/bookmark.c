@@ -1,5 +1,8 @@
 #include "postgres.h"
 
+#include "access/xact.h"
+#include "utils/datum.h"
+
 #include "state/bookmark/bookmark.h"
 
 /* A key keeps its newest keep_last revisions, and so its current one. */
@@ -23,7 +26,7 @@ prune_revisions_of(Pruning *pruning, const Key *key, const Datum *from)
 static void
 prune_revisions(Pruning *pruning)
 {
-    key_prune_each(pruning, prune_revisions_of);
+    key_prune_each(pruning, span_of("", 0), prune_revisions_of);
 }
 
 Table bookmark_table = {
@@ -62,6 +65,7 @@ revision_find(const Key *key, int64 number, Revision *revision)
     if (!find_by_hint(key, &range, &row) && !store_find(key->call, &range, &row))
         return false;
     *revision = (Revision){number, row_nullable(&row, BOOKMARK_STORED)};
+    revision->is_own = TransactionIdIsCurrentTransactionId(row.xmin);
     revision->bookmark.enveloped = DatumGetBool(row_get(&row, BOOKMARK_ENVELOPED));
     revision->bookmark.format = row_i64(&row, BOOKMARK_FORMAT);
     revision->bookmark.shape.version = row_i64(&row, BOOKMARK_VERSION);
@@ -89,4 +93,12 @@ revision_content(Revision *revision)
     /* A legacy write is its own data, even where it looks like an envelope. */
     revision->bookmark.data = revision->bookmark.enveloped ? envelope_parse(stored).data : stored;
     return &revision->bookmark;
+}
+
+bool
+revisions_agree(const Revision *a, const Revision *b)
+{
+    if (a->stored.isnull || b->stored.isnull)
+        return a->stored.isnull == b->stored.isnull;
+    return datum_image_eq(a->stored.value, b->stored.value, false, -1);
 }

@@ -30,6 +30,7 @@ typedef struct Revision
     int64 number;
     NullableDatum stored; /* NULL for a delete */
     Bookmark bookmark;    /* without its data, until revision_content */
+    bool is_own;          /* this transaction wrote it */
 } Revision;
 
 /* False if it is not kept. */
@@ -39,6 +40,9 @@ bool revision_find(const Key *key, int64 number, Revision *revision);
 bool revision_current(const Key *key, Revision *revision);
 
 const Bookmark *revision_content(Revision *revision);
+
+/* Whether both stored the same bytes, or both are deletes. */
+bool revisions_agree(const Revision *a, const Revision *b);
 
 /* owner and schema_version. With both NULL the owner's data is NULL: the value is to be taken as it is. */
 Shape optional_shape(const Call *call, NullableDatum owner, NullableDatum version);

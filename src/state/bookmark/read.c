@@ -58,7 +58,7 @@ SQL_FUNCTION(ckpt_bookmark_get)
     gate_enter(&key, &call, name, ACCESS_READ);
     /* In the snapshot of the key's row, no prune has removed the revision that it names. */
     store_open(&call, &bookmark_table, AccessShareLock);
-    key_read(&key);
+    key_read_for_statement(&key);
 
     result_begin(fcinfo);
     if (revision_current(&key, &current))

@@ -25,6 +25,7 @@ Table migration_table = {
         [MIGRATION_NAME] = {"step_name", TEXTOID},
         [MIGRATION_PINNED_OID] = {"pinned_oid", OIDOID},
         [MIGRATION_PINNED_OWNER] = {"pinned_owner", TEXTOID},
+        [MIGRATION_PINNED_ROLE] = {"pinned_role", OIDOID},
     },
     {{2, {MIGRATION_OWNER, MIGRATION_FROM}}},
 };
@@ -64,13 +65,19 @@ step_named_in(const Row *row)
     return inspect_function(function, psprintf("%s(jsonb)", quote_qualified_identifier(schema, name)));
 }
 
+static bool
+has_oid(const Row *row, int column, Oid oid)
+{
+    return row_has(row, column) && DatumGetObjectId(row_get(row, column)) == oid;
+}
+
 /* The very function that was registered may change hands. Another one of its name must have the same owner.
- */
+ * pg_upgrade gives every function a new OID, and keeps those of roles. */
 static bool
 is_pinned(const Step *step, const Row *row)
 {
-    return (row_has(row, MIGRATION_PINNED_OID) &&
-            DatumGetObjectId(row_get(row, MIGRATION_PINNED_OID)) == step->function) ||
+    return has_oid(row, MIGRATION_PINNED_OID, step->function) ||
+           has_oid(row, MIGRATION_PINNED_ROLE, step->owner) ||
            (row_has(row, MIGRATION_PINNED_OWNER) &&
             span_is(row_span(row, MIGRATION_PINNED_OWNER), GetUserNameFromId(step->owner, false)));
 }
@@ -79,6 +86,7 @@ void
 step_pin(Row *row, const Step *step)
 {
     row_set(row, MIGRATION_PINNED_OID, some(ObjectIdGetDatum(step->function)));
+    row_set(row, MIGRATION_PINNED_ROLE, some(ObjectIdGetDatum(step->owner)));
     row_set(row, MIGRATION_PINNED_OWNER, some_text(GetUserNameFromId(step->owner, false)));
 }
 

@@ -114,7 +114,7 @@ SQL_FUNCTION(ckpt_watermark_get)
     gate_enter(&key, &call, key_argument(&call, 0), ACCESS_READ);
     /* In the snapshot of the key's row, no prune has removed the revision that it names. */
     store_open(&call, &bookmark_table, AccessShareLock);
-    key_read(&key);
+    key_read_for_statement(&key);
     watermark = stored_watermark(&key, &current);
     return call_return(&call, watermark.type == RAW_ABSENT ? NONE : some(json_datum_of(watermark)));
 }
@@ -147,6 +147,7 @@ SQL_FUNCTION(ckpt_watermark_advance)
     /* One lock then serves the read and the write. */
     store_open(&call, &bookmark_table, RowExclusiveLock);
     require_expected(stored_watermark(&key, &current), expected, put.key);
+    progress_note(put.key);
     revision_add(&key, &current, &next);
     call_end(&call);
     PG_RETURN_VOID();

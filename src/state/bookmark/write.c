@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "utils/datum.h"
 
 #include "gate/event.h"
 #include "gate/gate.h"
@@ -63,14 +62,6 @@ check_revision(Span key, const Revision *current, int64 expected)
                 errhint("Read it again with ckpt.bookmark_get."));
 }
 
-static bool
-same_value(const Revision *a, const Revision *b)
-{
-    if (a->stored.isnull || b->stored.isnull)
-        return a->stored.isnull == b->stored.isnull;
-    return datum_image_eq(a->stored.value, b->stored.value, false, -1);
-}
-
 int64
 revision_add(Key *key, const Revision *current, const Revision *next)
 {
@@ -87,7 +78,7 @@ revision_add(Key *key, const Revision *current, const Revision *next)
     row_set(&key->row, KEY_BOOKMARK_REVISION, some(Int64GetDatum(number)));
     row_set(&key->row, KEY_BOOKMARK_TID, some_pointer(&row.tid));
     row_set(&key->row, KEY_HAS_BOOKMARK, some(BoolGetDatum(!next->stored.isnull)));
-    key_save(key, same_value(current, next) ? KEY_WRITTEN : KEY_MOVED);
+    key_save(key, revisions_agree(current, next) ? KEY_WRITTEN : KEY_MOVED);
     return number;
 }
 
@@ -129,6 +120,8 @@ put_if(Call *call, const Put *put, const NullableDatum *expected)
     }
     check_replaceable(put, &current, &next);
     check_revision(put->key, &current, put->expected_revision);
+    if (expected || put->expected_revision != ANY_REVISION)
+        progress_note(put->key);
     return revision_add(&key, &current, &next);
 }
 
@@ -215,6 +208,8 @@ SQL_FUNCTION(ckpt_bookmark_delete)
 
     revision_current(&key, &current);
     check_revision(name, &current, expected);
+    if (current.number > 0 && expected != ANY_REVISION)
+        progress_note(name);
     if (current.number > 0)
         revision_add(&key, &current, &(Revision){0, NONE});
     else
@@ -257,6 +252,8 @@ SQL_FUNCTION(ckpt_bookmark_rewind)
     event_record(&call, name,
                  JSON_OBJECT_OF({"from", json_u64((uint64) row_i64(&key.row, KEY_BOOKMARK_REVISION))},
                                 {"to", json_u64((uint64) number)}));
+    if (!revisions_agree(&current, &earlier))
+        progress_note(name);
     revision_add(&key, &current, &earlier);
     call_end(&call);
     PG_RETURN_VOID();

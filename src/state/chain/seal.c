@@ -61,7 +61,28 @@ secret_argument(const Call *call)
     return secret;
 }
 
-SQL_FUNCTION(ckpt_chain_seal)
+/* The server would log the failed statement, with the secret in it. */
+static void
+hide_statement(void *unused pg_attribute_unused())
+{
+    errhidestmt(true);
+    errhidecontext(true);
+}
+
+static Datum
+with_secret(PGFunction function, FunctionCallInfo fcinfo)
+{
+    ErrorContextCallback context = {error_context_stack, hide_statement};
+    Datum result;
+
+    error_context_stack = &context;
+    result = function(fcinfo);
+    error_context_stack = context.previous;
+    return result;
+}
+
+static Datum
+seal_chain(FunctionCallInfo fcinfo)
 {
     Call call;
     Key key;
@@ -106,7 +127,8 @@ read_seal(Datum jsonb, Seal *seal, uint8 *hmac)
            json_equal(jsonb, seal_to_jsonb(seal, hmac));
 }
 
-SQL_FUNCTION(ckpt_chain_verify_seal)
+static Datum
+verify_seal(FunctionCallInfo fcinfo)
 {
     Call call;
     Key key;
@@ -139,4 +161,14 @@ SQL_FUNCTION(ckpt_chain_verify_seal)
         chain_report_faults(&key, &(ChainAnchor){seal.head, seal.epoch_id, seal.seq});
     call_end(&call);
     PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(ckpt_chain_seal)
+{
+    return with_secret(seal_chain, fcinfo);
+}
+
+SQL_FUNCTION(ckpt_chain_verify_seal)
+{
+    return with_secret(verify_seal, fcinfo);
 }

@@ -12,7 +12,7 @@ SQL_FUNCTION(ckpt_cursor_get)
 
     call_begin(&call, "cursor_get", fcinfo);
     gate_enter(&key, &call, key_argument(&call, 0), ACCESS_WRITE);
-    key_read(&key);
+    key_read_for_statement(&key);
     result_begin(fcinfo);
     if (row_has(&key.row, KEY_CURSOR_ID))
         RESULT_ADD(row_nullable(&key.row, KEY_CURSOR_ID), row_nullable(&key.row, KEY_CURSOR_TOKEN));

@@ -6,6 +6,7 @@
 #include "utils/memutils.h"
 
 #include "gate/gate.h"
+#include "gate/subscriber.h"
 #include "state/cursor/cursor.h"
 #include "state/cursor/ledger.h"
 
@@ -118,7 +119,7 @@ advance(Call *call, const Entry *entry, Refusal *refusal)
     gate_lock_for(&key, entry->token);
     fence_pass(&key, entry->token);
 
-    if (refusal->paused == NULL && key_mode(&key) != KEY_RUNNING)
+    if (refusal->paused == NULL && key_is_paused(&key))
     {
         refusal->paused = entry;
         refusal->mode = key_mode(&key);
@@ -140,12 +141,12 @@ advance(Call *call, const Entry *entry, Refusal *refusal)
 }
 
 static void
-raise_if_refused(const Refusal *refusal)
+raise_if_refused(const Call *call, const Refusal *refusal)
 {
     const Move *move = refusal->conflict ? &refusal->conflict->move : NULL;
 
     if (refusal->paused)
-        raise_paused(refusal->paused->move.key, refusal->mode);
+        raise_paused(call, refusal->paused->move.key, refusal->mode);
     if (move && refusal->is_retry)
         ereport(ERROR, errcode(ERRCODE_ALREADY_COMMITTED), errkey(move->key),
                 errmsg("every key of the batch has already made its move, such as key %s from " UINT64_FORMAT
@@ -173,6 +174,7 @@ SQL_FUNCTION(ckpt_cursor_advance_batch)
     optional_timeout_argument(&call, 4);
     for (int i = 0; i < count; i++)
         access_require(&call, entries[i].move.key, ACCESS_WRITE);
+    subscriber_refuse_worker(&call);
 
     turn = AllocSetContextCreate(call.memory, "ckpt cursor", ALLOCSET_DEFAULT_SIZES);
     MemoryContextSwitchTo(turn);
@@ -183,7 +185,7 @@ SQL_FUNCTION(ckpt_cursor_advance_batch)
     }
     MemoryContextSwitchTo(call.memory);
     MemoryContextDelete(turn);
-    raise_if_refused(&refusal);
+    raise_if_refused(&call, &refusal);
     call_end(&call);
     PG_RETURN_VOID();
 }

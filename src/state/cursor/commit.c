@@ -4,6 +4,7 @@
 #include "state/cursor/commit.h"
 #include "state/cursor/cursor.h"
 #include "state/cursor/ledger.h"
+#include "state/cursor/sink.h"
 
 int required_identity_version = 0;
 
@@ -65,16 +66,24 @@ refuse_overlap(const Key *key, const Batch *batch)
 static void
 commit_new_entries(FunctionCallInfo fcinfo, Key *key, const Batch *batch)
 {
+    bool is_first_batch = !row_has(&key->row, KEY_NAMESPACE);
+    LOCKTAG sink;
     int first = 0;
 
     /* The last entry is at the target, which is above the cursor. */
     while (batch->entries[first].checkpoint_id <= cursor_position(key))
         first++;
+    if (is_first_batch)
+    {
+        row_set(&key->row, KEY_NAMESPACE, some(namespace_to_jsonb(&batch->namespace)));
+        sink = sink_require_one_version(key, row_get(&key->row, KEY_NAMESPACE));
+    }
     ledger_record_commit(key, batch, first);
     cursor_set(key, batch->target, batch->token);
-    if (!row_has(&key->row, KEY_NAMESPACE))
-        row_set(&key->row, KEY_NAMESPACE, some(namespace_to_jsonb(&batch->namespace)));
+    progress_note(key->name);
     key_save(key, KEY_MOVED);
+    if (is_first_batch)
+        LockRelease(&sink, ExclusiveLock, false);
 
     for (const BatchEntry *entry = batch->entries + first; entry < batch->entries + batch->entry_count;
          entry++)

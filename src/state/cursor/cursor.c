@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "gate/progress.h"
 #include "state/cursor/cursor.h"
 
 char *
@@ -47,6 +48,7 @@ move_require_forwards(const Move *move)
 void
 cursor_move(Key *key, const Move *move, uint64 token, Span digest)
 {
+    progress_note(key->name);
     cursor_set(key, move->to, token);
     row_set(&key->row, KEY_CURSOR_FROM, some_u64(move->from));
     row_set(&key->row, KEY_CURSOR_DIGEST, some_span(digest));

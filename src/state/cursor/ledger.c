@@ -34,6 +34,23 @@ Table abort_table = {
     {{2, {ABORT_KEY, ABORT_ID}}},
 };
 
+enum
+{
+    FORGOTTEN_KEY,
+    FORGOTTEN_THROUGH,
+    FORGOTTEN_ABOVE
+};
+
+Table forgotten_table = {
+    "forgotten_data",
+    {
+        [FORGOTTEN_KEY] = {"key", TEXTOID},
+        [FORGOTTEN_THROUGH] = {"through_id", NUMERICOID},
+        [FORGOTTEN_ABOVE] = {"above_id", NUMERICOID},
+    },
+    {{3, {FORGOTTEN_KEY, FORGOTTEN_THROUGH, FORGOTTEN_ABOVE}}},
+};
+
 const char *const outcome_names[] = {
     [OUTCOME_ABORTED] = "aborted", [OUTCOME_ABSENT] = "absent",   [OUTCOME_COMMITTED] = "committed",
     [OUTCOME_SKIPPED] = "skipped", [OUTCOME_UNKNOWN] = "unknown",
@@ -83,6 +100,32 @@ ledger_find_abort(const Key *key, uint64 checkpoint_id, Row *record)
     return store_find(key->call, &range, record);
 }
 
+static bool
+was_forgotten(const Key *key, uint64 checkpoint_id)
+{
+    Range range = ledger_rows_from(&forgotten_table, key, checkpoint_id);
+    bool forgotten = false;
+    RowScan scan;
+    Row row;
+
+    scan_begin(key->call, &scan, &range);
+    while (!forgotten && scan_next(&scan, &row))
+        forgotten = row_u64(&row, FORGOTTEN_ABOVE) < checkpoint_id;
+    scan_end(&scan);
+    return forgotten;
+}
+
+void
+ledger_record_forgetting(const Key *key, uint64 above)
+{
+    Row row;
+
+    if (!ledger_owns_key(key->name) || above >= cursor_position(key))
+        return;
+    ROW_BUILD(&row, &forgotten_table, some(key->datum), some_u64(cursor_position(key)), some_u64(above));
+    store_put(key->call, &row);
+}
+
 Outcome
 ledger_outcome(const Key *key, uint64 checkpoint_id)
 {
@@ -98,7 +141,8 @@ ledger_outcome(const Key *key, uint64 checkpoint_id)
     if ((checkpoint_id == cursor_position(key) && !cursor_was_skipped(key)) ||
         store_find(key->call, &entries, &row))
         return OUTCOME_COMMITTED;
-    if (store_find(key->call, &commits, &row) && row_u64(&row, COMMIT_PREDECESSOR) < checkpoint_id)
+    if (store_find(key->call, &commits, &row) && row_u64(&row, COMMIT_PREDECESSOR) < checkpoint_id &&
+        !was_forgotten(key, checkpoint_id))
         return OUTCOME_SKIPPED;
     return OUTCOME_UNKNOWN;
 }
@@ -178,6 +222,7 @@ ledger_forget_above(const Key *key, uint64 checkpoint_id)
     if (checkpoint_id > 0 &&
         !(store_find(key->call, &range, &commit) && store_try_update(key->call, &commit, WAIT_IF_BUSY)))
         raise_no_target(key, checkpoint_id);
+    ledger_record_forgetting(key, checkpoint_id);
 
     range = ledger_rows_from(&commit_table, key, checkpoint_id);
     scan_begin(key->call, &scan, &range);
@@ -210,8 +255,6 @@ prune_commits_of(Pruning *pruning, const Key *key, const Datum *from)
     Row row;
     uint64 kept;
 
-    if (!ledger_owns_key(key->name))
-        return;
     /* Both scans share a snapshot: nothing is written in between. */
     scan_begin(key->call, &scan,
                &(Range){&commit_table, 1, {key->datum, from ? *from : 0}, .at_least = from != NULL});
@@ -227,5 +270,5 @@ prune_commits_of(Pruning *pruning, const Key *key, const Datum *from)
 static void
 prune_commits(Pruning *pruning)
 {
-    key_prune_each(pruning, prune_commits_of);
+    key_prune_each(pruning, span_of_cstring(NAMESPACE_KEY_PREFIX), prune_commits_of);
 }

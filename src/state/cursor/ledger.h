@@ -27,6 +27,7 @@ enum
 
 extern Table commit_table;
 extern Table abort_table;
+extern Table forgotten_table;
 
 typedef enum Outcome
 {
@@ -63,6 +64,10 @@ void ledger_check_batch(const Key *key, const Batch *batch);
 /* Records the batch as covering what is above the cursor, where its entries start at "first". */
 void ledger_record_commit(const Key *key, const Batch *batch, int first);
 void ledger_record_abort(const Key *key, const Batch *batch);
+
+/* Before the cursor goes back to "above": no later batch then makes the checkpoints in between look skipped.
+ */
+void ledger_record_forgetting(const Key *key, uint64 above);
 
 /* Raises 22023 unless checkpoint_id is 0 or a recorded target. */
 void ledger_forget_above(const Key *key, uint64 checkpoint_id);

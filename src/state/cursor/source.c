@@ -1,8 +1,11 @@
+/* Recording a key's source, and replacing it. */
 #include "postgres.h"
 
 #include "gate/event.h"
 #include "gate/gate.h"
 #include "state/cursor/source.h"
+#include "state/health.h"
+#include "state/position.h"
 
 enum
 {
@@ -78,14 +81,21 @@ SQL_FUNCTION(ckpt_source_reset)
     Span name;
     Span source;
     Span recorded;
+    bool keep_position;
     bool changed;
 
     call_begin(&call, "source_reset", fcinfo);
     name = key_argument(&call, 0);
     source = PG_ARGISNULL(1) ? span_of(NULL, 0) : name_argument(&call, 1, "source");
+    keep_position = DatumGetBool(required_argument(&call, 2, "keep_position"));
     gate_admin(&key, &call, name);
 
     recorded = source_of(&key);
+    if (recorded.data && !span_equal_or_absent(recorded, source) && !keep_position)
+    {
+        position_demand_change(&key);
+        health_forget_source_end(&key);
+    }
     changed = fence_void(&key) || !span_equal_or_absent(recorded, source);
     if (changed)
     {

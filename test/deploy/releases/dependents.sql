@@ -1,5 +1,5 @@
 -- What a user may have built on the installed version, after members.sql: a view and a BEGIN ATOMIC body on each
--- public function and view. Neither can hold a CALL, so a procedure shows by its grant that it was not replaced.
+-- public function and view. Neither can hold a CALL.
 CREATE SCHEMA mine;
 
 CREATE TEMP VIEW uses (name, query) AS
@@ -19,8 +19,13 @@ FROM uses \gexec
 
 SELECT format('GRANT EXECUTE ON ROUTINE %s TO operator', oid::regprocedure) FROM routines WHERE NOT private \gexec
 
-CREATE TABLE granted AS SELECT oid, oid::regprocedure::text AS signature FROM routines WHERE NOT private;
+CREATE TABLE granted AS SELECT proname FROM routines WHERE NOT private;
 
 CREATE VIEW lost_grants AS
-    SELECT signature FROM granted LEFT JOIN pg_proc USING (oid)
-    WHERE NOT EXISTS (SELECT FROM aclexplode(proacl) WHERE pg_get_userbyid(grantee) = 'operator');
+    SELECT proname FROM granted LEFT JOIN routines USING (proname)
+    WHERE NOT EXISTS (SELECT FROM pg_proc, aclexplode(proacl)
+                      WHERE oid = routines.oid AND pg_get_userbyid(grantee) = 'operator');
+
+-- The views on the one function that the update has to create anew, since it gains arguments.
+CREATE VIEW on_recreated AS
+    SELECT format('mine.%I', viewname) AS view FROM pg_views WHERE schemaname = 'mine' AND viewname ~ '^manifest_put_';

@@ -1,4 +1,4 @@
-# Run by "make freeze": writes the files of test/deploy/releases/VERSION to $CKPT_OUT.
+# Run by "make freeze": writes the files of test/deploy/releases/VERSION and sql/released to $CKPT_OUT.
 use strict;
 use warnings;
 
@@ -15,7 +15,7 @@ my $scripts = sql($node, "SELECT setting FROM pg_config WHERE name = 'SHAREDIR'"
 my $columns = view_columns($node, 'postgres');
 my ($dumped, $dump) = run_on($node, 'pg_dump');
 ok($dumped, 'pg_dump');
-check_copy('the database to freeze', $node, 'postgres', $columns);
+check_copy('the database to freeze', $node, 'postgres', $columns, 'kept');
 
 my @tables = split /\n/, sql($node, "SELECT tablename FROM pg_tables WHERE schemaname = 'ckpt'");
 is_deeply([ grep { $dump !~ /^COPY ckpt[.]$_ .*\n(?!\\[.]$)/m } @tables ],
@@ -26,7 +26,8 @@ isnt(sql($node, <<~'SQL'), 0, "a column has a user's kind");
 
 my $dir = "$ENV{CKPT_OUT}/$version";
 mkdir $dir or die "$dir: $!\n";
-copy($_, $dir) or die "$_: $!\n" for "$scripts/ckpt--$version.sql", glob "$scripts/ckpt--*--$version.sql";
+mkdir "$ENV{CKPT_OUT}/scripts" or die "scripts: $!\n";
+copy($_, "$ENV{CKPT_OUT}/scripts") or die "$_: $!\n" for "$scripts/ckpt--$version.sql", glob "$scripts/ckpt--*--$version.sql";
 append_to_file("$dir/views.txt", "$columns\n");
 
 # Older servers and psql do not know these lines.

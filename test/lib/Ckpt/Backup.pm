@@ -4,7 +4,7 @@ package Ckpt::Backup;
 use strict;
 use warnings;
 
-use Ckpt::Test qw(sql session session_state run_on);
+use Ckpt::Test qw(sql state_of session session_state run_on);
 use Exporter   qw(import);
 use Test::More;
 
@@ -29,6 +29,10 @@ SET ROLE ${\ ($options{as} // 'NONE')};
 CALL fill_every_table('a');
 SELECT ckpt.prune('0', 1000); -- so that one team's retired manifest has no document
 CALL fill_every_table('b');
+SELECT ckpt.batch_commit(sink_batch('rewound', 1));
+CALL ckpt.cursor_rewind(key_of('rewound'), 0);
+CREATE TABLE guarded (n integer);
+CALL ckpt.table_guard('guarded', 'a/topic');
 CALL ckpt.grant_access('operator', 'admin');
 CALL ckpt.grant_access('team_a', 'write', 'a/');
 ALTER FUNCTION bookmark_step OWNER TO ${\ ($options{as} // 'author')};
@@ -67,9 +71,9 @@ sub parse_columns {
 }
 
 # The database holds what fill_database made, and goes on from there. $columns is view_columns of the original;
-# views and columns that were added since then are not compared.
+# views and columns that were added since then are not compared. $leases is 'kept', or 'ended' after a restore.
 sub check_copy {
-    my ($name, $node, $db, $columns) = @_;
+    my ($name, $node, $db, $columns, $leases) = @_;
     my $session = session($node, $db);
     my $value   = sub { scalar $session->query_safe("BEGIN; $_[0]; ROLLBACK") };
     my $state   = sub {
@@ -79,12 +83,16 @@ sub check_copy {
     };
     my %wanted = parse_columns($columns);
     my %got    = parse_columns(view_columns($node, $db));
+    if ($leases eq 'ended') {
+        unlike($got{'status.lease_live'}, qr/true/, "$name: no lease is live");
+        delete @wanted{qw(status.lease_live status.state)};
+    }
 
     subtest $name => sub {
         is_deeply({ %got{ keys %wanted } },                      \%wanted, 'the views are identical');
         is_deeply([ grep { $wanted{$_} eq '[]' } keys %wanted ], [],       'and none is empty');
         is($value->(<<'SQL'), '', 'doctor finds the catalog sound');
-SELECT detail FROM ckpt.doctor() WHERE NOT ok AND check_name NOT IN ('fsync', 'full_page_writes', 'extension_version')
+SELECT detail FROM ckpt.doctor() WHERE NOT ok AND check_name NOT IN ('fsync', 'full_page_writes')
 SQL
         is($value->(<<'SQL'), "0\n5\n0", 'the chains verify, and grow');
 SELECT count(*) FROM ckpt.status, ckpt.chain_verify(key) WHERE chain_length > 0;
@@ -101,8 +109,9 @@ SQL
 SELECT ckpt.lease_acquire('a/new', 'w', '1 min') > max(token), ckpt.lease_acquire('a/lapsed', 'w', '1 min') > max(token)
 FROM leases
 SQL
-        is($value->(<<'SQL'), "2\n2|0", 'leases renew, and batches replay and commit');
-SELECT count(ckpt.lease_renew(key, token, '1 min')) FROM leases WHERE key LIKE '%/leased';
+        is($state->("SELECT ckpt.lease_renew(key, token, '1 min') FROM leases WHERE key = 'b/leased'"),
+            $leases eq 'kept' ? '00000' : 'KP009', "leases are $leases");
+        is($value->(<<'SQL'), '2|0', 'batches replay and commit');
 SELECT count(*), (SELECT count(*) FROM ckpt.batch_commit(sink_batch('b', 3))) FROM ckpt.batch_commit(sink_batch('a', 4))
 SQL
         is($state->("SELECT ckpt.fence_check('a/main', 987654320)"), 'KP001', 'the fence holds');
@@ -117,6 +126,7 @@ SQL
     };
     $session->quit;
     check_in_force("$name: what is in force", $node, $db) if $wanted{'events.key'};
+    check_guards("$name: guards and prefix pauses", $node, $db) if $wanted{'guards.prefix'};
     return;
 }
 
@@ -181,6 +191,14 @@ sub check_in_force {
             my ($rows, $state) = splice @outcomes, 0, 2;
             is($state eq '00000' ? $rows : $state, $case->[1], $case->[0]);
         }
+    };
+}
+
+sub check_guards {
+    my ($name, $node, $db) = @_;
+    return subtest $name => sub {
+        is(state_of($node, $_, db => $db), 'KP010', $_) for 'INSERT INTO guarded VALUES (1)', 'TRUNCATE guarded';
+        is(state_of($node, "SELECT ckpt.item_claim('a/held/2', 'x')", db => $db), 'KP008', 'a new key is paused');
     };
 }
 

@@ -9,7 +9,7 @@ use Exporter       qw(import);
 use File::Basename qw(basename);
 use PostgreSQL::Test::Utils;
 
-our @EXPORT_OK = qw(releases current_version database_from restored call_results);
+our @EXPORT_OK = qw(releases current_version database_from restored);
 
 sub releases {
     return map { basename($_) } grep { -d } glob 'test/deploy/releases/*';
@@ -37,14 +37,6 @@ sub restored {
     $dump =~ s/^CREATE EXTENSION IF NOT EXISTS ckpt .*\K;$/ VERSION '$version';/m
       or die "$release: no ckpt\n";
     return database_from($node, $dump);
-}
-
-# After test/deploy/releases/calls.sql: for each statement, what it returns and which rows of the views it changes.
-sub call_results {
-    my ($node, $db) = @_;
-    my $lines = sql($node, 'SELECT to_json(statement), to_json(result_of(statement)) FROM calls ORDER BY id',
-        db => $db);
-    return { map { /^(".*")\|(".*")$/ } split /\n/, $lines };
 }
 
 1;

@@ -1,0 +1,114 @@
+/* status_report, and the other facts behind the view status. */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+
+#include "gate/gate.h"
+#include "gate/subscriber.h"
+#include "state/health.h"
+
+enum
+{
+    HEALTH_KEY,
+    HEALTH_FACT,
+    HEALTH_SLOT,
+    HEALTH_AT,
+    HEALTH_SOURCE_END,
+    HEALTH_ERROR
+};
+
+#define MAX_ERROR_BYTES 2000
+
+/* status may be this far behind a claim. */
+#define MICROSECONDS_BETWEEN_CLAIMS (30 * USECS_PER_SEC)
+
+Table health_table = {
+    "health_data",
+    {
+        [HEALTH_KEY] = {"key", TEXTOID},
+        [HEALTH_FACT] = {"fact", TEXTOID},
+        [HEALTH_SLOT] = {"slot", INT8OID},
+        [HEALTH_AT] = {"noted_at", TIMESTAMPTZOID},
+        [HEALTH_SOURCE_END] = {"source_end", NUMERICOID},
+        [HEALTH_ERROR] = {"error", TEXTOID},
+    },
+    {{3, {HEALTH_KEY, HEALTH_FACT, HEALTH_SLOT}}},
+    .dropped_with_key = true,
+    .own_row_columns = 2,
+};
+
+static void
+record(const Key *key, const char *fact, NullableDatum source_end, NullableDatum error)
+{
+    Row row;
+
+    ROW_BUILD(&row, &health_table, some(key->datum), some_text(fact), NONE, some_now(), source_end, error);
+    store_put_in_free_slot(key->call, &row);
+}
+
+/* The first claim after an error is recorded at once, since it ends the state "failing". */
+void
+health_note_claim(const Key *key)
+{
+    TimestampTz claimed = DT_NOBEGIN;
+    TimestampTz failed = DT_NOBEGIN;
+    RowScan scan;
+    Row row;
+
+    scan_begin(key->call, &scan, &(Range){&health_table, 1, {key->datum}});
+    while (scan_next(&scan, &row))
+        if (span_is(row_span(&row, HEALTH_FACT), "claim"))
+            claimed = Max(claimed, row_i64(&row, HEALTH_AT));
+        else if (row_has(&row, HEALTH_ERROR))
+            failed = Max(failed, row_i64(&row, HEALTH_AT));
+    scan_end(&scan);
+    if (claimed <= failed || claimed < GetCurrentTimestamp() - MICROSECONDS_BETWEEN_CLAIMS)
+        record(key, "claim", NONE, NONE);
+}
+
+void
+health_forget_source_end(const Key *key)
+{
+    record(key, "end", NONE, NONE);
+}
+
+/* A worker that reports a failure must not fail for the length of its message. */
+static NullableDatum
+clipped_error(Datum error)
+{
+    Span text = span_of_datum(error);
+
+    return some_span(span_of(text.data, (size_t) pg_mbcliplen(text.data, (int) text.len, MAX_ERROR_BYTES)));
+}
+
+SQL_FUNCTION(ckpt_status_report)
+{
+    Call call;
+    Key key;
+    Span name;
+    uint64 token;
+    NullableDatum source_end;
+
+    call_begin(&call, "status_report", fcinfo);
+    name = key_argument(&call, 0);
+    token = optional_token_argument(&call, 1);
+    source_end = PG_ARGISNULL(2) ? NONE : some_u64(u64_argument(PG_GETARG_DATUM(2), "source_end", 0));
+    gate_enter(&key, &call, name, ACCESS_WRITE);
+    call_require_writable(&call);
+    subscriber_refuse_worker(&call);
+
+    key_read(&key);
+    fence_require(&key, token);
+    if (key_mode(&key) != KEY_DROPPED && !(PG_ARGISNULL(2) && PG_ARGISNULL(3)))
+    {
+        /* A job that fails in its first transaction has left no key, and would not be seen. */
+        if (!key.exists)
+            key_create_if_idle(&key);
+        if (!PG_ARGISNULL(2))
+            record(&key, "end", source_end, NONE);
+        if (!PG_ARGISNULL(3))
+            record(&key, "error", NONE, clipped_error(PG_GETARG_DATUM(3)));
+    }
+    call_end(&call);
+    PG_RETURN_VOID();
+}

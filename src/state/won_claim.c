@@ -1,0 +1,120 @@
+/*
+ * The claims that running statements have won. The planner copies a filter to the scan of every partition, so
+ * a win belongs to the statement and not to the call site. A statement is known by its executor's memory and
+ * its command id.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "lib/ilist.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "state/won_claim.h"
+
+/* One for each call site, in its statement's memory. */
+typedef struct Site
+{
+    dlist_node node; /* in wins, once it has won */
+    MemoryContextCallback on_end;
+    MemoryContext statement;
+    bool reads_column;
+    CommandId command;
+    TransactionId winner;
+    Span key;
+    Span item;
+} Site;
+
+static dlist_head wins = DLIST_STATIC_INIT(wins);
+
+/* The planner turns a column of "SELECT 'a' UNION ALL ..." into its constants, which were written before the
+ * call. */
+static bool
+reads_column(Node *node, void *call)
+{
+    int written_at = exprLocation(node);
+
+    if (node == NULL)
+        return false;
+    if (IsA(node, Var) || IsA(node, Aggref) || IsA(node, WindowFunc) || IsA(node, SubPlan) ||
+        (IsA(node, Param) && ((Param *) node)->paramkind != PARAM_EXTERN))
+        return true;
+    if ((IsA(node, Const) || IsA(node, Param)) && written_at >= 0 &&
+        written_at < ((FuncExpr *) call)->location)
+        return true;
+    return expression_tree_walker(node, reads_column, call);
+}
+
+/* NULL where there is no statement to remember anything for. */
+static Site *
+site_of(FunctionCallInfo fcinfo)
+{
+    FmgrInfo *function = fcinfo->flinfo;
+    FuncExpr *call = (FuncExpr *) function->fn_expr;
+    Site *site = function->fn_extra;
+
+    /* PL/pgSQL keeps its simple expressions there for the whole transaction, and each run is another
+     * statement. */
+    if (call == NULL || !IsA(call, FuncExpr) || !ActiveSnapshotSet() ||
+        MemoryContextGetParent(function->fn_mcxt) == TopTransactionContext)
+        return NULL;
+    if (site == NULL)
+    {
+        site = function->fn_extra = MemoryContextAllocZero(function->fn_mcxt, sizeof *site);
+        site->statement = function->fn_mcxt;
+        site->reads_column =
+            reads_column(linitial(call->args), call) || reads_column(lsecond(call->args), call);
+    }
+    return site->reads_column ? NULL : site;
+}
+
+bool
+claim_was_won(FunctionCallInfo fcinfo, Span key, Span item)
+{
+    const Site *site = dlist_is_empty(&wins) ? NULL : site_of(fcinfo);
+    dlist_iter each;
+
+    if (site == NULL)
+        return false;
+    dlist_foreach(each, &wins)
+    {
+        const Site *won = dlist_container(Site, node, each.cur);
+
+        /* A cursor outlives the savepoint in which it won. */
+        if (won->statement == site->statement && won->command == GetActiveSnapshot()->curcid &&
+            span_equal(won->key, key) && span_equal(won->item, item) &&
+            TransactionIdIsCurrentTransactionId(won->winner))
+            return true;
+    }
+    return false;
+}
+
+static void
+forget_win(void *site)
+{
+    dlist_delete(&((Site *) site)->node);
+}
+
+void
+claim_remember_win(FunctionCallInfo fcinfo, Span key, Span item)
+{
+    Site *site = site_of(fcinfo);
+    char *names;
+
+    if (site == NULL)
+        return;
+    names = MemoryContextAlloc(site->statement, key.len + item.len);
+    if (site->key.data)
+        pfree(unconstify(char *, site->key.data));
+    else
+    {
+        site->on_end = (MemoryContextCallback){forget_win, site};
+        MemoryContextRegisterResetCallback(site->statement, &site->on_end);
+        dlist_push_head(&wins, &site->node);
+    }
+    site->key = span_of(memcpy(names, key.data, key.len), key.len);
+    site->item = span_of(memcpy(names + key.len, item.data, item.len), item.len);
+    site->command = GetActiveSnapshot()->curcid;
+    site->winner = GetCurrentTransactionId();
+}
