@@ -10,6 +10,7 @@
 #include "gate/prefix_pause.h"
 #include "state/bookmark/step.h"
 #include "state/chain/chain.h"
+#include "store/extension.h"
 
 /*
  * Privileges alone would not do: pg_write_all_data has them all. An admin may insert, so as to restore a
@@ -26,15 +27,14 @@ SQL_FUNCTION(ckpt_guard_table)
         elog(ERROR, "guard_table called outside a trigger");
     is_insert = TRIGGER_FIRED_BY_INSERT(trigger->tg_event);
 
-    if (!is_insert && !is_replica && RelationGetRelid(trigger->tg_relation) == table_oid(&chain_table))
+    if (!is_insert && !is_replica && table_is(&chain_table, trigger->tg_relation))
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("chain entries cannot be updated, deleted or truncated"));
     if (is_insert && !is_replica ? access_to(ALL_KEYS) < ACCESS_ADMIN : !superuser())
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("table \"%s\" is private to ckpt", RelationGetRelationName(trigger->tg_relation)),
                 errhint("Use ckpt's functions."));
-    if (RelationGetRelid(trigger->tg_relation) == table_oid(&grant_table) ||
-        RelationGetRelid(trigger->tg_relation) == table_oid(&pause_table))
+    if (table_is(&grant_table, trigger->tg_relation) || table_is(&pause_table, trigger->tg_relation))
         CacheInvalidateRelcache(trigger->tg_relation);
     return PointerGetDatum(NULL);
 }
@@ -53,6 +53,7 @@ SQL_FUNCTION(ckpt_pin_restored_step)
     if (!CALLED_AS_TRIGGER(fcinfo) || RelationGetRelid(trigger->tg_relation) != table_oid(&migration_table) ||
         trigger->tg_trigtuple == NULL)
         elog(ERROR, "pin_restored_step called outside its trigger");
+    extension_require_current();
     table_refresh_layout(&migration_table, trigger->tg_relation);
     row_read(&row, &migration_table, RelationGetDescr(trigger->tg_relation), trigger->tg_trigtuple);
 

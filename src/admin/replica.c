@@ -81,8 +81,8 @@ local_step(const TriggerData *trigger)
 SQL_FUNCTION(ckpt_localize_row)
 {
     const TriggerData *trigger = row_trigger(fcinfo);
-    bool is_grant = RelationGetRelid(trigger->tg_relation) == table_oid(&grant_table);
-    bool is_pause = RelationGetRelid(trigger->tg_relation) == table_oid(&pause_table);
+    bool is_grant = table_is(&grant_table, trigger->tg_relation);
+    bool is_pause = table_is(&pause_table, trigger->tg_relation);
 
     /* Open connections keep the grants and pauses that they have read until they hear of a change. */
     if (is_grant || is_pause)

@@ -57,6 +57,12 @@ table_oid(Table *table)
     return table->oid;
 }
 
+bool
+table_is(const Table *table, Relation relation)
+{
+    return strcmp(RelationGetRelationName(relation), table->name) == 0;
+}
+
 void
 table_raise_altered(const Table *table, const char *fault)
 {

@@ -78,6 +78,10 @@ table_key_is_by_value(const Table *table, int index, int place)
 /* Registers the callback that keeps table_oid and the layouts current. */
 void tables_init(void);
 
+/* For the triggers on ckpt's tables, which also run while an update is pending, when some tables are missing.
+ */
+bool table_is(const Table *table, Relation relation);
+
 /* May go stale until the table is locked: ask again then. */
 Oid table_oid(Table *table);
 

@@ -89,10 +89,10 @@ result_add(FunctionCallInfo fcinfo, const NullableDatum *columns, int count)
     bool nulls[MAX_RESULT_COLUMNS];
 
     CHECK_FOR_INTERRUPTS();
-    if (result->setDesc->natts != count || count > MAX_RESULT_COLUMNS)
+    if (result->setDesc->natts > Min(count, MAX_RESULT_COLUMNS))
         elog(ERROR, "a function of ckpt is declared with %d columns, and has %d", result->setDesc->natts,
              count);
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < result->setDesc->natts; i++)
     {
         values[i] = columns[i].value;
         nulls[i] = columns[i].isnull;

@@ -78,6 +78,7 @@ some_text(const char *text)
 void result_begin(FunctionCallInfo fcinfo);
 void result_add(FunctionCallInfo fcinfo, const NullableDatum *columns, int count);
 
+/* A function that is declared with fewer columns gets the first ones. */
 #define RESULT_ADD(...)                                                                                      \
     result_add(fcinfo, (NullableDatum[]){__VA_ARGS__},                                                       \
                sizeof((NullableDatum[]){__VA_ARGS__}) / sizeof(NullableDatum))

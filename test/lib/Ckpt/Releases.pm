@@ -36,6 +36,9 @@ sub restored {
     my $dump = slurp_file("test/deploy/releases/$release/dump.sql");
     $dump =~ s/^CREATE EXTENSION IF NOT EXISTS ckpt .*\K;$/ VERSION '$version';/m
       or die "$release: no ckpt\n";
+
+    # This library does not pin a step under older SQL. The dump has the name of its owner, which is enough.
+    $dump = "SET session_replication_role = replica;\n$dump" if $version ne current_version($node);
     return database_from($node, $dump);
 }
 
