@@ -122,7 +122,7 @@ SQL_FUNCTION(ckpt_item_claim)
     claim.ttl = PG_ARGISNULL(3) ? FOR_GOOD : ttl_argument(&call, 3);
     token = optional_token_argument(&call, 4);
     optional_timeout_argument(&call, 5);
-    if (claim_was_won(fcinfo, name, claim.item))
+    if (claim_was_won(fcinfo, (ClaimName){name, claim.item, claim.digest}))
         PG_RETURN_BOOL(true);
     shares = gate_share(&key, &call, name, token);
 
@@ -136,7 +136,7 @@ SQL_FUNCTION(ckpt_item_claim)
     if (claimed)
     {
         progress_note(name);
-        claim_remember_win(fcinfo, name, claim.item);
+        claim_remember_win(fcinfo, (ClaimName){name, claim.item, claim.digest});
     }
     call_end(&call);
     PG_RETURN_BOOL(claimed);

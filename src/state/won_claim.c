@@ -22,8 +22,7 @@ typedef struct Site
     bool reads_column;
     CommandId command;
     TransactionId winner;
-    Span key;
-    Span item;
+    ClaimName claim;
 } Site;
 
 static dlist_head wins = DLIST_STATIC_INIT(wins);
@@ -69,8 +68,15 @@ site_of(FunctionCallInfo fcinfo)
     return site->reads_column ? NULL : site;
 }
 
+static bool
+repeats(ClaimName claim, ClaimName won)
+{
+    return span_equal(claim.key, won.key) && span_equal(claim.item, won.item) &&
+           (claim.digest.data == NULL || won.digest.data == NULL || span_equal(claim.digest, won.digest));
+}
+
 bool
-claim_was_won(FunctionCallInfo fcinfo, Span key, Span item)
+claim_was_won(FunctionCallInfo fcinfo, ClaimName claim)
 {
     const Site *site = dlist_is_empty(&wins) ? NULL : site_of(fcinfo);
     dlist_iter each;
@@ -83,8 +89,7 @@ claim_was_won(FunctionCallInfo fcinfo, Span key, Span item)
 
         /* A cursor outlives the savepoint in which it won. */
         if (won->statement == site->statement && won->command == GetActiveSnapshot()->curcid &&
-            span_equal(won->key, key) && span_equal(won->item, item) &&
-            TransactionIdIsCurrentTransactionId(won->winner))
+            repeats(claim, won->claim) && TransactionIdIsCurrentTransactionId(won->winner))
             return true;
     }
     return false;
@@ -96,25 +101,35 @@ forget_win(void *site)
     dlist_delete(&((Site *) site)->node);
 }
 
+static void
+keep(const Site *site, Span *kept, Span text)
+{
+    const char *old = kept->data;
+
+    *kept =
+        span_of(text.data ? memcpy(MemoryContextAlloc(site->statement, text.len), text.data, text.len) : NULL,
+                text.len);
+    if (old)
+        pfree(unconstify(char *, old));
+}
+
 void
-claim_remember_win(FunctionCallInfo fcinfo, Span key, Span item)
+claim_remember_win(FunctionCallInfo fcinfo, ClaimName claim)
 {
     Site *site = site_of(fcinfo);
-    char *names;
 
     if (site == NULL)
         return;
-    names = MemoryContextAlloc(site->statement, key.len + item.len);
-    if (site->key.data)
-        pfree(unconstify(char *, site->key.data));
-    else
+    site->winner = InvalidTransactionId;
+    keep(site, &site->claim.key, claim.key);
+    keep(site, &site->claim.item, claim.item);
+    keep(site, &site->claim.digest, claim.digest);
+    if (site->on_end.func == NULL)
     {
         site->on_end = (MemoryContextCallback){forget_win, site};
         MemoryContextRegisterResetCallback(site->statement, &site->on_end);
         dlist_push_head(&wins, &site->node);
     }
-    site->key = span_of(memcpy(names, key.data, key.len), key.len);
-    site->item = span_of(memcpy(names + key.len, item.data, item.len), item.len);
     site->command = GetActiveSnapshot()->curcid;
     site->winner = GetCurrentTransactionId();
 }

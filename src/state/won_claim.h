@@ -6,9 +6,16 @@
 
 #include "codec/span.h"
 
-/* Whether this call of item_claim repeats one that its statement has won. */
-bool claim_was_won(FunctionCallInfo fcinfo, Span key, Span item);
+typedef struct ClaimName
+{
+    Span key;
+    Span item;
+    Span digest; /* its data is NULL for none */
+} ClaimName;
 
-void claim_remember_win(FunctionCallInfo fcinfo, Span key, Span item);
+/* Whether this call of item_claim repeats one that its statement has won, and with no other digest. */
+bool claim_was_won(FunctionCallInfo fcinfo, ClaimName claim);
+
+void claim_remember_win(FunctionCallInfo fcinfo, ClaimName claim);
 
 #endif

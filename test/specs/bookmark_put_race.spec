@@ -38,7 +38,7 @@ permutation first_upgrade put first_commit
 permutation first_create create first_commit
 permutation first_create create first_rollback
 
-# Reads do not wait, and see the latest commit at every level. A write on an old snapshot is refused.
+# Reads do not wait, and bookmark_get keeps to the snapshot. A write on an old snapshot is refused.
 permutation first_put first_create repeatable_read get list first_commit get list put end
 permutation first_put serializable put first_commit end
 permutation first_create repeatable_read first_commit create end

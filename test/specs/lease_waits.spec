@@ -37,7 +37,7 @@ permutation a_write b_renew b_acquire b_read b_other_key a_commit b_read
 # A heartbeat does not queue behind a renewal inside the worker's own long transaction.
 permutation a_write a_renew b_renew b_acquire a_commit b_renew b_read
 
-# cursor_get reads the last commit, whatever the snapshot, and a renewal raises no 40001.
+# cursor_get keeps to the snapshot, and a renewal raises no 40001.
 permutation b_rr a_write a_renew a_commit b_read b_renew b_commit
 
 # A renewal beside an open takeover does not lengthen the successor's lease.

@@ -18,7 +18,7 @@ step o_rc { BEGIN; }
 step o_pause { CALL ckpt.key_pause('k'); }
 step o_drop { CALL ckpt.key_drop('k'); }
 step o_skip { CALL ckpt.cursor_skip('k', 1, 2); }
-step o_source_reset { CALL ckpt.source_reset('k', 'b'); }
+step o_source_reset { CALL ckpt.source_reset('k', 'b', keep_position => true); }
 step o_lease { SELECT ckpt.lease_acquire('k', 'bob', '1 hour') IS NOT NULL AS acquired; }
 step o_batch { SELECT ckpt.cursor_advance_batch(ARRAY['k', 'j'], ARRAY[1, 1], ARRAY[2, 2], ARRAY[7, 7]); }
 step o_watermark { SELECT ckpt.watermark_advance('k', NULL, '2', 7); }

@@ -46,9 +46,10 @@ CREATE VIEW relations AS
     FROM members JOIN pg_class AS c ON classid = 'pg_class'::regclass AND c.oid = objid;
 
 -- Whatever is neither private nor pure is a catalog call, and has a statement in test/lib/catalog_calls.sql.
--- kind_create makes a domain under PostgreSQL's own privileges, and needs no grant.
+-- The calls on kinds and on users' tables go by PostgreSQL's own privileges, and they and horizon need no grant.
 SELECT proname AS untested FROM routines
-WHERE NOT private AND provolatile <> 'i' AND proname NOT IN (SELECT name FROM catalog_calls) AND proname <> 'kind_create';
+WHERE NOT private AND provolatile <> 'i' AND proname NOT IN (SELECT name FROM catalog_calls)
+  AND proname !~ '^(kind_|table_|horizon$)';
 
 -- Each works for those who hold enough, and is 42501 for the others, also where the key does not exist.
 CREATE TABLE outcomes AS
@@ -63,12 +64,12 @@ SELECT proname AS closed FROM routines
 WHERE NOT private AND provolatile = 'i' AND NOT has_function_privilege('regress_none', oid, 'EXECUTE');
 SELECT attempt($$SELECT ckpt.assert_valid('checkpoint_set', backup_set(1)) FROM ckpt.kinds$$, 'regress_none');
 
--- The helpers are closed to all, but for those of an aggregate, which SQL cannot call, and the one behind the
--- view user_kinds, which shows only what pg_constraint does.
+-- The helpers are closed to all, but for those of an aggregate, which SQL cannot call, and those that
+-- public views and users' triggers call.
 SELECT proname AS open, role_name FROM routines, callers
 WHERE private AND has_function_privilege(role_name, oid, 'EXECUTE') AND 'internal'::regtype <> ALL (proargtypes)
-  AND proname <> 'kind_definition';
-SELECT proname AS runs_as_superuser FROM routines WHERE prosecdef;
+  AND proname NOT IN ('kind_definition', 'guard_definition', 'least_live_serial', 'note_write', 'table_guarded');
+SELECT proname AS runs_as_superuser FROM routines WHERE prosecdef ORDER BY 1;
 
 -- Private relations are closed to all but the owner, who dumps them.
 SELECT role_name, array_agg(DISTINCT relkind) AS readable_kinds
@@ -98,7 +99,8 @@ SELECT relname FROM relations
 WHERE relkind = 'v' AND NOT private AND oid::regclass::text NOT IN (TABLE listings) ORDER BY 1;
 SELECT role_name,
        value_as(role_name, 'SELECT count(*) FROM ckpt.migrations') AS migrations,
-       value_as(role_name, 'SELECT array_agg(DISTINCT left(prefix, 4)) FROM ckpt.grants') AS grants
+       value_as(role_name, 'SELECT array_agg(DISTINCT left(prefix, 4)) FROM ckpt.grants') AS grants,
+       value_as(role_name, 'SELECT array_agg(prefix) FROM ckpt.pauses') AS pauses
 FROM callers ORDER BY id;
 
 -- No view shows a token, not even to an admin.

@@ -27,7 +27,7 @@ SELECT count_by('by_brin', 'ckpt.key_data WHERE cursor_id = 5000'),
        count_by('by_gin', $$ckpt.bookmark_data WHERE stored @> '{"data": 2}'$$),
        count_by('by_expression', $$ckpt.bookmark_data WHERE upper(key) = 'B'$$),
        count_by('by_part', 'ckpt.bookmark_data WHERE revision > 2'),
-       count_by('by_column', 'ckpt.lease_data WHERE token = 3');
+       count_by('by_column', 'ckpt.lease_data WHERE token = ' || (SELECT fence FROM ckpt.key_data WHERE key = 'l'));
 
 -- A unique index refuses an update as it does an insert, at once or when its constraint is checked.
 SELECT ckpt.lease_acquire('other', 'someone', '1 hour') > 0;

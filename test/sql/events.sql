@@ -21,8 +21,8 @@ CALL ckpt.cursor_rewind('k', 9, :token);
 CALL ckpt.bookmark_rewind('k', 1, :token);
 CALL ckpt.cursor_rewind('k', 9);
 CALL ckpt.cursor_rewind('k', 9);
-CALL ckpt.source_reset('k', NULL);
-CALL ckpt.source_reset('k', NULL);
+CALL ckpt.source_reset('k', NULL, keep_position => true);
+CALL ckpt.source_reset('k', NULL, keep_position => true);
 CALL ckpt.fence_reset('k', 777777);
 CALL ckpt.fence_reset('k', 777777);
 CALL ckpt.item_forget('k', 'i');
@@ -63,7 +63,7 @@ SELECT ckpt.prune('0', 1);
 CALL ckpt.key_resume('k');
 SELECT key, event_id FROM ckpt.events;
 
--- Only SQL from before the table may go without it.
+-- No takeover goes unrecorded.
 ALTER TABLE ckpt.event_data RENAME TO away;
 SELECT outcomes($$SELECT ckpt.lease_acquire('k', 'ann', '1 hour')$$);
 ALTER TABLE ckpt.away RENAME TO event_data;

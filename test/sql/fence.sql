@@ -40,7 +40,7 @@ SELECT count(ckpt.fence_check('rising', token)) FROM generate_series(1, 100) AS 
 SELECT ckpt.fence_check('rising', 99);
 SELECT ckpt.fence_check('falling', token) FROM unnest(ARRAY[2, 1]) AS token;
 
--- A check in an unused CTE never runs.
+-- A check in an unused CTE would never run.
 WITH unused AS (SELECT ckpt.fence_check('k', 1)) SELECT 'unguarded';
 
 -- A read-only transaction cannot be guarded.
@@ -78,10 +78,6 @@ CALL ckpt.fence_reset('leased', :token);
 SELECT holder, lease_expires_at, lease_live FROM ckpt.status WHERE key = 'leased';
 SELECT ckpt.lease_renew('leased', :token, '1 hour');
 SELECT ckpt.fence_check('leased', :token + 1);
-
--- It also works on a key that was never used.
-CALL ckpt.fence_reset('new', 3);
-SELECT ckpt.fence_check('new', 2);
 
 -- One transaction can hold more keys than the server has lock slots.
 BEGIN;

@@ -20,9 +20,12 @@ INSERT INTO good VALUES
     ('batch', $$batch_of('s', 1, 0, 0, '1/1')$$, 'batch_commit'),
     ('batch', $$abort_of('s', 1, 1)$$, 'batch_abort');
 
--- The SQLSTATE of a call on an empty catalog, which it leaves empty.
+-- The SQLSTATE of a call on an empty catalog, which it leaves empty. A repair is given its key first.
 CREATE FUNCTION state_with(called text, argument text, bad text, OUT state text) LANGUAGE plpgsql AS $$
 BEGIN
+    IF called IN ('cursor_rewind', 'fence_reset') THEN
+        PERFORM state_of(format('SELECT ckpt.fence_check(%s, 1)', CASE argument WHEN 'key' THEN bad ELSE '''k''' END));
+    END IF;
     SELECT state_of(format('%s ckpt.%s(%s)', CASE WHEN bool_or(is_procedure) THEN 'CALL' ELSE 'SELECT' END, called,
                            string_agg(name || ' => ' || CASE WHEN name = argument THEN bad ELSE value END, ', ')))
     INTO state

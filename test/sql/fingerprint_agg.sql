@@ -18,8 +18,10 @@ SELECT count(DISTINCT digest) FROM (
     SELECT ckpt.fingerprint_agg(r) FROM (SELECT 1 AS b) AS r) AS all_six (digest);
 SELECT ckpt.fingerprint_agg(r) = ckpt.fingerprint_agg(s) FROM (SELECT 1 AS a, 2 AS b) AS r, (SELECT 2 AS b, 1 AS a) AS s;
 
--- Names that repeat, which draws a warning, or need escapes. Then records whose shape varies, also inside an array and inside themselves.
-SELECT ckpt.fingerprint_agg(r) = oracle(r) FROM (SELECT 1 AS a, 2 AS "b""\", 3 AS a, 4 AS aa, NULL AS a, 5 AS "B", 6 AS aa) AS r;
+-- Names that repeat, which are refused, or need escapes. Then records whose shape varies, also inside an array and inside themselves.
+SELECT ckpt.fingerprint_agg(r) FROM (SELECT 1 AS a, 2 AS b, 3 AS a) AS r;
+\echo :SQLSTATE
+SELECT ckpt.fingerprint_agg(r) = oracle(r) FROM (SELECT 1 AS a, 2 AS "b""\", 4 AS aa, 5 AS "B") AS r;
 SELECT ckpt.fingerprint_agg(r) = oracle(r) AS alone, ckpt.fingerprint_agg(ARRAY[r, ROW(n)]) = oracle(to_jsonb(ARRAY[r, ROW(n)])) AS listed
 FROM generate_series(1, 10) AS n,
      LATERAL (SELECT CASE n % 5 WHEN 0 THEN ROW(n) WHEN 1 THEN ROW(n::text, n) WHEN 2 THEN ROW()

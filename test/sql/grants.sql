@@ -35,7 +35,7 @@ SET ROLE regress_aloof;
 SELECT level_on('a/x');
 RESET ROLE;
 
--- Granting again replaces the level. A revoke takes exactly its prefix, and a rollback takes a grant back.
+-- Granting again replaces the level. A revoke takes narrower prefixes too, and a rollback takes a grant back.
 CALL ckpt.grant_access('regress_team', 'read', 'a/');
 CALL ckpt.revoke_access('regress_worker', 'a/');
 SET ROLE regress_worker;

@@ -1,9 +1,9 @@
 \i test/lib/helpers.sql
 \i test/lib/terse.sql
 
--- Many files take one key, which does not look like a pipeline that has stopped moving.
+-- Many files take one key.
 SELECT count(*) FILTER (WHERE ckpt.item_claim('files', 'day-' || n % 100)) FROM generate_series(1, 300) AS n;
-SELECT key, last_write_at IS NOT NULL, last_moved_at FROM ckpt.status;
+SELECT key, last_write_at IS NOT NULL, last_moved_at IS NOT NULL FROM ckpt.status;
 SELECT ckpt.item_claim('files', 'day-1'), ckpt.item_claim('files', 'DAY-1'), ckpt.item_claim('other', 'day-1');
 
 -- Claims that share a key leave its row alone. One that is rolled back leaves nothing.
@@ -12,21 +12,26 @@ BEGIN;
 SAVEPOINT s;
 SELECT ckpt.item_claim('files', 'late');
 ROLLBACK TO s;
-SELECT ckpt.item_claim('files', 'late'), ckpt.item_claim('files', 'late');
+SELECT ckpt.item_claim('files', 'late');
+SELECT ckpt.item_claim('files', 'late');
 COMMIT;
 SELECT ctid = :'place' FROM ckpt.key_data WHERE key = 'files';
 
 -- KP004 only where both carry a digest. The first claim's stays.
-SELECT ckpt.item_claim('hooks', 'a', 'one'), ckpt.item_claim('hooks', 'a', 'one'), ckpt.item_claim('hooks', 'a');
+SELECT ckpt.item_claim('hooks', 'a', 'one');
+SELECT ckpt.item_claim('hooks', 'a', 'one'), ckpt.item_claim('hooks', 'a');
 SELECT report_of($$SELECT ckpt.item_claim('hooks', 'a', 'two')$$);
 SELECT ckpt.item_claim('hooks', 'a', '');
-SELECT ckpt.item_claim('hooks', 'b'), ckpt.item_claim('hooks', 'b', 'one'), ckpt.item_claim('hooks', 'b', 'two');
+SELECT ckpt.item_claim('hooks', 'b');
+SELECT ckpt.item_claim('hooks', 'b', 'one'), ckpt.item_claim('hooks', 'b', 'two');
 
 -- A ttl runs from the claim, and a refused claim does not extend it. After it the item is new, with any digest.
-SELECT ckpt.item_claim('hooks', 'hour', ttl => '1 hour'), ckpt.item_claim('hooks', 'hour', ttl => '2 hours');
+SELECT ckpt.item_claim('hooks', 'hour', ttl => '1 hour');
+SELECT ckpt.item_claim('hooks', 'hour', ttl => '2 hours');
 SELECT ckpt.item_claim('hooks', item, 'one', '1 us') FROM unnest('{brief,gone}'::text[]) AS item;
 SELECT pg_sleep(0.001);
-SELECT ckpt.item_claim('hooks', 'brief', 'two'), ckpt.item_claim('hooks', 'brief', 'two');
+SELECT ckpt.item_claim('hooks', 'brief', 'two');
+SELECT ckpt.item_claim('hooks', 'brief', 'two');
 SELECT item, digest, expires_at - claimed_at FROM ckpt.items WHERE key = 'hooks' ORDER BY item;
 CALL ckpt.item_forget('hooks', 'gone');
 
@@ -49,10 +54,11 @@ SELECT ckpt.item_claim('hooks', 'a', 'two');
 SELECT outcomes($$CALL ckpt.item_forget('mistyped', 'a')$$);
 
 -- With a token a claim is a guarded write, and a new item is a move. The key then refuses claims without one.
+SELECT last_moved_at AS moved FROM ckpt.status WHERE key = 'files' \gset
 SELECT ckpt.item_claim('files', 'day-1', fencing_token => 7);
-SELECT last_moved_at FROM ckpt.status WHERE key = 'files';
+SELECT last_moved_at > :'moved' FROM ckpt.status WHERE key = 'files';
 SELECT ckpt.item_claim('files', 'fenced', fencing_token => 7);
-SELECT last_moved_at IS NOT NULL FROM ckpt.status WHERE key = 'files';
+SELECT last_moved_at > :'moved' FROM ckpt.status WHERE key = 'files';
 SELECT ckpt.item_claim('files', 'day-1', fencing_token => 6);
 SELECT ckpt.item_claim('files', 'day-1');
 
@@ -92,7 +98,7 @@ SELECT count(ckpt.item_claim('key-' || n, 'a')) FROM generate_series(1, 20000) A
 BEGIN;
 SELECT bool_and(ckpt.item_claim('key-' || n, 'b')) FROM generate_series(1, 20000) AS n;
 SELECT count(*) = current_setting('max_locks_per_transaction')::integer FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
-SELECT count(*) FROM ckpt.status WHERE last_write_at >= now();
+SELECT count(*) + current_setting('max_locks_per_transaction')::integer FROM ckpt.status WHERE last_write_at >= now();
 COMMIT;
 
 SELECT with_each($$SELECT ckpt.item_claim('new', %L)$$, '', E'\tab', repeat('i', 2001));

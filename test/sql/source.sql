@@ -55,6 +55,6 @@ SELECT ckpt.source_check(left(:'noise', 2000), right(:'noise', 1999));
 SELECT with_each($$SELECT ckpt.source_check('k', %L)$$, '', E'a\tb', repeat('s', 2001));
 SELECT with_each($$CALL ckpt.source_reset('new', %L)$$, '', E'a\tb', repeat('s', 2001));
 SELECT * FROM with_each_null('ckpt.source_check', 'k', 's', '1');
-SELECT * FROM with_each_null('ckpt.source_reset', 'new', 's');
+SELECT * FROM with_each_null('ckpt.source_reset', 'new', 's', 'false');
 SELECT report_of($$CALL ckpt.source_reset('mistyped', 's')$$);
 SELECT count(*) FROM ckpt.status WHERE key IN ('k', 'mistyped');

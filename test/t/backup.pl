@@ -15,7 +15,7 @@ my $columns = view_columns($source, 'postgres');
 
 is(sql($source, <<'SQL'), '', 'every table and sequence is filled, and registered for dumps');
 SELECT relname FROM pg_class
-WHERE relnamespace = 'ckpt'::regnamespace AND relkind IN ('r', 'S')
+WHERE relnamespace = 'ckpt'::regnamespace AND relkind IN ('r', 'S') AND relpersistence = 'p'
   AND (pg_relation_size(oid) = 0 OR oid NOT IN (SELECT unnest(extconfig) FROM pg_extension))
 SQL
 
@@ -45,16 +45,16 @@ my %restore = (
 for my $db (sort keys %restore) {
     sql($target, "CREATE DATABASE $db");
     $restore{$db}->($db);
-    check_copy($db, $target, $db, $columns);
+    check_copy($db, $target, $db, $columns, 'ended');
 }
 is(sql($target, 'SELECT count(*) FROM ckpt.grant_data', db => 'plain'),
     2, 'the grant of a dropped role stays behind');
 
 client($target, qw(pg_restore --clean --single-transaction --dbname=plain), "$dir/custom");
-check_copy('--clean over a filled database', $target, 'plain', $columns);
+check_copy('--clean over a filled database', $target, 'plain', $columns, 'ended');
 
 sql($target, 'CREATE DATABASE cloned TEMPLATE parallel');
-check_copy('CREATE DATABASE ... TEMPLATE', $target, 'cloned', $columns);
+check_copy('CREATE DATABASE ... TEMPLATE', $target, 'cloned', $columns, 'ended');
 
 # An id is indexed as itself or as its hash, by its length. That must not depend on the encoding.
 {
@@ -71,7 +71,7 @@ check_copy('CREATE DATABASE ... TEMPLATE', $target, 'cloned', $columns);
     client($source, qw(pg_dump --format=custom), "--file=$dir/utf8", 'with_ids');
     sql($target, "CREATE DATABASE latin1 ENCODING 'LATIN1' TEMPLATE template0");
     client($target, qw(pg_restore --dbname=latin1), "$dir/utf8");
-    check_copy('into LATIN1', $target, 'latin1', $with_ids);
+    check_copy('into LATIN1', $target, 'latin1', $with_ids, 'ended');
     is(sql($target, $ids, db => 'latin1'), 'f|replayed', 'and each id is found there');
 }
 

@@ -26,12 +26,12 @@ my @own = new_database('own');
 sql($node, 'CREATE EXTENSION ckpt CASCADE', @own);
 fill_database($node, 'own', as => 'owner');
 my $columns = view_columns($node, 'own');
-check_copy('installed and filled by the owner', $node, 'own', $columns);
+check_copy('installed and filled by the owner', $node, 'own', $columns, 'kept');
 
 client($node, qw(pg_dump --username=owner --format=custom), "--file=$dir/own", 'own');
 new_database('restored');
 client($node, qw(pg_restore --username=owner --jobs=2 --dbname=restored), "$dir/own");
-check_copy('dumped and restored by the owner', $node, 'restored', $columns);
+check_copy('dumped and restored by the owner', $node, 'restored', $columns, 'ended');
 
 is(state_of($node, "SELECT ckpt.cursor_get('a/main')", as_owner('postgres')),
     '42501', 'nothing in another database');

@@ -30,6 +30,7 @@ SQL
     is_deeply([ sort keys %got ], [ sort keys %$wanted ], $what) or diag explain \%got;
     like($got{$_}, $wanted->{$_}, "$what: the detail of $_") for keys %$wanted;
     unlike("@{[ values %got ]}", qr/987654321/, "$what: no token or query is shown") if %got;
+    return if $options{on};
     $has_failed{$_} = 1 for keys %got;
 }
 
@@ -119,7 +120,7 @@ for (
     [ 'ALTER SEQUENCE ckpt.lease_serial SET UNLOGGED',   logged_tables => qr/ckpt.lease_serial is unlogged/ ],
     [ 'ALTER SEQUENCE ckpt.lease_serial CACHE 20 CYCLE', sequence_settings => qr/caches 20 values.*cycles/ ],
     [
-        'ALTER SEQUENCE ckpt.lease_serial MAXVALUE 1000000000000',
+        'ALTER SEQUENCE ckpt.lease_serial MAXVALUE 200000000000000',
         sequence_settings => qr/has a MAXVALUE below/
     ],
     [ 'ALTER SEQUENCE ckpt.lease_serial INCREMENT -1', sequence_settings => qr/counts down/ ],
@@ -167,10 +168,8 @@ for (
     [
         'CREATE INDEX ON ckpt.bookmark_data USING brin (written_at); ALTER INDEX ckpt.chain_data_link RENAME TO mine'
     ],
-    [
-        "UPDATE pg_extension SET extversion = '0.1.0' WHERE extname = 'ckpt'",
-        extension_version => qr/0[.]1[.]0.*ALTER EXTENSION ckpt UPDATE/
-    ],
+    [ 'ALTER TABLE guarded DISABLE TRIGGER ALL', table_guards => qr/on public.guarded is disabled/ ],
+    [ 'ALTER SEQUENCE ckpt.lease_floor SET LOGGED', logged_tables => qr/ckpt.lease_floor is logged/ ],
     ['CREATE PUBLICATION p FOR ALL TABLES; CREATE PUBLICATION q FOR TABLES IN SCHEMA public'],
     [
         'CREATE PUBLICATION p FOR TABLE ckpt.key_data',
@@ -287,9 +286,9 @@ fails(
 );
 sql($node, "SELECT pg_create_physical_replication_slot('spare')");
 like(detail_of('replicas'), qr/Do not promote the standby of slot spare/, 'a further standby is warned of');
-fails('on the standby', {}, on => $standby);
-like(detail_of('replicas', $standby), qr/run doctor on the primary/,
-    'which cannot judge its own replication');
+my @unjudged = qw(fsync full_page_writes synchronous_commit replicas long_transactions prepared_transactions autovacuum dead_rows);
+fails('on the standby', { map { $_ => qr/run doctor on the primary/ } @unjudged }, on => $standby);
+is(sql($standby, 'SELECT count(*) FROM ckpt.doctor() WHERE ok IS NULL'), scalar @unjudged, 'which neither pass nor fail');
 
 is_deeply(
     [ sort keys %has_failed ],

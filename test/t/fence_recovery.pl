@@ -29,18 +29,16 @@ subtest 'a prepared write holds its key through a crash' => sub {
         'its outcome is still open'
     );
     is(state_of($node, "SELECT ckpt.lease_renew(key_of('s'), $token, '1 hour')"),
-        '00000', 'a renewal does not wait');
+        'KP009', 'a renewal does not wait, and learns that the lease has ended');
 
-    my ($retry, $successor) = (session($node), session($node));
-    start_query($retry, $publish);
-    wait_until_blocked($node, $retry);
+    my $successor = session($node);
     start_query($successor, acquire(q{key_of('s')}));
     wait_until_blocked($node, $successor);
     sql($node, q{COMMIT PREPARED 'publish'});
-    is(scalar finish_query($_), '00000', 'a retry and a takeover wait for it') for $retry, $successor;
+    is(scalar finish_query($successor), '00000', 'a takeover waits for it');
     is(sql($node, 'SELECT count(*) FROM sink'), 2,       'each entry landed once');
     is(state_of($node, $publish),               'KP001', 'the old token is fenced');
-    $_->quit for $retry, $successor;
+    $successor->quit;
 };
 
 for my $ending (qw(COMMIT ROLLBACK)) {

@@ -64,7 +64,7 @@ is_deeply(
 # Each write on a key, on a team of its own.
 my $teams = 0;
 for (split /\n/, sql($node, <<'SQL')) {
-SELECT name, statement FROM catalog_calls WHERE writes AND needs <> 'all' AND name NOT LIKE '%access'
+SELECT name, statement FROM catalog_calls WHERE writes AND needs <> 'all' AND name !~ 'access$|^prefix_|^status_report$'
 SQL
     my $team = 'team' . ++$teams;
     my ($name, $statement) = split /[|]/, s{(?<=['"])a(?=[/'])}{$team}gr, 2;

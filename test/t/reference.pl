@@ -49,7 +49,7 @@ sub sqlstates {
         my ($name, $letters) = ($1, $2);
         $state{$name} = $letters =~ s/\W//gr;
     }
-    my $sql = join '', map { slurp_file($_) } glob 'sql/*.sql';
+    my $sql = join '', map { slurp_file($_) } glob 'sql/parts/*.sql';
     return $sql =~ /errcode = '(\w{5})'/gi,
       map { $state{$_} // $_ } $c =~ /(?<![=!]= )(?<!case )\b(ERRCODE_(?!TO_CATEGORY)\w+)/g;
 }
@@ -92,7 +92,7 @@ sub advised {
     return map { /`(\w+)`/g } $section =~ /^[|]([^|]*)/mg;
 }
 my @retry = advised('Errors to retry');
-my @stop  = advised('Errors to stop on');
+my @stop  = map { advised($_) } 'The error to acquire again on', 'Errors to stop on';
 is_deeply(
     [ sort grep { /^KP/ } @retry, @stop ],
     [ sort grep { /^KP/ } keys %raised ],

@@ -42,6 +42,6 @@ $reader->quit;
 sql($primary, "CALL ckpt.grant_access('team_a', 'write', 'a/')");
 $primary->wait_for_catchup($standby);
 $standby->promote;
-check_copy('after promotion', $standby, 'postgres', view_columns($primary, 'postgres'));
+check_copy('after promotion', $standby, 'postgres', view_columns($primary, 'postgres'), 'ended');
 
 done_testing();

@@ -14,6 +14,9 @@ sql($old, 'SET ROLE owner; CREATE EXTENSION ckpt CASCADE', db => 'own');
 fill_database($old, 'postgres');
 fill_database($old, 'own', as => 'owner');
 sql($old, "CREATE ROLE gone; CALL ckpt.grant_access('gone', 'admin'); DROP ROLE gone");
+
+# pg_upgrade gives the step a new OID, and the name of its owner is no longer the one that was registered.
+sql($old, 'ALTER ROLE author RENAME TO renamed');
 my $triggers = 'SELECT tgrelid::regclass::text, tgname, tgenabled FROM pg_trigger ORDER BY 1, 2';
 my $guards   = sql($old, $triggers);
 my %columns  = map { $_ => view_columns($old, $_) } qw(postgres own);
@@ -42,7 +45,7 @@ chdir $checkout or die "chdir: $!\n";
 
 $new->start;
 like(sql($new, 'SHOW server_version'), qr/^18/, 'the new server runs');
-check_copy("database $_", $new, $_, $columns{$_}) for sort keys %columns;
+check_copy("database $_", $new, $_, $columns{$_}, 'kept') for sort keys %columns;
 is(sql($new, $triggers),                                  $guards, 'the guards fire as before');
 is(state_of($new, "INSERT INTO runs ($_) VALUES ('{}')"), '23514', "a user's kind still checks $_")
   for qw(doc other);
@@ -54,7 +57,7 @@ local $ENV{PATH} = "$ENV{CKPT_PREFIX_18}/bin:$ENV{PATH}";
 client($new, qw(pg_dump --role=owner --format=custom), "--file=$dump", 'own');
 sql($new, 'CREATE DATABASE restored OWNER owner');
 client($new, qw(pg_restore --role=owner --dbname=restored), $dump);
-check_copy('dumped and restored afterwards', $new, 'restored', $columns{own});
+check_copy('dumped and restored afterwards', $new, 'restored', $columns{own}, 'ended');
 is(sql($new, $triggers, db => 'restored'), $guards, 'with the same guards');
 
 done_testing();

@@ -58,7 +58,7 @@ BEGIN
     END LOOP;
 
     -- Updates of rows that neither prune nor a drop has removed by now.
-    CALL ckpt.source_reset(team || '/late', 'second');
+    CALL ckpt.source_reset(team || '/late', 'second', keep_position => true);
     PERFORM ckpt.manifest_expire(team || '/late', '0');
 
     -- Writes that are rolled back must not reach the copy.
