@@ -1,4 +1,6 @@
 /*
+ * Matching on PCRE2, with the work counted.
+ *
  * PCRE2's match limit does not bound time: it starts again at each place in the text, and a run such as .*
  * counts once however long it is. So the plain form runs only with a limit that allows for both. The other
  * forms call back, which lets the work be counted and cancelled.

@@ -1,3 +1,4 @@
+/* Reading one term of a pattern: a character, a class, an assertion or a bracket, with its count. */
 #include "schema/pattern/read.h"
 
 #include "codec/scan.h"

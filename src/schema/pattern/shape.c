@@ -1,3 +1,4 @@
+/* Recognising a pattern that is a row of runs, and matching it without PCRE2. */
 #include "schema/pattern/shape.h"
 
 #include "codec/chars.h"

@@ -1,4 +1,6 @@
 /*
+ * Running the check of an object's members.
+ *
  * The rows of a table mostly have the same keys, so a check remembers the first few sets of keys that it
  * meets, as shapes. An object of a known shape is recognised by comparing bytes. No name is then looked up
  * and no pattern tried, and only its values are left to check.

@@ -1,4 +1,6 @@
 /*
+ * Making the plans of a program.
+ *
  * A plan stands for a set of nodes, and has a check for each type of value. The nodes of allOf and of
  * references are merged, so that an object is read once. Merging can multiply the sets, so it stops when the
  * effort is used up.

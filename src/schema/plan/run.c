@@ -1,4 +1,6 @@
 /*
+ * A run's pauses, which bound its steps, and its memory.
+ *
  * Nested combinators can ask for one verdict exponentially often. A run that has taken more steps than its
  * document explains therefore starts to remember verdicts, and pauses at every check that nests to do so.
  */

@@ -1,3 +1,4 @@
+/* Finding the member whose const or enum best tells the branches of a union apart. */
 #include "postgres.h"
 
 #include "schema/plan/selector.h"

@@ -1,3 +1,4 @@
+/* The walk over an invalid document and its nodes, and the rows that it keeps. */
 #include "postgres.h"
 
 #include "schema/report/report.h"
