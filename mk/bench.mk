@@ -32,5 +32,3 @@ bench-smoke: ## run every benchmark on small inputs, only to check that the cont
 # Apart from bench-smoke, which also runs in an unpacked archive, where there is no git history.
 bench-release-smoke: ## check that bench-release runs
 	@$(MAKE) --no-print-directory bench-release SMOKE=--smoke ONLY='cut schema-insert'
-
-CI_TARGETS += bench-smoke bench-release-smoke

@@ -1,7 +1,6 @@
 # The examples for drivers, and the PL/Proxy set-up. Their tests need packages that "make test" does not.
 
 .PHONY: test-workers test-cdc test-plproxy bench-plproxy
-CI_TARGETS += test-workers test-cdc test-plproxy
 
 NODE_DRIVER = examples/node/node_modules/pg/package.json
 
@@ -26,7 +25,6 @@ bench-plproxy: ## measure a call through PL/Proxy against a direct one
 # The Python package, beside the real Kafka, Spark and Meltano.
 
 .PHONY: test-python test-kafka test-spark test-meltano demo-kafka
-CI_TARGETS += test-python test-kafka test-spark test-meltano demo-kafka
 
 # $(call with_python,REQUIREMENTS,SANDBOX OPTIONS) COMMAND: runs it with those packages, and the jars if it needs them.
 with_python = python=$$(scripts/python-env core $(1)) && \
@@ -52,7 +50,6 @@ demo-kafka: ## load a topic from a real broker, kill a consumer mid-stream, and 
 # The Java library, beside the real Kafka and Debezium, and the benchmark of both languages' clients.
 
 .PHONY: test-java test-kafka-java test-debezium bench-clients bench-clients-smoke
-CI_TARGETS += test-java test-kafka-java test-debezium bench-clients-smoke
 
 free_port = scripts/install-packages python3 >&2 && \
 	python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
@@ -86,7 +83,6 @@ bench-clients-smoke: ## run those on small inputs, only to check the rows
 # The guide to faucet, with faucet's published crates as the client.
 
 .PHONY: test-faucet
-CI_TARGETS += test-faucet
 
 test-faucet: ## test the trigger for faucet with its own Rust crates (K=WORD for some tests)
 	@client=$$(test/clients/faucet/build) && $(SANDBOX) --need python --server --set fsync=off \

@@ -1,3 +1,16 @@
+# What is run before a release: the crash tests, the checkers, the upgrades and the packages.
+
+# Every check that has a short form, cheap ones first. .ci/run has the few that gate each change.
+RELEASE_CHECKS = lint demo test-sandbox test-schema test-json-schema model-smoke test-locks test-ops test-upgrade \
+	test-pg-upgrade test-replication test-packages test-all limits ubsan fuzz-short differential \
+	torture torture-bare torture-unfenced torture-untriggered pooling failover \
+	test-workers test-cdc test-plproxy test-faucet test-python test-meltano test-java test-kafka test-kafka-java \
+	test-debezium test-spark demo-kafka bench-smoke bench-release-smoke bench-clients-smoke
+
+.PHONY: release-check
+release-check: ## run every suite, on every version and beside every tool; over an hour
+	@scripts/run-steps $(RELEASE_CHECKS)
+
 # LONG=1 selects the long runs of docs/internals/torture.md, and SEED another run.
 TORTURE_SEED = --seed $(or $(SEED),1)
 TORTURE_SIZE = $(if $(LONG),--commits 1000000 --takeovers 10000 --crashes 200 --minutes 240,\
@@ -12,7 +25,6 @@ TORTURE_SANDBOX = $(SANDBOX) --out build/out/$@ --need 'python python3-psutil'
 REPACK_SANDBOX = $(TORTURE_SANDBOX) --need postgresql-MAJOR-repack
 
 .PHONY: torture torture-bare torture-unfenced torture-untriggered failover pooling
-CI_TARGETS += torture torture-bare torture-unfenced torture-untriggered failover pooling
 
 torture: ## copy rows while clients and the server are killed and the tables are rebuilt, and check the result (LONG=1, SEED=N)
 	@$(REPACK_SANDBOX) -- test/stress/torture/torture.py $(TORTURE_SEED) $(TORTURE_SIZE) --administer all
@@ -49,12 +61,9 @@ model: ## compare the catalog with a model over random histories (OPERATIONS=100
 model-smoke: ## a run of the model that is just long enough to reach every rule
 	@$(MAKE) --no-print-directory model OPERATIONS=21000
 
-CI_TARGETS += model-smoke
-
 # Fuzzing, memory checkers, coverage and limits. docs/internals/checking.md describes them.
 
 .PHONY: fuzz fuzz-short fuzz-codecs fuzz-server fuzz-schemas differential ubsan asan coverage limits test-schema
-CI_TARGETS += fuzz-short differential test-schema limits ubsan
 
 SEED ?= 1
 CODEC_INPUTS = 10000000
@@ -79,7 +88,7 @@ fuzz: fuzz-codecs fuzz-server fuzz-schemas ## fuzz all that ckpt parses, under A
 
 fuzz-short: CODEC_INPUTS = 400000
 fuzz-short: SERVER_INPUTS = 20000
-fuzz-short: fuzz ## fuzz with few inputs, as CI does
+fuzz-short: fuzz ## fuzz with few inputs
 
 fuzz-codecs: ## fuzz only the codecs, patterns and formats, outside the server
 	@test/stress/fuzz/codecs $(SEED) $(CODEC_INPUTS)
@@ -133,7 +142,6 @@ test-schema: $(AJV) ## check json_schema with the validator Ajv
 # A test of maintenance commands that is too long for "make test".
 
 .PHONY: test-locks
-CI_TARGETS += test-locks
 
 test-locks: ## run every catalog call against REINDEX, CREATE INDEX, CLUSTER and ALTER TABLE, in each order
 	@$(call run_tests,test/stress/dba/locks.pl,$(SANDBOX) --env V=1)
@@ -141,7 +149,6 @@ test-locks: ## run every catalog call against REINDEX, CREATE INDEX, CLUSTER and
 # Tests of operations that need extra packages or time, and the release step.
 
 .PHONY: test-ops test-pg-upgrade test-replication growth freeze
-CI_TARGETS += test-ops test-pg-upgrade test-replication
 
 OPS_TESTS = test/deploy/ops/cron.pl test/deploy/ops/monitoring.pl test/deploy/packages/apt_policy.pl test/deploy/packages/versions.pl
 test-ops: ## test the Prometheus exporter and alerts, pruning by pg_cron, and the build's own checks
@@ -167,7 +174,6 @@ freeze: ## release step: keep this version's scripts and a dump in test/deploy/r
 # An upgrade from the last release's real library, which is built from this clone's history.
 
 .PHONY: test-upgrade
-CI_TARGETS += test-upgrade
 
 test-upgrade: ## upgrade from the last release while workers load (needs the git history)
 	@git cat-file -e '$(LAST_RELEASE)^{commit}' 2>/dev/null || { \

@@ -1,4 +1,6 @@
-LINTS = c shell python perl java js rust workflow arm
+# Linters, the demo and the test suite.
+
+LINTS = layout shell workflow js rust perl python java c arm
 
 .PHONY: lint format $(LINTS:%=lint-%)
 
@@ -14,8 +16,6 @@ format: ## reformat C, shell, Python, Perl, Java and Rust (FILES= for some files
 .PHONY: demo
 demo: ## take a guided tour on a throwaway server
 	@$(SANDBOX) --server -- examples/demo/run
-
-CI_TARGETS += demo
 
 # T selects tests by name, as in: make test T='fence lease*'
 SELECTED = $(foreach name,$(T),'$(name)')
@@ -51,7 +51,6 @@ installcheck: ## test the installed extension on the running server that PGHOST 
 # The JSON Schema engine. docs/internals/schema-engine.md describes it.
 
 .PHONY: test-json-schema
-CI_TARGETS += test-json-schema
 
 # A folder that was asked for must exist. The default one need not.
 SUITE ?= $(wildcard ../shared/json-schema)
@@ -63,30 +62,3 @@ else
 	@test -d '$(SUITE)' || { echo 'SUITE=$(SUITE) is not a folder' >&2; exit 1; }
 	@$(SANDBOX) --need python --server --in '$(SUITE)/.' -- sh -c 'test/stress/schema/suite.py "$$CKPT_IN"'
 endif
-
-# What .ci/run runs, in groups of a few minutes each. The GitHub workflow has a job for each of CI_GROUPS.
-# The other files add their short runs to CI_TARGETS, and whatever no group claims falls to the group "other".
-CI_GROUPS = lint $(PG_VERSIONS:%=pg%) packages checkers crashes python java other
-
-claim = $(filter $(1),$(CI_TARGETS))
-CI_lint = lint
-CI_packages = test-packages test-sandbox $(call claim,test-upgrade test-pg-upgrade test-replication test-ops)
-CI_checkers = $(call claim,fuzz-% differential test-%schema ubsan)
-CI_crashes = $(call claim,torture% failover% pooling)
-CI_python = $(call claim,test-python test-kafka test-spark test-meltano demo-kafka)
-CI_java = $(call claim,test-%java test-debezium bench-clients-smoke)
-CI_other = $(filter-out $(foreach group,$(filter-out other,$(CI_GROUPS)),$(CI_$(group))),$(CI_TARGETS))
-
-# It needs root, so it runs only when it is named.
-CI_minimal-root = test-minimal-root
-
-.PHONY: ci-targets ci-groups ci-group
-
-ci-targets:
-	@echo $(CI_TARGETS)
-
-ci-groups:
-	@echo $(CI_GROUPS)
-
-ci-group:
-	@echo $(CI_$(GROUP))

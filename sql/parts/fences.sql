@@ -53,15 +53,10 @@ REVOKE ALL ON SEQUENCE ckpt.lease_floor, ckpt.lease_home FROM PUBLIC;
 
 -- For the views. It is not in C, so that a connection with the library of 0.2.0 can still read them.
 CREATE FUNCTION ckpt.least_live_serial() RETURNS bigint
-    LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    IF pg_is_in_recovery() THEN
-        RETURN 0;
-    END IF;
-    RETURN CASE (SELECT oid::bigint FROM pg_database WHERE datname = current_database())
-               WHEN pg_sequence_last_value('ckpt.lease_home'::regclass)
-               THEN pg_sequence_last_value('ckpt.lease_floor'::regclass) END;
-END $$;
+    LANGUAGE sql STABLE SECURITY DEFINER
+RETURN CASE WHEN pg_is_in_recovery() THEN 0
+            WHEN pg_sequence_last_value('ckpt.lease_home') = (SELECT oid::bigint FROM pg_database WHERE datname = current_database())
+            THEN pg_sequence_last_value('ckpt.lease_floor') END;
 COMMENT ON FUNCTION ckpt.least_live_serial() IS 'private: below this serial a lease has ended; NULL if all have';
 
 CREATE FUNCTION ckpt.lease_acquire(key text, holder text, ttl interval, force boolean DEFAULT false,

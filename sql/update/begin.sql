@@ -32,7 +32,12 @@ BEGIN
     END IF;
 END $$;
 
-CALL ckpt.lock_catalog(ARRAY(SELECT relation FROM ckpt.own_relations WHERE relkind IN ('r', 'v')));
+DO $$
+DECLARE
+    relations CONSTANT regclass[] := ARRAY(SELECT relation FROM ckpt.own_relations WHERE relkind IN ('r', 'v'));
+BEGIN
+    CALL ckpt.lock_catalog(relations);
+END $$;
 
 -- A routine that gains arguments is dropped and created anew. end.sql gives it the privileges that users had set.
 SELECT set_config('ckpt_update.privileges', coalesce(jsonb_agg(p), '[]')::text, true)

@@ -60,7 +60,7 @@ SELECT substring(statement FROM 'ckpt\.(\w+)'), needs, writes, statement FROM (V
     ('admin', true, $$SELECT * FROM ckpt.manifest_expire('a/backups', '0')$$),
     ('admin', true, $$CALL ckpt.set_retire('a/sets', 'set-2')$$),
     ('admin', true, $$CALL ckpt.cursor_skip('a/paused', 5, 6)$$),
-    ('admin', true, $$CALL ckpt.source_reset('a/extract', 'query-2')$$),
+    ('admin', true, $$CALL ckpt.source_reset('a/files', 'folder-1')$$),
     ('admin', true, $$CALL ckpt.prefix_pause('a/files')$$),
     ('admin', true, $$CALL ckpt.prefix_resume('a/held')$$),
     ('admin', true, $$CALL ckpt.item_forget('a/files', long_id('item'))$$),

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Upgrades a running server from the real library and SQL of the last release. Run it by "make test-upgrade".
 
-A backend keeps the library that it loaded first, so the old one and the new one serve side by side.
+A backend keeps the library that it loaded first, so some have the old one and some the new one.
 """
 
 import os
@@ -120,94 +120,66 @@ class LiveUpgrade(ExampleCase):
         self.assertEqual(self.goes_on("stays", stays), (first, "replaced", RELEASE))
         self.assertEqual(self.goes_on("reconnects", reconnects), (second, "replaced", RELEASE))
 
-        print("One worker loses its connection")
+        print("One worker loses its connection, and waits for the update")
         self.db.execute("SELECT pg_terminate_backend(%s)", [second])
         self.until_gone(second)
-        third, *state = self.goes_on("reconnects", reconnects)
-        self.assertEqual(state, ["installed", RELEASE])
+        loaded = "SELECT count(*) FROM events WHERE body = 'reconnects'"
+        before = value(self.db, loaded)
+        reconnects.until(lambda: "this database has ckpt" in reconnects.log(), "the new library to refuse")
+        self.assertEqual(self.goes_on("stays", stays), (first, "replaced", RELEASE))
+        self.assertEqual(value(self.db, loaded), before)
 
         print(UPDATE)
         self.connect().execute(UPDATE)
         current = value(self.db, VERSION)
         self.assertNotEqual(current, RELEASE)
-        self.assertEqual(self.goes_on("stays", stays), (first, "replaced", current))
-        self.assertEqual(self.goes_on("reconnects", reconnects), (third, "installed", current))
+        for name, worker in ("stays", stays), ("reconnects", reconnects):
+            self.assertEqual(self.goes_on(name, worker)[1:], ("installed", current))
+        self.assertIn("an older library", stays.log())
 
         self.db.execute("SELECT pg_advisory_unlock(%s)", [PACE])
         rows = BATCH * BATCHES
-        for name, worker, retries in (("stays", stays, 0), ("reconnects", reconnects, 1)):
+        for name, worker in ("stays", stays), ("reconnects", reconnects):
             self.assert_exits(worker, 0)
-            self.assertEqual(worker.log().count("retrying after"), retries, worker.log())
             loaded = "SELECT count(*), count(DISTINCT id), min(id), max(id) FROM events WHERE body = %s"
             self.assertEqual(self.db.execute(loaded, [name]).fetchone(), (rows, rows, 1, rows))
             print(f"  {name:9} has loaded each of {rows:,} rows once")
 
-        # The manual's last step, now that no connection has the old library.
-        self.until_gone(first)
-        self.db.execute("CALL ckpt.protect()")
-        failing = "SELECT array_agg(check_name) FROM ckpt.doctor() WHERE NOT ok"
-        self.assertEqual(value(self.db, failing), ["fsync"])
+        db = self.connect()
+        self.assertEqual(value(db, "SELECT count(*) FROM ckpt.events WHERE event = 'lease_acquire'"), 2)
+        self.assertEqual(value(db, "SELECT array_agg(check_name) FROM ckpt.doctor() WHERE NOT ok"), ["fsync"])
 
-    def results(self, connection):
-        # The checks of doctor are written in SQL, so each version has its own.
-        query = "SELECT statement, result_of(statement) FROM calls ORDER BY id"
-        connection.execute("SELECT setval('ckpt.lease_serial', 1000)")
-        results = dict(connection.execute(query))
-        self.assertEqual([result for result in results.values() if result.startswith("FAILED")], [])
-        return {statement: result for statement, result in results.items() if "ckpt.doctor" not in statement}
-
-    def restore_release(self):
+    def test_the_old_library_writes_nothing_after_the_update(self):
         self.psql("-f", f"test/deploy/releases/{RELEASE}/dump.sql")
         self.psql("-f", "test/deploy/releases/calls.sql")
-
-    def test_every_call_gives_what_the_release_gave(self):
-        self.maxDiff = None
-        self.restore_release()
         old = self.connect()
-        released = self.results(old)
+        writes = """
+            SELECT attempt(statement), array_agg(statement)
+            FROM catalog_calls NATURAL JOIN calls WHERE writes AND statement = ANY (%s) GROUP BY 1"""
+        every_call = [statement for (statement,) in old.execute("SELECT statement FROM calls")]
+        working = dict(old.execute(writes, [every_call]))["ok"]
+        self.assertGreater(len(working), 30)
+        pure = "SELECT statement, result_of(statement) FROM calls WHERE pure"
+        released = dict(old.execute(pure))
 
         install(NEW_FILES)
+        with old.transaction(force_rollback=True):
+            self.assertEqual(state_of(old, UPDATE), "42883", "the update needs the new library")
         new = self.connect()
-        self.assertEqual(self.results(new), released, "the new library on the old SQL")
+        new.execute(UPDATE)
         self.assertEqual([library_of(db.info.backend_pid) for db in (old, new)], ["replaced", "installed"])
 
-        # An update that declares a new C function fails whole on a connection that has the old library.
-        with old.transaction(force_rollback=True):
-            state = state_of(old, UPDATE)
-        print(f"\n  {UPDATE} on a connection with the old library: SQLSTATE {state}")
-        self.assertIn(state, ("00000", "42883"))
-        self.assertEqual(value(old, VERSION), RELEASE)
-        new.execute(UPDATE)
-        self.assertEqual(self.results(new), released, "the new library on the new SQL")
-        self.assertEqual(self.results(old), released, "the old library on the new SQL")
+        # This revoke finds nothing to write.
+        idle = [statement for statement in working if "revoke_access('pg_monitor'" in statement]
+        refused = dict(old.execute(writes, [[statement for statement in working if statement not in idle]]))
+        self.assertEqual({state: found for state, found in refused.items() if state != "57000"}, {})
+        old.execute("SET session_replication_role = replica")
+        self.assertEqual(state_of(old, "SELECT ckpt.item_claim('a/files', 'new')"), "57000")
+        self.assertEqual(state_of(old, "TABLE ckpt.status"), "00000")
 
-    def test_the_old_library_cannot_write_to_a_paused_key(self):
-        self.restore_release()
-        old = self.connect()
-        passing = """
-            SELECT name FROM catalog_calls NATURAL JOIN calls
-            WHERE writes AND needs <> 'all' AND name !~ 'access' AND attempt(statement) = 'ok'"""
-        every_write = {name for (name,) in old.execute(passing)}
-
-        install(NEW_FILES)
-        new = self.connect()
-        new.execute(UPDATE)
-        new.execute("SELECT ckpt.fence_check('a/new', 1); CALL ckpt.fence_reset('a/new', NULL)")
-        keys = [key for (key,) in new.execute("SELECT key FROM ckpt.status")]
-
-        def passing_after(action):
-            for key in keys:
-                new.execute(f"CALL ckpt.{action}(%s)", [key])
-            return {name for (name,) in old.execute(passing)}
-
-        # These never look at the fence. So the old fence_reset, which an admin runs, ends a pause.
-        unfenced = {"cut_put", "cut_ingest", "fence_reset"}
-        self.assertEqual(passing_after("key_pause"), unfenced | {"restore_record"})
-        self.assertEqual(passing_after("key_resume"), every_write)
-        self.assertEqual(passing_after("key_drop"), unfenced | {"lease_release"})
-        self.assertLess({"lease_acquire", "cursor_advance", "cursor_rewind"}, every_write)
-
-        self.assertEqual(library_of(old.info.backend_pid), "replaced")
+        self.assertEqual(list(dict(new.execute(writes, [working]))), ["ok"])
+        for db in old, new:
+            self.assertEqual(dict(db.execute(pure)), released)
 
 
 if __name__ == "__main__":
