@@ -123,7 +123,7 @@ CREATE VIEW ckpt.doctor_protection (check_name, faults, advice, found) AS
            'Every private table and every view refuses writes that bypass the functions.'
     UNION ALL
     SELECT 'table_guards',
-           ARRAY(SELECT format('trigger %I on %s is disabled', tgname, tgrelid::regclass) FROM pg_trigger
+           ARRAY(SELECT format('trigger %I on %s is disabled', tgname::text COLLATE "default", tgrelid::regclass) FROM pg_trigger
                  WHERE tgfoid = 'ckpt.table_guarded()'::regprocedure AND tgenabled NOT IN ('O', 'A') ORDER BY 1),
            'Rows can land there without a position. As its owner, call table_guard again, or table_unguard.',
            'No guard of a table is disabled.'

@@ -75,16 +75,12 @@ check_copy('CREATE DATABASE ... TEMPLATE', $target, 'cloned', $columns, 'ended')
     is(sql($target, $ids, db => 'latin1'), 'f|replayed', 'and each id is found there');
 }
 
-# The source has gone on since the dump, so its workers hold tokens that the copy would issue again.
+# The source has gone on since the dump, so its workers hold tokens that the copy has never heard of.
 my $lost =
   sql($source, "SELECT max(ckpt.lease_acquire('a/leased', 'w', '1 min', true)) FROM generate_series(1, 50)");
 my $dumped = sql($target, q{SELECT fence FROM ckpt.key_data WHERE key = 'a/leased'}, db => 'data_only');
-my $check  = "SELECT ckpt.fence_check('a/leased', $dumped)";
-is(state_of($target, $check, db => 'data_only'),
-    '00000', 'the token at the time of the dump passes in the copy');
-sql($target, 'CALL ckpt.leases_revoke()', db => 'data_only');
-is(state_of($target, $check, db => 'data_only'), 'KP001', 'until leases_revoke');
+is(state_of($target, "SELECT ckpt.fence_check('a/leased', $dumped)", db => 'data_only'), 'KP009', 'the token at the time of the dump has ended');
 is(sql($target, "SELECT ckpt.lease_acquire('a/leased', 'w', '1 min') > $lost", db => 'data_only'),
-    't', 'after leases_revoke, the next token is above those that were lost');
+    't', 'the next token is above those that were lost');
 
 done_testing();

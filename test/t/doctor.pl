@@ -223,7 +223,7 @@ my ($writer, $reader) = (session($node), session($node));
 sql($node, 'CREATE DATABASE elsewhere TEMPLATE template0');
 sql(
     $node,
-    "CREATE EXTENSION ckpt CASCADE; BEGIN; CALL ckpt.fence_reset('k', 1); PREPARE TRANSACTION 'elsewhere'",
+    "CREATE EXTENSION ckpt CASCADE; BEGIN; SELECT ckpt.fence_check('k', 1); PREPARE TRANSACTION 'elsewhere'",
     db => 'elsewhere'
 );
 sql($node, "BEGIN; CREATE TABLE unrelated (); PREPARE TRANSACTION 'unrelated'");

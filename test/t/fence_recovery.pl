@@ -79,9 +79,10 @@ subtest 'a token is not issued again after a crash' => sub {
 };
 
 subtest 'with synchronous_commit off' => sub {
+    my $fence = q{SELECT fence FROM ckpt.key_data WHERE key = 'k'};
     my $token = sql($node, 'SET synchronous_commit = off; ' . acquire(q{'k'}));
     crash($node);
-    is(state_of($node, "SELECT ckpt.fence_check('k', $token)"), '00000', 'an acquisition survives a crash');
+    is(sql($node, $fence), $token, 'an acquisition survives a crash');
 
     sql($node, <<~"SQL");
         SET synchronous_commit = off;
@@ -96,8 +97,7 @@ subtest 'with synchronous_commit off' => sub {
         SELECT take();
         SQL
     crash($node);
-    is(state_of($node, "SELECT ckpt.fence_check('k', $token)"),
-        '00000', 'and an acquisition in a function that restores the setting when it returns');
+    is(sql($node, $fence), $token, 'and an acquisition in a function that restores the setting when it returns');
 };
 
 done_testing();

@@ -60,6 +60,7 @@ BEGIN
     -- Updates of rows that neither prune nor a drop has removed by now.
     CALL ckpt.source_reset(team || '/late', 'second', keep_position => true);
     PERFORM ckpt.manifest_expire(team || '/late', '0');
+    PERFORM ckpt.status_report(team || '/health', source_end => n) FROM generate_series(1, 2) AS n;
 
     -- Writes that are rolled back must not reach the copy.
     PERFORM attempt(format('CALL prepare_team(%L)', team || '-undone'));
