@@ -15,6 +15,7 @@
 #include "kind/kinds.h"
 #include "schema/pattern/pattern.h"
 #include "state/cursor/commit.h"
+#include "state/health.h"
 #include "store/extension.h"
 
 PG_MODULE_MAGIC;
@@ -33,6 +34,7 @@ _PG_init(void)
     progress_init();
     prefix_pauses_init();
     subscriber_init();
+    health_init();
     unrun_writes_init();
 
     DefineCustomIntVariable("ckpt.identity_version", "The only canonical_version that batches may have.",

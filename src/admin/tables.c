@@ -1,3 +1,4 @@
+/* The list of the private tables. */
 #include "postgres.h"
 
 #include "admin/tables.h"

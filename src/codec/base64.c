@@ -1,3 +1,4 @@
+/* Checking and decoding base64, with AVX2 where the processor has it. */
 #include "codec/base64.h"
 
 #ifdef __x86_64__

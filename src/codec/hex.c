@@ -1,3 +1,4 @@
+/* Reading and writing hex digits and UUIDs. */
 #include "codec/hex.h"
 
 #define UUID_GROUPS 5

@@ -1,3 +1,4 @@
+/* Writing strings and numbers in RFC 8785's canonical form. */
 #include "codec/jcs.h"
 
 #include <stdio.h>

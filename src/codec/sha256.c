@@ -1,3 +1,4 @@
+/* SHA-256 through OpenSSL, with one context for the process. */
 #include "codec/sha256.h"
 
 #include <openssl/err.h>

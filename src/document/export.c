@@ -1,3 +1,4 @@
+/* Writing a built-in kind's fields as a JSON Schema. */
 #include "postgres.h"
 
 #include "lib/stringinfo.h"

@@ -1,3 +1,4 @@
+/* Finding a value that repeats in a list. */
 #include "postgres.h"
 
 #include "common/hashfn.h"

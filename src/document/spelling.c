@@ -1,3 +1,4 @@
+/* Suggesting the name that a misspelt one was meant to be. */
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"

@@ -1,3 +1,4 @@
+/* What the tables of fields need at run time. */
 #include "postgres.h"
 
 #include "document/type.h"

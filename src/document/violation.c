@@ -1,3 +1,4 @@
+/* Collecting violations, spelling their paths, and raising them as an error. */
 #include "postgres.h"
 
 #include "lib/stringinfo.h"

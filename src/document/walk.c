@@ -1,3 +1,4 @@
+/* Checking stored jsonb against the table of fields of a built-in kind. */
 #include "postgres.h"
 
 #include "miscadmin.h"

@@ -1,3 +1,4 @@
+/* Reading the arguments of catalog calls, and checking their limits. */
 #include "postgres.h"
 
 #include "access/detoast.h"

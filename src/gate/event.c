@@ -1,3 +1,4 @@
+/* Recording events, and pruning old ones. */
 #include "postgres.h"
 
 #include "common/hashfn.h"

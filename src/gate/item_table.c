@@ -1,3 +1,4 @@
+/* The table of items, and how expired ones are pruned. */
 #include "postgres.h"
 
 #include "gate/item_table.h"

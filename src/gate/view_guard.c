@@ -1,3 +1,4 @@
+/* Refusing a write through one of ckpt's views, and naming the calls to use. */
 #include "postgres.h"
 
 #include "access/relation.h"

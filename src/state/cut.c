@@ -1,3 +1,4 @@
+/* Storing cuts, finding the latest, and pruning old ones. */
 #include "postgres.h"
 
 #include "utils/memutils.h"

@@ -1,7 +1,10 @@
 /* status_report, and the other facts behind the view status. */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "mb/pg_wchar.h"
+#include "utils/inval.h"
+#include "utils/rel.h"
 
 #include "gate/gate.h"
 #include "gate/subscriber.h"
@@ -46,24 +49,73 @@ record(const Key *key, const char *fact, NullableDatum source_end, NullableDatum
     store_put_in_free_slot(key->call, &row);
 }
 
-/* The first claim after an error is recorded at once, since it ends the state "failing". */
+/* What this connection has seen committed, so that most claims read nothing. A reported error empties it. */
+typedef struct NotedClaim
+{
+    uint64 key_hash;
+    TimestampTz key_written_at; /* a drop changes it */
+    TimestampTz good_until;
+} NotedClaim;
+
+static NotedClaim noted_claims[64];
+static Oid noted_in;
+
+static void
+forget_noted_claims(Datum unused pg_attribute_unused(), Oid relation)
+{
+    if (relation == InvalidOid || relation == noted_in)
+        memset(noted_claims, 0, sizeof noted_claims);
+}
+
 void
-health_note_claim(const Key *key)
+health_init(void)
+{
+    CacheRegisterRelcacheCallback(forget_noted_claims, 0);
+}
+
+/* Until when the key's last note of a claim will do. One from before an error will not: a claim ends
+ * "failing". */
+static TimestampTz
+noted_until(const Key *key, bool *has_committed)
 {
     TimestampTz claimed = DT_NOBEGIN;
     TimestampTz failed = DT_NOBEGIN;
     RowScan scan;
     Row row;
 
+    *has_committed = true;
     scan_begin(key->call, &scan, &(Range){&health_table, 1, {key->datum}});
     while (scan_next(&scan, &row))
+    {
+        *has_committed &= !TransactionIdIsCurrentTransactionId(row.xmin);
         if (span_is(row_span(&row, HEALTH_FACT), "claim"))
             claimed = Max(claimed, row_i64(&row, HEALTH_AT));
         else if (row_has(&row, HEALTH_ERROR))
             failed = Max(failed, row_i64(&row, HEALTH_AT));
+    }
     scan_end(&scan);
-    if (claimed <= failed || claimed < GetCurrentTimestamp() - MICROSECONDS_BETWEEN_CLAIMS)
+    return claimed > failed ? claimed + MICROSECONDS_BETWEEN_CLAIMS : DT_NOBEGIN;
+}
+
+void
+health_note_claim(const Key *key)
+{
+    NotedClaim *noted = &noted_claims[key->hash % lengthof(noted_claims)];
+    TimestampTz written_at =
+        row_has(&key->row, KEY_LAST_WRITE_AT) ? row_i64(&key->row, KEY_LAST_WRITE_AT) : 0;
+    TimestampTz now = GetCurrentTimestamp();
+    TimestampTz until;
+    bool has_committed;
+
+    if (noted->key_hash == key->hash && noted->key_written_at == written_at && now < noted->good_until)
+        return;
+    noted_in = RelationGetRelid(store_open(key->call, &health_table, RowExclusiveLock)->relation);
+    store_refresh(key->call);
+    until = noted_until(key, &has_committed);
+    if (until <= now)
         record(key, "claim", NONE, NONE);
+    else if (has_committed)
+        *noted = (NotedClaim){key->hash, written_at, until};
 }
 
 void
@@ -107,7 +159,10 @@ SQL_FUNCTION(ckpt_status_report)
         if (!PG_ARGISNULL(2))
             record(&key, "end", source_end, NONE);
         if (!PG_ARGISNULL(3))
+        {
             record(&key, "error", NONE, clipped_error(PG_GETARG_DATUM(3)));
+            CacheInvalidateRelcacheByRelid(table_oid(&health_table));
+        }
     }
     call_end(&call);
     PG_RETURN_VOID();

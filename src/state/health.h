@@ -7,6 +7,9 @@
 
 extern Table health_table;
 
+/* Registers the callback that notices a reported error. */
+void health_init(void);
+
 /* For a claim that shares its key, and so cannot set last_moved_at there. */
 void health_note_claim(const Key *key);
 

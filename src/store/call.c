@@ -1,3 +1,4 @@
+/* Beginning and ending a call, durable commits, and notifications. */
 #include "postgres.h"
 
 #include "access/genam.h"

@@ -1,3 +1,4 @@
+/* Comparing the installed version with the library's, and looking up the extension's own objects. */
 #include "postgres.h"
 
 #include "access/genam.h"

@@ -1,3 +1,4 @@
+/* Making the handle that an index holds for a name. */
 #include "postgres.h"
 
 #include "codec/hex.h"

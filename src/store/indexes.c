@@ -1,3 +1,4 @@
+/* Opening a table's indexes, and adding a row's entries to them. */
 #include "postgres.h"
 
 #include "access/genam.h"

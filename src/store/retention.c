@@ -1,3 +1,4 @@
+/* Running the retention of each table in turn, from where the last call stopped. */
 #include "postgres.h"
 
 #include "utils/memutils.h"

@@ -1,3 +1,4 @@
+/* Between tuples and rows, and the checks on values that were read. */
 #include "postgres.h"
 
 #include "access/htup_details.h"

@@ -1,3 +1,4 @@
+/* Locking one row within the call's deadline. */
 #include "postgres.h"
 
 #include "access/heapam.h"

@@ -1,3 +1,4 @@
+/* Finding a private table, and where its declared columns, indexes and triggers are. */
 #include "postgres.h"
 
 #include "access/htup_details.h"

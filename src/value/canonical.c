@@ -1,3 +1,4 @@
+/* The canonical text of a jsonb document, and its fingerprint. */
 #include "postgres.h"
 
 #include "miscadmin.h"

@@ -1,3 +1,4 @@
+/* The canonical JSON of an SQL value of any type, and its fingerprint. */
 #include "postgres.h"
 
 #include "access/htup_details.h"

@@ -1,3 +1,4 @@
+/* The canonical JSON of scalar SQL types. */
 #include "postgres.h"
 
 #include <math.h>

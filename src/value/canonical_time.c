@@ -1,3 +1,4 @@
+/* The canonical JSON of dates and times. */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"

@@ -1,3 +1,4 @@
+/* Working out once how each SQL type is written as JSON. */
 #include "postgres.h"
 
 #include "access/transam.h"

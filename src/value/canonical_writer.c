@@ -1,3 +1,4 @@
+/* The buffer that canonical JSON is written through, into a text or a hash. */
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"

@@ -1,3 +1,4 @@
+/* Building, comparing, redacting and measuring jsonb. */
 #include "postgres.h"
 
 #include "fmgr.h"

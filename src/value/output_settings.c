@@ -1,3 +1,4 @@
+/* Fixing the settings that a type's output depends on, and putting them back. */
 #include "postgres.h"
 
 #include "access/transam.h"

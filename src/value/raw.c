@@ -1,3 +1,4 @@
+/* Looking up and converting jsonb values where they are stored. */
 #include "postgres.h"
 
 #include "fmgr.h"

@@ -1,3 +1,4 @@
+/* Writing jsonb in its stored form. */
 #include "postgres.h"
 
 #include "miscadmin.h"

@@ -1,3 +1,4 @@
+/* Checking common arguments, returning rows, and finding the column of a trigger. */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"

@@ -1,3 +1,4 @@
+/* Converting text between encodings, and quoting it for messages. */
 #include "postgres.h"
 
 #include "fmgr.h"

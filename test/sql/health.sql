@@ -47,6 +47,10 @@ SELECT ckpt.item_claim('files', 'a');
 SELECT state FROM health WHERE key = 'files';
 SELECT ckpt.item_claim('files', 'b');
 SELECT state FROM health WHERE key = 'files';
+SELECT ckpt.item_claim('files', 'b2');
+SELECT ckpt.status_report('files', error => 'no such file');
+SELECT ckpt.item_claim('files', 'b3');
+SELECT state FROM health WHERE key = 'files';
 
 -- Once the last note of a claim is half a minute old, the next claim is noted.
 UPDATE ckpt.health_data SET noted_at = noted_at - '31 s'::interval WHERE key = 'files';

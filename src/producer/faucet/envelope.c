@@ -1,3 +1,4 @@
+/* Wrapping and opening bookmarks, and judging who may use one. */
 #include "postgres.h"
 
 #include "access/htup_details.h"

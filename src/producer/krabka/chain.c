@@ -1,3 +1,4 @@
+/* Chain records and stamps, and the pure functions on them. */
 #include "postgres.h"
 
 #include "lib/stringinfo.h"

@@ -1,3 +1,4 @@
+/* What the batches for commit and for abort share. */
 #include "postgres.h"
 
 #include "document/step.h"

@@ -1,3 +1,4 @@
+/* The kind commit_namespace, and the key that is made from it. */
 #include "postgres.h"
 
 #include "codec/big_endian.h"

@@ -1,3 +1,4 @@
+/* Checking and decoding the payloads of a batch's entries. */
 #include "postgres.h"
 
 #include "miscadmin.h"

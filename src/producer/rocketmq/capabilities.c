@@ -1,3 +1,4 @@
+/* The kinds of capabilities, and where a set exceeds them. */
 #include "postgres.h"
 
 #include "producer/rocketmq/capabilities.h"

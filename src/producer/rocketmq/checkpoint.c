@@ -1,3 +1,4 @@
+/* The kinds of a checkpoint set and its parts, with their rules. */
 #include "postgres.h"
 
 #include "codec/chars.h"

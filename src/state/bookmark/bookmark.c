@@ -1,3 +1,4 @@
+/* The table of bookmark revisions: finding them, and pruning old ones. */
 #include "postgres.h"
 
 #include "access/xact.h"

@@ -1,3 +1,4 @@
+/* Taking a stored bookmark to its reader's version, step by step. */
 #include "postgres.h"
 
 #include "access/xact.h"

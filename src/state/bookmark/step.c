@@ -1,3 +1,4 @@
+/* Registering migration steps, and checking that one may run. */
 #include "postgres.h"
 
 #include "access/htup_details.h"

@@ -1,3 +1,4 @@
+/* Comparing two watermarks. */
 #include "postgres.h"
 
 #include "utils/datetime.h"

@@ -1,3 +1,4 @@
+/* Appending to a chain, and verifying it. */
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"

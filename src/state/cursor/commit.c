@@ -1,3 +1,4 @@
+/* The calls that commit or abort a batch, and that ask what became of it. */
 #include "postgres.h"
 
 #include "gate/gate.h"

@@ -1,3 +1,4 @@
+/* Setting the cursor in a key's row, and checking a move. */
 #include "postgres.h"
 
 #include "gate/progress.h"

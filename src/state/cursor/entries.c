@@ -1,3 +1,4 @@
+/* Packing a batch's entries into rows, and unpacking them. */
 #include "postgres.h"
 
 #include "catalog/pg_type.h"

@@ -1,3 +1,4 @@
+/* Recording commits and aborts, telling a checkpoint's outcome, and forgetting old commits. */
 #include "postgres.h"
 
 #include "state/cursor/cursor.h"

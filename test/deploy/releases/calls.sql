@@ -5,7 +5,7 @@
 
 CREATE TABLE calls AS
     SELECT row_number() OVER () AS id, substring(statement FROM 'ckpt\.(\w+)') AS name, statement, pure
-    FROM (SELECT statement, false FROM catalog_calls UNION ALL SELECT *, true FROM pure_calls) AS all_calls (statement, pure)
+    FROM (SELECT statement, false FROM catalog_calls UNION ALL SELECT *, statement !~ '^CALL' FROM pure_calls) AS all_calls (statement, pure)
     WHERE ARRAY(SELECT name[1] FROM regexp_matches(statement, 'ckpt\.(\w+)\(', 'g') AS name)
           <@ ARRAY(SELECT proname::text FROM routines);
 

@@ -23,7 +23,7 @@ BEGIN
     CALL ckpt.grant_access('pg_monitor', 'read', team || '/');
     CALL ckpt.grant_access('pg_monitor', 'read', team || '/x');
     CALL ckpt.migration_register(team, 1, 'bookmark_step(jsonb)');
-    PERFORM ckpt.source_check(team || '/late', 'first');
+    PERFORM ckpt.source_check(team || '/late', 'first'), ckpt.status_report(team || '/late', source_end => 1);
     PERFORM ckpt.manifest_put(team || '/late', n::text, '{}') FROM generate_series(1, 2) AS n;
 END $$;
 
@@ -60,7 +60,7 @@ BEGIN
     -- Updates of rows that neither prune nor a drop has removed by now.
     CALL ckpt.source_reset(team || '/late', 'second', keep_position => true);
     PERFORM ckpt.manifest_expire(team || '/late', '0');
-    PERFORM ckpt.status_report(team || '/health', source_end => n) FROM generate_series(1, 2) AS n;
+    PERFORM ckpt.status_report(team || '/late', source_end => 2);
 
     -- Writes that are rolled back must not reach the copy.
     PERFORM attempt(format('CALL prepare_team(%L)', team || '-undone'));
