@@ -1,4 +1,4 @@
-/* SHA-256 through OpenSSL, with one context for the process. */
+/* SHA-256 through OpenSSL. */
 #include "codec/sha256.h"
 
 #include <openssl/err.h>

@@ -1,4 +1,4 @@
-/* Checking UTF-8, and finding control characters in it. */
+/* Validating UTF-8, and looking for control characters in it. */
 #include "codec/utf8.h"
 
 /* Returns the character at *at and steps over it, or returns 0 where it is malformed. */

@@ -1,3 +1,4 @@
+/* A built-in kind's fields as a JSON Schema. */
 #ifndef CKPT_DOCUMENT_EXPORT_H
 #define CKPT_DOCUMENT_EXPORT_H
 

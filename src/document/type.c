@@ -1,4 +1,4 @@
-/* What the tables of fields need at run time. */
+/* Sorting the fields of a built-in kind, once, into the order that jsonb stores them in. */
 #include "postgres.h"
 
 #include "document/type.h"

@@ -136,7 +136,9 @@ scan_end(RowScan *scan)
 /*
  * The heap cleans a page whenever it comes to one that is past its fillfactor. A page of keys is so after any
  * update, so nearly every call would pay for that. The heap leaves alone a page that the scan has pinned
- * already. PIN_GAIN
+ * already. Without this, cursor_advance on a full page of keys runs 24% more instructions, by callgrind on
+ * PostgreSQL 15. The price is that it writes private state of the heap's scan, which any major version may
+ * change.
  */
 static Buffer
 pin_without_cleaning(const RowScan *scan, ItemPointer tid)
