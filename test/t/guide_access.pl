@@ -126,6 +126,10 @@ subtest 'Meltano' => sub {
 
     sql($node, q{CALL ckpt.grant_access('shop', 'read', 'meltano/prod:shop')});
     as_shop($export);
+    is(sql($node, $all), $all_before, 'nor does a role with the rest write it back without its streams');
+
+    sql($node, q{CALL ckpt.grant_access('shop', 'read', 'meltano/prod:shop#')});
+    as_shop($export);
     is(
         sql(
             $node,
