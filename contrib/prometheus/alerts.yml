@@ -3,13 +3,42 @@
 groups:
   - name: ckpt
     rules:
+      # Only a move ends the state failing, and a pipeline that has caught up has none to make.
+      - alert: CkptPipelineFailing
+        expr: sql_ckpt_failing unless ignoring (col) sql_ckpt_lag == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.key }} has reported an error, and has not moved since"
+          action: last_error in ckpt.status has the error.
+
       - alert: CkptPipelineStuck
-        expr: sql_ckpt_idle_seconds{col="move"} > 3600
+        expr: sql_ckpt_idle_seconds{col="move"} > 3600 unless ignoring (col) sql_ckpt_lag == 0
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.key }} has not moved for over an hour"
-          action: If last_write_at in ckpt.status is recent, the worker is alive but gets nowhere. Else start it.
+          summary: "{{ $labels.key }} has not moved for over an hour, and is not known to have caught up"
+          action: If its state in ckpt.status is running, the worker is alive but gets nowhere. Else start it.
+
+      # A lag is only as fresh as the worker's last report.
+      - alert: CkptPipelineStopped
+        expr: |
+          sql_ckpt_idle_seconds{col="write"} > 25 * 3600 and ignoring (col) sql_ckpt_lag == 0
+          unless ignoring (col, holder) sql_ckpt_lease_remaining_seconds
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.key }} had caught up, but no worker has come for over a day"
+          action: Start a worker, or call key_drop if the pipeline is retired.
+
+      # By the troughs, since a healthy lag rises between batches too.
+      - alert: CkptLagGrowing
+        expr: min_over_time(sql_ckpt_lag[30m]) > min_over_time(sql_ckpt_lag[30m] offset 30m)
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.key }} has been falling behind its source for over an hour"
+          action: Use larger batches, or more partitions. See that the source keeps its unread records.
 
       - alert: CkptLeaseLapsed
         expr: sql_ckpt_lease_remaining_seconds < 0
@@ -25,7 +54,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.key }} has been paused for over four hours"
-          action: ckpt.events says who paused it and why. Call key_resume, or key_drop if the pipeline is retired.
+          action: ckpt.events says who paused it and why. Call key_resume or prefix_resume, or key_drop if the pipeline is retired.
 
       - alert: CkptNoVerifiedManifest
         expr: sql_ckpt_manifests{col="verified"} == 0

@@ -18,6 +18,7 @@ jobs:
         query: |
           SELECT count(*)::float8 AS keys, extract(epoch FROM now())::float8 AS read_at_seconds FROM ckpt.status
 
+      # A key that is behind and has never moved counts from 1970. One that only keeps backups has alerts of its own.
       - name: ckpt_idle_seconds
         help: Time since a key that is not paused last wrote (write), and since it last moved (move)
         labels: [key]
@@ -25,8 +26,28 @@ jobs:
         allow_zero_rows: true
         query: |
           SELECT key, extract(epoch FROM now() - last_write_at)::float8 AS write,
-                 extract(epoch FROM now() - last_moved_at)::float8 AS move
-          FROM ckpt.status WHERE last_moved_at IS NOT NULL AND NOT paused ORDER BY move
+                 extract(epoch FROM now() - coalesce(last_moved_at, 'epoch'))::float8 AS move
+          FROM ckpt.status
+          WHERE (last_moved_at IS NOT NULL OR lag > 0) AND NOT paused
+            AND (key NOT IN (SELECT key FROM ckpt.backup_status) OR num_nonnulls(checkpoint_id, bookmark_revision, lag) > 0
+                 OR (SELECT true FROM ckpt.items WHERE key = status.key LIMIT 1))
+          ORDER BY move
+
+      - name: ckpt_lag
+        help: How far a key that is not paused is behind the end of its source, as its worker last reported that
+        labels: [key]
+        values: [lag]
+        allow_zero_rows: true
+        query: SELECT key, lag::float8 FROM ckpt.status WHERE lag IS NOT NULL AND NOT paused ORDER BY 2
+
+      - name: ckpt_failing
+        help: For a key that has not moved since its worker's last error, the time since that error
+        labels: [key]
+        values: [seconds]
+        allow_zero_rows: true
+        query: |
+          SELECT key, extract(epoch FROM now() - last_error_at)::float8 AS seconds
+          FROM ckpt.status WHERE state = 'failing' ORDER BY 2
 
       - name: ckpt_lease_remaining_seconds
         help: Time until the unreleased lease of a key that is not paused expires; below 0 once it has lapsed
@@ -39,14 +60,17 @@ jobs:
 
       # If prune has removed the event of the pause, the pause is at least as old as the oldest event that is left.
       - name: ckpt_paused_seconds
-        help: Time since a key was paused
+        help: Time since a key was paused, by itself or with a prefix
         labels: [key]
         values: [paused]
         allow_zero_rows: true
         query: |
           SELECT key, extract(epoch FROM now() - coalesce(
-                   (SELECT coalesce(max(occurred_at) FILTER (WHERE event = 'key_pause'), min(occurred_at))
-                    FROM ckpt.events WHERE key = status.key), last_write_at))::float8 AS paused
+                   least((SELECT CASE event WHEN 'key_pause' THEN occurred_at END FROM ckpt.events
+                          WHERE key = status.key AND event IN ('key_pause', 'key_resume') ORDER BY occurred_at DESC LIMIT 1),
+                         (SELECT min(paused_at) FROM ckpt.pauses
+                          WHERE key = prefix OR starts_with(key, regexp_replace(prefix, '(?<=[A-Za-z0-9])$', '/')))),
+                   (SELECT min(occurred_at) FROM ckpt.events WHERE key = status.key), last_write_at))::float8 AS paused
           FROM ckpt.status WHERE paused ORDER BY 2
 
       - name: ckpt_sets
@@ -74,10 +98,10 @@ jobs:
     connections: *connections
     queries:
       - name: ckpt_check
-        help: 1 where a check of doctor() passes, else 0
+        help: 1 where a check of doctor() passes, else 0. A standby leaves out those that it cannot judge
         labels: [check_name]
         values: [ok]
-        query: SELECT check_name, ok::integer::float8 AS ok FROM public.ckpt_health()
+        query: SELECT check_name, ok::integer::float8 AS ok FROM public.ckpt_health() WHERE ok IS NOT NULL
 
       - name: ckpt_doctor
         help: When this job last ran

@@ -11,7 +11,7 @@ use Ckpt::Test   qw(:all);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $node = new_node('main', conf => 'fsync = on');
+my $node = new_node('main', allows_streaming => 1, conf => 'fsync = on');
 run_blocks($node, [ grep { $_->{heading} eq 'Prometheus' } sql_blocks('docs/operating/monitoring.md') ]);
 command_ok([qw(promtool check rules --lint-fatal contrib/prometheus/alerts.yml)],
     'promtool accepts the rules');
@@ -25,6 +25,14 @@ sub after {
     my $series = $exporter->scrape;
     fires($what, $series, @alerts);
     return $series;
+}
+
+sub hours_pass {
+    my ($hours) = @_;
+    return <<~"SQL";
+        UPDATE ckpt.key_data SET last_moved_at = last_moved_at - interval '$hours h', last_write_at = last_write_at - interval '$hours h';
+        UPDATE ckpt.health_data SET noted_at = noted_at - interval '$hours h';
+        SQL
 }
 
 subtest 'an empty catalog' => sub {
@@ -42,6 +50,52 @@ subtest 'an empty catalog' => sub {
         [ CkptMetricsStale => '' ]
     );
     fires('no exporter', {}, [ CkptMetricsStale => '' ]);
+};
+
+subtest 'lag and errors' => sub {
+    my ($stuck, $failing, $stopped, $growing) =
+      map { [ "Ckpt$_" => 'p' ] } qw(PipelineStuck PipelineFailing PipelineStopped LagGrowing);
+    my $report = sub { "SELECT ckpt.status_report('p', 1, $_[0]);" };
+    after('a job fails in its first batch', $report->("error => 'no table'"), $failing);
+    after('it is behind, and has never moved', $report->('source_end => 10'), $failing, $stuck);
+    my $series = after('it moves', "SELECT ckpt.cursor_advance('p', 0, 4, 1)");
+    is(value_of($series, 'lag', 'key="p"'), 6, 'its lag is exported');
+
+    my ($lag) = grep { /^sql_ckpt_lag/ } keys %$series;
+    my $with_lag = sub { +{ %$series, $lag => [@_] } };
+    fires('a lag that grows, though each batch takes some of it',
+        $with_lag->(map { 10 * $_ + 500 * ($_ % 5) } 0 .. 120), $growing);
+    fires('one that each batch clears', $with_lag->(map { $_ * ($_ % 20) } 0 .. 120));
+    fires('one that shrinks',           $with_lag->(map { 1000 - $_ } 0 .. 120));
+    fires('one that rose once',         $with_lag->((5) x 30, (900) x 91));
+
+    after('it stands while it is behind',    hours_pass(2), $stuck);
+    after('it stands at the end',            "SELECT ckpt.cursor_advance('p', 4, 10, 1);" . hours_pass(2));
+    after('an error there holds nothing up', $report->("error => 'no broker'"));
+    after('until the source grows',          $report->('source_end => 11'), $failing, $stuck);
+    after('it catches up, and no worker comes again',
+        "SELECT ckpt.cursor_advance('p', 10, 11, 1);" . hours_pass(26), $stopped);
+    after('a worker waits for more', "SELECT ckpt.lease_acquire('p', 'w', '1 h');" . hours_pass(26));
+
+    after(
+        'claims have stopped',
+        "CALL ckpt.key_drop('p'); SELECT ckpt.item_claim('files', 'a');" . hours_pass(2),
+        [ CkptPipelineStuck => 'files' ]
+    );
+    after('because no file is waiting', "SELECT ckpt.status_report('files', source_end => 0)");
+    sql($node, "CALL ckpt.key_drop('files')");
+};
+
+subtest 'a key that only keeps backups is not stuck' => sub {
+    my @keys = qw(backups cursor bookmark items);
+    after(
+        'unlike one that has a position too',
+        <<~"SQL" . hours_pass(2), map { [ CkptPipelineStuck => $_ ] } @keys[ 1 .. 3 ]);
+        SELECT ckpt.manifest_put(key, 'm', '{}'), ckpt.manifest_report(key, 'm', true, now())
+        FROM string_to_table('@keys', ' ') AS key;
+        SELECT ckpt.cursor_advance('cursor', 0, 1, 1), ckpt.watermark_advance('bookmark', NULL, '1', 1), ckpt.item_claim('items', 'a');
+        SQL
+    sql($node, "CALL ckpt.key_drop('$_')") for @keys;
 };
 
 # The catalog has no other key here, so each query in turn is left with no rows.
@@ -64,6 +118,13 @@ subtest 'pauses and drops' => sub {
         SELECT ckpt.lease_acquire('k', 'w', '1 microsecond');
         UPDATE ckpt.key_data SET last_moved_at = now() - interval '2 hours';
         SQL
+    after('a pause of its prefix is new, whatever came before', "$age; CALL ckpt.prefix_pause('')");
+    after(
+        'until it is long',
+        q{UPDATE ckpt.pause_data SET paused_at = now() - interval '5 hours'},
+        [ CkptPausedLong => 'k' ]
+    );
+    after('and ends', "CALL ckpt.prefix_resume('')", @troubled);
     my $series = after('a drop, however old', "CALL ckpt.key_drop('k'); $age");
     is_deeply([ grep { /key="k"/ } keys %$series ], [], 'leaves no series');
     after('a dropped key that starts anew', "CALL ckpt.key_resume('k')");
@@ -73,6 +134,7 @@ fill_database($node, 'postgres');
 sql($node, <<~'SQL');
     SELECT ckpt.lease_release(key, token) FROM leases WHERE key LIKE '%/lapsed';
     CALL ckpt.key_drop('k');
+    DELETE FROM ckpt.health_data WHERE fact = 'error';
     SQL
 
 subtest 'a filled catalog' => sub {
@@ -133,7 +195,7 @@ subtest 'a failing query is noticed by itself' => sub {
         'EXECUTE ON FUNCTION ckpt_health' => [ ckpt_monitor => 'ckpt_check' ],
         'SELECT ON ckpt.events'           => [ PUBLIC       => 'ckpt_paused_seconds' ],
         'SELECT ON ckpt.checkpoint_sets'  => [ PUBLIC       => 'ckpt_sets' ],
-        'SELECT ON ckpt.backup_status'    => [ PUBLIC       => qw(ckpt_sets ckpt_manifests) ],
+        'SELECT ON ckpt.backup_status'    => [ PUBLIC => qw(ckpt_idle_seconds ckpt_sets ckpt_manifests) ],
     );
     for my $privilege (sort keys %needed_by) {
         my ($role, @queries) = @{ $needed_by{$privilege} };
@@ -159,6 +221,16 @@ subtest 'a job that hangs is noticed by itself' => sub {
     $exporter = Ckpt::Alerts->start($node);
     fires('from its first run', $exporter->scrape('catalog'), [ CkptJobStalled => '' ]);
     $holder->quit;
+};
+
+subtest 'on a standby' => sub {
+    my $standby = new_standby($node);
+    $exporter->stop;
+    $exporter = Ckpt::Alerts->start($standby);
+    my $series = $exporter->scrape;
+    fires('no query fails', $series);
+    is(value_of($series, 'check', 'check_name="catalog_invariants"'), 1,     'a check that it judges');
+    is(value_of($series, 'check', 'check_name="fsync"'),              undef, 'one that it does not');
 };
 
 is(state_of($node, "SET ROLE ckpt_monitor; $_"), '42501', "the exporter's role cannot $_")

@@ -71,14 +71,18 @@ sub scrape {
 }
 
 # promtool evaluates the rules on these series, held for two hours, in which a clock runs or stands. Exactly the wanted
-# alerts must then fire, each given as [name, its key, check or query].
+# alerts must then fire, each given as [name, its key, check or query]. A series that changes is given as an array, with
+# a value for each minute.
 sub fires {
     my ($what, $series, @wanted) = @_;
     local $Test::Builder::Level = $Test::Builder::Level + 1;    ## no critic (ProhibitPackageVars)
     my @input = map {
         {
             series => $_,
-            values => $series->{$_} eq 'running' ? '0+60x120' : /read_at/ ? '0+0x120' : "$series->{$_}+0x120"
+            values => ref $series->{$_} ? "@{ $series->{$_} }"
+            : $series->{$_} eq 'running' ? '0+60x120'
+            : /read_at/                  ? '0+0x120'
+            :                              "$series->{$_}+0x120"
         }
     } keys %$series;
     my @samples =
