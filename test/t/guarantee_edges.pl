@@ -3,6 +3,7 @@ use strict;
 use warnings;
 
 use Ckpt::Test qw(:all);
+use PostgreSQL::Test::Cluster;
 use Test::More;
 
 my $node = new_node('main', allows_streaming => 1, conf => "autovacuum = off\nwal_writer_delay = 10s");
@@ -19,9 +20,9 @@ sub cancel_wait_for_standby {
 }
 
 # The first stage loads rows 11 to 20 after the second has taken its snapshot. The second then copies the rows up
-# to the position that its query gives. Returns the position and the number of rows that it committed.
+# to the first's position. Returns the position and the number of rows that it committed.
 sub second_stage {
-    my ($level, $position_query) = @_;
+    my ($level) = @_;
     my $load = sub {
         my ($from, $to) = @_;
         return "BEGIN; SELECT ckpt.cursor_advance('first', $from, $to, 1);
@@ -32,7 +33,7 @@ sub second_stage {
     my $stage = session($node);
     $stage->query_safe("BEGIN ISOLATION LEVEL $level; SELECT 1");
     sql($node, $load->(10, 20));
-    my $position = $stage->query_safe($position_query);
+    my $position = $stage->query_safe("SELECT checkpoint_id FROM ckpt.cursor_get('first')");
     $stage->query_safe(<<~"SQL");
         SELECT ckpt.cursor_advance('second', 0, $position, 1);
         INSERT INTO copied SELECT id FROM loaded WHERE id <= $position;
@@ -47,31 +48,35 @@ sub second_stage {
     return $result;
 }
 
-for my $level ('REPEATABLE READ', 'SERIALIZABLE') {
-    is(second_stage($level, "SELECT checkpoint_id FROM ckpt.cursor_get('first')"),
-        '20|10', "$level: cursor_get is ahead of the rows");
-    is(second_stage($level, "SELECT checkpoint_id FROM ckpt.cursors WHERE key = 'first'"),
-        '10|10', "$level: the view agrees with the rows");
-}
+is(second_stage($_), '10|10', "$_: cursor_get agrees with the rows") for 'REPEATABLE READ', 'SERIALIZABLE';
 
-subtest 'the views of other positions show the snapshot too' => sub {
-    sql($node, "SELECT ckpt.watermark_advance('extract', NULL, '10', 1)");
-    my $reader = session($node);
-    $reader->query_safe('BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT 1');
-    sql($node, "SELECT ckpt.watermark_advance('extract', '10', '20', 1)");
-    is($reader->query_safe("SELECT ckpt.watermark_get('extract')"), 20, 'watermark_get is ahead');
-    is($reader->query_safe("SELECT data FROM ckpt.bookmarks WHERE key = 'extract'"), 10, 'the view is not');
-    $reader->quit;
+subtest 'a mistyped key' => sub {
+    my $token = sql($node, acquire('invoices'));
+    sql($node, "CREATE TABLE invoices (id int); CALL ckpt.table_guard('invoices', 'invoices')");
+    my $load = sub { state_of($node, "BEGIN; SELECT $_[0]; INSERT INTO invoices VALUES (1); COMMIT") };
+    is($load->("ckpt.cursor_advance('invoces', 0, 5, $token)"), 'KP001', "refuses a lease's token");
+    is($load->("ckpt.cursor_advance('invoces', 0, 5, 1)"), 'KP010', 'and lands no rows with an outside one');
+    is($load->("ckpt.cursor_advance('invoices', 0, 5, $token)"), '00000', 'unlike the right key');
 };
 
-subtest 'a token passes on a mistyped key' => sub {
-    my $old = sql($node, acquire('invoices'));
-    sql($node, acquire('invoices'));
-    is(state_of($node, "SELECT ckpt.cursor_advance('invoices', 0, 5, $old)"), 'KP001',
-        'stale on its own key');
-    is(state_of($node, "SELECT ckpt.cursor_advance('invoces', 0, 5, $old)"), '00000', 'it passes on another');
-    is(state_of($node, "SELECT ckpt.fence_check('invoces', $old + 1)"),      '00000', 'as an outside token');
-    is(state_of($node, "SELECT ckpt.fence_check('invoces', $old)"), 'KP001', 'which a higher one replaces');
+subtest 'calls that take no token pass any fence, and are no progress' => sub {
+    sql($node,
+        "SELECT ckpt.manifest_put('invoices', 'm', '{}', fencing_token => (@{[ acquire('invoices') ]}))");
+    my $cut = "\\set cut `cat examples/cut.json`\n";
+    for my $call ("cut_put('invoices', :'cut')", "manifest_report('invoices', 'm', true, now())") {
+        is(state_of($node, "${cut}BEGIN; SELECT ckpt.$call; INSERT INTO invoices VALUES (2); COMMIT"),
+            'KP010', "$call with a row");
+        is(state_of($node, "${cut}SELECT ckpt.$call"), '00000', 'and alone');
+    }
+};
+
+subtest 'a call that never runs, in a connection that has not loaded the library' => sub {
+    my $unread = "WITH unread AS (SELECT ckpt.fence_check('invoices', 1)) INSERT INTO";
+    sql($node, 'CREATE TABLE unguarded (id int)');
+    is(state_of($node, "$unread unguarded VALUES (1)"), '00000', 'is not seen');
+    is(state_of($node, "$unread invoices VALUES (1)"),  'KP010', 'but a guard refuses its rows');
+    is(state_of($node, "LOAD 'ckpt'; $unread unguarded VALUES (1)"),
+        '22023', 'with the library it is refused');
 };
 
 is(state_of($node, "SELECT ckpt.cursor_advance('offsets', 0, 0, 1)"), '22023', 'a cursor cannot stand at 0');
@@ -98,8 +103,18 @@ crash($node);
 $token = sql($node, acquire('orders'));
 cmp_ok($token, '>', $rolled_back, 'a token that was rolled back is not issued again after a crash');
 
+$node->stop;
+$node->backup_fs_cold('cold');
+my $copy = PostgreSQL::Test::Cluster->new('copy');
+$copy->init_from_backup($node, 'cold');
+$copy->start;
+my $check = "SELECT ckpt.fence_check('orders', $token)";
+is(state_of($copy, $check), '00000', 'a copy of a cleanly stopped cluster keeps its leases');
+is(state_of($copy, "CALL ckpt.leases_revoke(); $check"), 'KP001', 'until they are revoked');
+$copy->stop;
+
 $node->append_conf('postgresql.conf', "synchronous_standby_names = 'absent'");
-$node->restart;
+$node->start;
 
 # Commits wait only once the checkpointer has read the setting.
 sql($node, 'CHECKPOINT');
@@ -113,7 +128,7 @@ like($messages, qr/might not have been replicated/, 'with a warning');
 is(session_state($worker, $advance),
     'KP003', 'its retry is told that it has committed, though no standby has it');
 
-start_query($worker, "SELECT ckpt.fence_check('orders', $token)");
+start_query($worker, $check);
 (undef, undef, $messages) = cancel_wait_for_standby($worker);
 like(
     $messages,

@@ -117,7 +117,7 @@ subtest 'docs/guides/outbox.md' => sub {
     answer("SELECT relay($token, 100000)");
     is(answer($delivered), answer($delivered =~ s/delivered/outbox/r), 'every message arrives once');
 
-    answer("CALL ckpt.source_reset('shop/outbox', 'another server')");
+    answer("CALL ckpt.source_reset('shop/outbox', 'another server', keep_position => true)");
     is(state_of($node, "SELECT relay(ckpt.lease_acquire('shop/outbox', 'test', '1 h'), 9)"),
         'KP007', "another server's cursor stops the relay");
 };
@@ -125,23 +125,55 @@ subtest 'docs/guides/outbox.md' => sub {
 subtest 'docs/guides/extracts.md' => sub {
     my $copied = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM customer_versions";
 
-    # The last run has no lag, which stands for the lag's having passed.
+    my $page = 'docs/guides/extracts.md';
+
+    # The horizon stays behind a connection that is still waking up, so the last step runs until row 2 is there.
+    my $catch_up = sub {
+        my ($token) = @_;
+        return wait_until($node,
+            "SELECT extract_customers($token, 9) \\gset\nSELECT max(id) = 2 FROM customer_versions");
+    };
     my $late = sub {
-        my ($lag) = @_;
-        my $token = install(recipe('docs/guides/extracts.md'), 'crm/customers');
-        $slow->query_safe('BEGIN; INSERT INTO customers VALUES (1)');
-        answer($_) for 'INSERT INTO customers VALUES (2)', "SELECT extract_customers($token, 9, '$lag')";
-        $slow->query_safe('COMMIT');
-        answer("SELECT extract_customers($token, 9, '0')");
+        my ($opening, $ending, @replacements) = @_;
+        my $token = install(recipe($page, @replacements), 'crm/customers');
+        $slow->query_safe($opening);
+        answer($_) for 'INSERT INTO customers VALUES (2)', "SELECT extract_customers($token, 9)";
+        $slow->query_safe($ending);
+        $catch_up->($token);
         return answer($copied);
     };
-    is($late->('0'),   '2',   'control: without a lag, the late row is lost');
-    is($late->('1 h'), '1 2', 'with a lag, it is copied');
+    my $write = 'INSERT INTO customers VALUES (1)';
+    is($late->("BEGIN; $write", 'COMMIT', 'CALL ckpt.horizon(before)' => 'before := now()'),
+        '2', 'control: without the horizon, the late row is lost');
+    is($late->("BEGIN; $write", 'COMMIT'),         '1 2', 'a row that commits late');
+    is($late->('BEGIN',         "$write; COMMIT"), '1 2', 'a row that is written late, with an early time');
+    is($late->("BEGIN; $write; PREPARE TRANSACTION 'late'", "COMMIT PREPARED 'late'"),
+        '1 2', 'a prepared row');
+
+    my $refusal = qr/updated_at must be a timestamptz, and never NULL/;
+    my $token   = install(recipe($page, ' NOT NULL DEFAULT' => ' DEFAULT'), 'crm/customers');
+    answer('INSERT INTO customers VALUES (1, NULL, NULL), (2, NULL, now())');
+    like(error_of($node, "SELECT extract_customers($token, 9)"),
+        $refusal, 'a row with no time stops the extract');
+    answer('UPDATE customers SET updated_at = now()');
+    $catch_up->($token);
+    is(answer($copied), '1 2', 'until it has one');
+
+    $token = install(recipe($page, 'updated_at timestamptz' => 'updated_at timestamp'), 'crm/customers');
+    like(error_of($node, "SELECT extract_customers($token, 9)"), $refusal, 'so does a column without a zone');
+    my $view = <<~'SQL';
+        CREATE TABLE zoneless (id bigint, name text, updated_at timestamp DEFAULT timezone('America/New_York', now()));
+        CREATE VIEW customers AS SELECT id, name, updated_at AT TIME ZONE 'America/New_York' AS updated_at FROM zoneless;
+        SQL
+    answer("SET timezone = 'Asia/Tokyo'");
+    my ($table) = recipe($page) =~ /\A(.*\n.*\n)/;
+    is($late->("BEGIN; $write", 'COMMIT', $table => $view),
+        '1 2', 'a view that names the zone loses no late row');
 
     my $tie  = "INSERT INTO customers SELECT generate_series(1, 5), 'tied', '2020-03-01 09:00:00.123456Z';";
     my $ties = sub {
-        my $token = install(recipe('docs/guides/extracts.md', @_) . $tie, 'crm/customers');
-        answer("SET timezone = '$_'; SELECT extract_customers($token, 2, '1 h')")
+        my $token = install(recipe($page, @_) . $tie, 'crm/customers');
+        answer("SET timezone = '$_'; SELECT extract_customers($token, 2)")
           for qw(Asia/Tokyo UTC Asia/Kolkata UTC);
         return answer($copied);
     };
@@ -149,8 +181,8 @@ subtest 'docs/guides/extracts.md' => sub {
         '1 2', 'control: by time alone, the rest of a tie is lost');
     is($ties->(), '1 2 3 4 5', 'with the id it is copied, in any time zone');
 
-    my $token   = install(recipe('docs/guides/extracts.md') . $tie, 'crm/customers');
-    my $extract = "SELECT extract_customers($token, 2, '1 h')";
+    $token = install(recipe($page) . $tie, 'crm/customers');
+    my $extract = "SELECT extract_customers($token, 2)";
     is(overlap($extract, 'COMMIT', $extract), 'KP002', 'a retry that overtakes its first attempt is refused');
     is(overlap($extract, 'ROLLBACK', $extract), '2',   'unless that attempt fails');
     is(overlap("SELECT ckpt.lease_acquire('crm/customers', 'other', '1 h', true)", 'COMMIT', $extract),
@@ -169,6 +201,8 @@ subtest 'docs/guides/webhooks.md' => sub {
             "NOT $claim" => 'EXISTS (SELECT FROM payments p WHERE p.request_id = $1)'
         )
     );
+    is(state_of($node, $request->('a', 1)), 'KP010', 'the guard refuses a payment without a claim');
+    answer("CALL ckpt.table_unguard('payments')");
     $slow->query_safe('BEGIN; ' . $request->('a', 1));
     answer($request->('a', 1));
     $slow->query_safe('COMMIT');
@@ -188,7 +222,7 @@ subtest 'docs/guides/webhooks.md' => sub {
     $slow->query_safe('COMMIT');
     is(answer('SELECT count(*), sum(amount) FROM payments'), '12|11', 'each was paid once');
 
-    answer('TRUNCATE payments; CREATE SEQUENCE copies');
+    answer("BEGIN; CALL ckpt.table_waive('payments'); TRUNCATE payments; CREATE SEQUENCE copies; COMMIT");
     storm(
         "BEGIN; SELECT receive_payment('storm-' || nextval('copies') % 600 / 3, '{}');\n\\sleep 1 ms\nCOMMIT;"
     );
@@ -201,14 +235,42 @@ subtest 'docs/guides/files.md' => sub {
         recipe('docs/guides/files.md') . "INSERT INTO sales VALUES ('2026-03-10', 5), ('2026-03-11', 7);");
     overlap("CALL backfill('2026-03-10')", 'COMMIT',   "CALL backfill('2026-03-10')");
     overlap("CALL backfill('2026-03-11')", 'ROLLBACK', "CALL backfill('2026-03-11')");
-    is(answer('SELECT count(*), sum(total) FROM daily_totals'), '2|12',
-        'two workers on one day load it once');
+    is(answer('SELECT count(total), sum(total) FROM daily_totals'),
+        '2|12', 'two workers on one day load it once');
 
-    answer(
-        q{INSERT INTO sales SELECT NULL, n FROM generate_series(1, 3) AS n WHERE ckpt.item_claim('wrong', 'file')}
-    );
-    is(answer('SELECT count(*) FROM sales WHERE day IS NULL'),
-        '1', 'control: a claim in WHERE lets one row of three in');
+    answer("BEGIN; CALL backfill('2026-03-12'); CALL backfill('2026-03-12'); COMMIT");
+    is(answer("SELECT count(*) FROM daily_totals WHERE day = '2026-03-12'"),
+        1, 'and so does one worker that repeats itself');
+
+    my ($setup, $script) = map { $_->{text} } sql_blocks('docs/guides/files.md');
+    my $folder = PostgreSQL::Test::Utils::tempdir();
+
+    # Runs the page's script on a file with this content, if any. Returns its success, the rows and the claims.
+    my $load = sub {
+        my ($content, $text) = @_;
+        install($setup);
+        unlink "$folder/orders.csv";
+        append_to_file("$folder/orders.csv", $content) if defined $content;
+        my $failed = $node->psql(
+            'postgres', ($text // $script) =~ s/examples/$folder/gr,
+            on_error_stop => 0,
+            stderr        => \my $errors
+        );
+        return ($failed ? 'fails: ' : 'loads: ') . answer(<<~'SQL');
+            SELECT count(*), (SELECT count(*) FROM ckpt.items WHERE key = 'shop/files') FROM orders
+            SQL
+    };
+    is($load->(undef), 'fails: 0|0', 'a missing file is not claimed');
+    is($load->("id\n1,a,1\n", $script =~ s{^\\if}{\\! rm examples/orders.csv\n\\if}mr),
+        'fails: 0|0', 'nor is one that vanishes after its claim');
+    for my $newline ("\n", "\r\n") {
+        is($load->(join $newline, 'id', '1,a,1', '\.', '2,b,2', ''),
+            'fails: 0|0', 'a line \. is a bad row, and not the end');
+    }
+    is($load->(qq{id\n1,"a\n\\.\n\\.""b",1\n2,c,2\n}), 'loads: 2|1',      'inside quotes it is text');
+    is(answer('SELECT item FROM orders WHERE id = 1'), qq{a\n\\.\n\\."b}, 'which arrives unchanged');
+    is(state_of($node, ($script =~ s/examples/$folder/gr) =~ s/^\\(?:if|endif).*//mgr),
+        'KP010', 'a loader that ignores the answer of its claim is refused');
 };
 
 $_->quit for $slow, $worker, $observer;

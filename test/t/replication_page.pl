@@ -27,6 +27,7 @@ sql($blue, <<~'SQL', @in);
     CALL ckpt.grant_access('loader', 'write', 'orders');
     CREATE TABLE orders (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), n bigint);
     GRANT INSERT ON orders TO loader;
+    CALL ckpt.table_guard('orders', 'orders');
     CREATE PROCEDURE load(token numeric, steps integer) LANGUAGE plpgsql AS $$
     DECLARE
         at numeric := coalesce((SELECT checkpoint_id FROM ckpt.cursor_get('orders')), 0);
@@ -38,7 +39,7 @@ sql($blue, <<~'SQL', @in);
             PERFORM pg_sleep(0.005);
         END LOOP;
     END $$;
-    -- More than leases_revoke skips, so that the skip alone would not do on green.
+    -- This puts blue's tokens ahead of the clock, so that the clock alone would not do on green.
     CALL ckpt.leases_revoke(5000000000);
     SQL
 
@@ -59,7 +60,11 @@ my %before = (
     '3. Stop the workers'      => sub { wait_for_more_rows($green) },
     '4. Switch'                => sub {
         my ($old, $new) = map { +{ parse_columns(view_columns($_, 'pipelines')) } } $blue, $green;
+        unlike($new->{'status.lease_live'}, qr/true/, 'no lease is live on green');
+        delete @$_{qw(status.lease_live status.state)} for $old, $new;
         is_deeply($new, $old, 'every view on green shows what it does on blue');
+        is(state_of($green, "SELECT ckpt.lease_acquire('orders', 'worker', '1 h')", @as_loader),
+            '25006', 'green refuses a worker that comes too early');
     },
 );
 for my $block (code_blocks('docs/operating/replication.md')) {
@@ -84,12 +89,10 @@ is_deeply([ keys %before ], [], 'the page has every step');
 
 $worker->finish;
 like($last_words, qr/terminating connection/, 'the worker ran until it was stopped');
-is(state_of($green, "CALL load($token, 1)", @as_loader), 'KP001', 'its token is void on green');
-ok(
-    sql($green, "SELECT ckpt.lease_acquire('orders/new', 'worker', '1 h') > $token + 1000000000", @as_loader)
-      eq 't',
-    "even a new key's token is past blue's, by the skip"
-);
+is(state_of($green, "CALL load($token, 1)",              @as_loader), 'KP009', 'its token is void on green');
+is(state_of($green, 'INSERT INTO orders (n) VALUES (0)', @as_loader), 'KP010', 'the table is guarded there');
+ok(sql($green, "SELECT ckpt.lease_acquire('orders/new', 'worker', '1 h') > $token", @as_loader) eq 't',
+    "even a new key's token is past blue's");
 
 my $next = sql($green, "SELECT ckpt.lease_acquire('orders', 'worker', '1 h')", @as_loader);
 sql($green, "CALL load($next, 10)", @as_loader);

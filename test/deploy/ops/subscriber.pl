@@ -26,16 +26,36 @@ is(
 
 my $CURRENT = 'CREATE EXTENSION ckpt CASCADE';
 my $OLD     = "CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE";
-my ($db, $log_start);
+my ($db, $log_start, $publisher_is_old);
 
 sub on_blue  { return sql($blue,  $_[0], db => $db) }
 sub on_green { return sql($green, $_[0], db => $db) }
 
+# The library refuses calls on an older release's SQL, so there the grants are written by hand.
+sub grant {
+    my ($role, $level, $prefix) = @_;
+    return on_blue(
+        $publisher_is_old
+        ? "INSERT INTO ckpt.grant_data VALUES ('$prefix', '\"$role\"', '$level')"
+        : "CALL ckpt.grant_access('$role', '$level', '$prefix')"
+    );
+}
+
+sub revoke {
+    my ($role) = @_;
+    return on_blue(
+        $publisher_is_old
+        ? "DELETE FROM ckpt.grant_data WHERE grantee = '\"$role\"'::regrole"
+        : "CALL ckpt.revoke_access('$role')"
+    );
+}
+
 sub pair {
     my ($name, $blue_setup, $green_setup) = @_;
-    ($db, $log_start) = ($name, -s $green->logfile);
+    ($db, $log_start, $publisher_is_old) = ($name, -s $green->logfile, $blue_setup eq $OLD);
     sql($_, "CREATE DATABASE $db") for $blue, $green;
-    on_blue("$blue_setup; CREATE PUBLICATION p FOR ALL TABLES; CALL ckpt.grant_access('alice', 'write')");
+    on_blue("$blue_setup; CREATE PUBLICATION p FOR ALL TABLES");
+    grant('alice', 'write', '');
     on_green($green_setup);
     return;
 }
@@ -48,8 +68,9 @@ sub subscribe {
 
 sub catch_up {
     wait_until($green, "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel", $db);
-    my $mark = on_blue("SELECT ckpt.bookmark_put_returning('mark', 'o', 1, '1')");
-    return wait_until($green, "SELECT revision = $mark FROM ckpt.bookmarks WHERE key = 'mark'", $db);
+    my $mark = on_blue('SELECT pg_current_wal_lsn()');
+    return wait_until($blue,
+        "SELECT replay_lsn >= '$mark' FROM pg_stat_replication WHERE application_name = '$db'");
 }
 
 sub stops_with {
@@ -74,7 +95,7 @@ sub revoke_reaches_open_connection {
     my $alice = session($green, $db);
     $alice->query_safe('SET ROLE alice; BEGIN');
     is(session_state($alice, "SELECT ckpt.cursor_get('k')"), '00000', "$what: the grant arrives");
-    on_blue("CALL ckpt.revoke_access('alice')");
+    revoke('alice');
     catch_up();
     is(session_state($alice, "SELECT ckpt.cursor_get('k')"),
         '42501', "$what: a revoke reaches an open transaction");
@@ -83,8 +104,8 @@ sub revoke_reaches_open_connection {
 }
 
 sub leave_dropped_grants {
+    grant('1234', 'read', 'x');
     return on_blue(<<~'SQL');
-        CALL ckpt.grant_access('1234', 'read', 'x');
         INSERT INTO ckpt.grant_data SELECT '', (n + 'alice'::regrole::oid::integer)::regrole, 'admin' FROM generate_series(1, 2) AS n;
         SQL
 }
@@ -111,7 +132,7 @@ is(grants(), 'alice "1234"', 'the bare OIDs of a publisher on 0.1.0 stand for no
 on_green("ALTER SUBSCRIPTION $db DISABLE");
 wait_until($blue, 'SELECT NOT bool_or(active) FROM pg_replication_slots');
 on_green("ALTER SUBSCRIPTION $db SET (binary = true); ALTER SUBSCRIPTION $db ENABLE");
-on_blue("CALL ckpt.revoke_access('1234', 'x')");
+revoke('1234');
 stops_with(qr/role OID in place of a name.*\n.*binary = false/, 'its binary grants are refused');
 on_green("ALTER SUBSCRIPTION $db SET (binary = false)");
 catch_up();
@@ -123,12 +144,8 @@ my $bystander = session($green, $db);
 on_green('ALTER EXTENSION ckpt UPDATE');
 $bystander->quit;
 subscribe('binary = false');
-stops_with(qr/cannot be replicated by role name yet/,
-    'a subscriber whose grants are still regrole takes none');
-like(failing($green, 'subscriptions'), qr/cannot take grants by role name.*protect/, 'doctor says why');
-on_green('CALL ckpt.protect()');
 catch_up();
-revoke_reaches_open_connection('after protect()');
+revoke_reaches_open_connection('a subscriber that was updated beside another connection');
 
 pair('restored', $CURRENT, "$CURRENT; ALTER TABLE ckpt.grant_data ENABLE TRIGGER ALL");
 subscribe('binary = false');
@@ -183,12 +200,10 @@ on_blue(<<~'SQL');
     CALL ckpt.key_drop(long_id('key'));
     SQL
 catch_up();
-is(
-    view_columns($green, $db) =~ s/^migrations[.].*//mgr,
-    view_columns($blue,  $db) =~ s/^migrations[.].*//mgr,
-    'the changes of every call arrive'
-);
-is(failing($green, 'catalog_invariants'), '', 'and agree with each other');
+my @views =
+  map { view_columns($_, $db) =~ s/^(?:migrations[.]|status[.](?:lease_live|state) ).*//mgr } $green, $blue;
+is($views[0],                             $views[1], 'the changes of every call arrive');
+is(failing($green, 'catalog_invariants'), '',        'and agree with each other');
 on_green("DROP SUBSCRIPTION $db");
 
 pair('without_ckpt', $CURRENT, 'SELECT');
