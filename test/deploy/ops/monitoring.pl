@@ -71,7 +71,8 @@ subtest 'lag and errors' => sub {
 
     after('it stands while it is behind',    hours_pass(2), $stuck);
     after('it stands at the end',            "SELECT ckpt.cursor_advance('p', 4, 10, 1);" . hours_pass(2));
-    after('an error there holds nothing up', $report->("error => 'no broker'"));
+    after('errors keep coming there', $report->("error => 'no broker'"), $failing);
+    after('an old error there holds nothing up', hours_pass(2));
     after('until the source grows',          $report->('source_end => 11'), $failing, $stuck);
     after('it catches up, and no worker comes again',
         "SELECT ckpt.cursor_advance('p', 10, 11, 1);" . hours_pass(26), $stopped);
