@@ -106,8 +106,8 @@ compile(SchemaSpec spec, uint32 hash)
     MemoryContext memory =
         AllocSetContextCreate(CurrentMemoryContext, "ckpt schema", ALLOCSET_START_SMALL_SIZES);
     MemoryContext outer = MemoryContextSwitchTo(memory);
-    const SchemaProgram *program = schema_compile(
-        &(SchemaSource){raw_of_jsonb(spec.schema), raw_of_jsonb(spec.refs), spec.draft, spec.formats});
+    const SchemaProgram *program = schema_compile(&(SchemaSource){
+        raw_of_jsonb(spec.schema), raw_of_jsonb(spec.refs), spec.draft, .formats = spec.formats});
     size_t bytes;
     CachedProgram *cached;
 

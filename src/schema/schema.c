@@ -42,6 +42,7 @@ schema_compile(const SchemaSource *source)
                        SCHEMA_MAX_BYTES));
 
     program->context = CurrentMemoryContext;
+    program->strict = source->strict;
     program->text_is_utf8 = GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
     kept.schema = kept_copy(program, source->schema);
     kept.refs = kept_copy(program, source->refs);

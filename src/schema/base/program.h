@@ -21,6 +21,7 @@ struct SchemaProgram
     SchemaNode *root;
     MemoryContext context;
     bool text_is_utf8; /* an SQL_ASCII database is taken to hold UTF-8, as JSON does */
+    bool strict;       /* as in SchemaSource */
     bool rules_read_root;
 
     size_t outside_bytes;
