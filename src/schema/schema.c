@@ -1,8 +1,10 @@
+/* The engine's entry points: compiling, linting, judging and reporting. */
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
 #include "utils/memutils.h"
 
+#include "schema/lint/lint.h"
 #include "schema/plan/plan.h"
 #include "schema/report/report.h"
 #include "schema/schema.h"
@@ -22,15 +24,11 @@ kept_copy(SchemaProgram *program, RawValue value)
     return value;
 }
 
-SchemaProgram *
-schema_compile(const SchemaSource *source)
+static SchemaProgram *
+empty_program(const SchemaSource *source)
 {
     SchemaProgram *program = palloc0(sizeof *program);
     size_t bytes = (size_t) source->schema.len + source->refs.len;
-    SchemaSource kept = *source;
-    MemoryContext scratch;
-    Parser parser;
-    ListCell *cell;
 
     if (source->refs.type != RAW_OBJECT && source->refs.type != RAW_ABSENT)
         ereport(
@@ -44,12 +42,25 @@ schema_compile(const SchemaSource *source)
     program->context = CurrentMemoryContext;
     program->strict = source->strict;
     program->text_is_utf8 = GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
+    return program;
+}
+
+SchemaProgram *
+schema_compile(const SchemaSource *source)
+{
+    SchemaProgram *program = empty_program(source);
+    size_t bytes = (size_t) source->schema.len + source->refs.len;
+    SchemaSource kept = *source;
+    MemoryContext scratch;
+    Parser parser;
+    ListCell *cell;
+
     kept.schema = kept_copy(program, source->schema);
     kept.refs = kept_copy(program, source->refs);
 
     scratch = AllocSetContextCreate(program->context, "ckpt schema compiler", ALLOCSET_DEFAULT_SIZES);
     MemoryContextSwitchTo(scratch);
-    program->root = schema_parse(&parser, program, &kept);
+    program->root = schema_parse(&parser, program, &kept, true);
     schema_analyse(&parser);
     schema_plan(&parser, PLANNING_EFFORT(bytes));
     foreach (cell, parser.nodes)
@@ -61,6 +72,24 @@ schema_compile(const SchemaSource *source)
     program->room_for_shapes = ROOM_FOR_SHAPES(MemoryContextMemAllocated(program->context, false));
     program->outside_bytes += program->room_for_shapes;
     return program;
+}
+
+List *
+schema_lint(const SchemaSource *source)
+{
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "ckpt schema lint", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext outer = MemoryContextSwitchTo(scratch);
+    SchemaProgram *program = empty_program(source);
+    Parser parser;
+    List *rows;
+
+    program->root = schema_parse(&parser, program, source, false);
+    schema_analyse(&parser);
+    rows = lint_nodes(&parser, outer);
+    MemoryContextSwitchTo(outer);
+    MemoryContextDelete(scratch);
+    return rows;
 }
 
 size_t

@@ -15,6 +15,7 @@ typedef struct SchemaSource
     SchemaDraft draft; /* applies where $schema does not say */
     bool formats;
     bool strict; /* the rules for new kinds and the lint. What 0.2.0 stored must keep its verdicts. */
+    Span root;   /* a reference to the part that is the schema. Empty for the whole. */
 } SchemaSource;
 
 #endif

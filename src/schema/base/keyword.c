@@ -1,3 +1,4 @@
+/* Finding a keyword by its name. */
 #include "postgres.h"
 
 #include "schema/base/keyword.h"

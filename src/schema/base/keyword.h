@@ -10,7 +10,8 @@ typedef enum Vocabulary
     VOCABULARY_APPLICATOR = 2,
     VOCABULARY_UNEVALUATED = 4,
     VOCABULARY_VALIDATION = 8,
-    VOCABULARY_FORMAT_ASSERTION = 16
+    VOCABULARY_FORMAT_ASSERTION = 16,
+    VOCABULARY_OPENAPI = 32 /* its formats, and with draft-04 also nullable */
 } Vocabulary;
 
 /* What a $schema stands for. */
@@ -20,6 +21,12 @@ typedef struct Dialect
     int vocabularies;
     const char *fault; /* why it cannot be used. That matters only once a schema of this dialect is. */
 } Dialect;
+
+static inline bool
+dialect_is_openapi_3_0(const Dialect *dialect)
+{
+    return dialect->draft == DRAFT_04 && (dialect->vocabularies & VOCABULARY_OPENAPI);
+}
 
 /* Where a keyword's value has subschemas. */
 typedef enum Holds

@@ -30,6 +30,7 @@ bool format_uri_template(Span text);
 
 /* id.c */
 bool format_uuid(Span text);
+bool format_byte(Span text);
 bool format_json_pointer(Span text);
 bool format_relative_pointer(Span text);
 bool format_relative_pointer_2020(Span text); /* which may also move within an array, as in "0+1" */

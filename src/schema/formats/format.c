@@ -1,3 +1,4 @@
+/* Finding a format's check by its name. */
 #include "schema/formats/format.h"
 
 #include "schema/formats/checks.h"
@@ -40,4 +41,16 @@ format_find(Span name, int draft)
         if (draft >= formats[i].first_draft && span_is(name, formats[i].name))
             return formats[i].check;
     return NULL;
+}
+
+FormatCheck
+format_find_openapi(Span name)
+{
+    return span_is(name, "byte") ? format_byte : NULL;
+}
+
+const char *
+format_name_at(size_t index)
+{
+    return index < sizeof formats / sizeof *formats ? formats[index].name : NULL;
 }

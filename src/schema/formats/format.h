@@ -10,4 +10,10 @@ typedef bool (*FormatCheck)(Span text);
 /* The check for a format's name, or NULL for an unknown one. draft is 4, 6, 7, 2019 or 2020. */
 FormatCheck format_find(Span name, int draft);
 
+/* The same for those that OpenAPI adds for strings. */
+FormatCheck format_find_openapi(Span name);
+
+/* The names that format_find knows, counted from 0. NULL after the last. */
+const char *format_name_at(size_t index);
+
 #endif

@@ -1,4 +1,4 @@
-/* UUIDs (RFC 4122), JSON Pointers (RFC 6901), and relative JSON Pointers. */
+/* UUIDs (RFC 4122), base64 (RFC 4648), JSON Pointers (RFC 6901), and relative JSON Pointers. */
 #include "codec/hex.h"
 #include "codec/utf8.h"
 #include "schema/formats/checks.h"
@@ -9,6 +9,22 @@ format_uuid(Span text)
     uint8_t bytes[UUID_BYTES];
 
     return text.len == UUID_CHARS && uuid_read(text, bytes);
+}
+
+static bool
+is_base64_digit(int c)
+{
+    return is_letter_or_digit(c) || c == '+' || c == '/';
+}
+
+/* Stricter than codec/base64.h, which skips white space. */
+bool
+format_byte(Span text)
+{
+    bool has_whole_groups = text.len % 4 == 0;
+
+    scan_while(&text, is_base64_digit);
+    return has_whole_groups && (text.len == 0 || span_is(text, "=") || span_is(text, "=="));
 }
 
 bool

@@ -34,7 +34,10 @@ parse_array_keywords(const Reading *reading)
 
     if (reading->values[KW_ITEMS].type == RAW_ARRAY)
     {
-        if (reading->dialect->draft == DRAFT_2020_12)
+        const NodeWork *work = reading->node->work;
+
+        if (reading->dialect->draft == DRAFT_2020_12 &&
+            !is_undeclared_tuple(reading->parser, setting_resource(work->setting), work->source))
             parse_bad_keyword(reading, KW_ITEMS,
                               "a schema (for a list, use prefixItems or name a draft before 2020-12)");
         array.prefix_keyword = KW_ITEMS;

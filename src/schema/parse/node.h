@@ -47,7 +47,7 @@ typedef struct Bound
 
 typedef struct NumberKeywords
 {
-    Bound bounds[4];
+    Bound bounds[6]; /* four keywords, and both ends of a format such as int32 */
     int bound_count;
     RawValue multiple_of;
 } NumberKeywords;

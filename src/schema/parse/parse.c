@@ -41,8 +41,9 @@ node_of(Parser *parser, RawValue schema, const Setting *from, Resource *resource
         return parser->always;
 
     setting = setting_enter(parser, from, resource);
-    place = schema.len <= MAX_SHARED_BYTES ? map_at_text(parser->known_nodes, setting, raw_text(schema))
-                                           : map_at_pair(parser->known_nodes, setting, schema.data);
+    place = parser->shares_nodes && schema.len <= MAX_SHARED_BYTES
+                ? map_at_text(parser->known_nodes, setting, raw_text(schema))
+                : map_at_pair(parser->known_nodes, setting, schema.data);
     if (*place == NULL)
     {
         SchemaNode *node = node_new(parser);
@@ -129,6 +130,16 @@ parse_subschemas(const Reading *reading, Keyword keyword)
     return list;
 }
 
+/*
+ * For the constraints that are stored, "../a.json" is "a.json". Where that leaves a reference ambiguous, no
+ * verdict depends on it, so the schema is read again with the two apart.
+ */
+static bool
+must_start_again(const Parser *parser)
+{
+    return parser->resources.met_ambiguity && !parser->resources.climbs;
+}
+
 static SchemaNode *
 follow_reference(const Reading *reading, Keyword keyword)
 {
@@ -151,6 +162,8 @@ follow_reference(const Reading *reading, Keyword keyword)
             target = *anchor;
         node = node_of(parser, target.schema, work->setting, target.resource);
     }
+    if (must_start_again(parser))
+        return parser->always;
     if (node == NULL)
         schema_fault(
             &parser->resources, work->source, keyword_name(keyword), "%s %s", describe_value(reference),
@@ -221,6 +234,15 @@ parse_logic(const Reading *reading)
     apply_in_place(node, (SchemaNode *[]){logic.negated, logic.condition, logic.then, logic.otherwise}, 4);
 }
 
+bool
+is_undeclared_tuple(const Parser *parser, const Resource *resource, RawValue schema)
+{
+    return parser->resources.strict && resource->dialect->draft == DRAFT_2020_12 &&
+           raw_field(schema, "items").type == RAW_ARRAY &&
+           raw_field(schema, "prefixItems").type == RAW_ABSENT &&
+           raw_field(resource->root, "$schema").type == RAW_ABSENT;
+}
+
 static void
 parse_node(Parser *parser, SchemaNode *node)
 {
@@ -249,6 +271,9 @@ parse_node(Parser *parser, SchemaNode *node)
             reading.values[keyword] = value;
     }
 
+    if (has_keyword(&reading, KW_ITEMS) && is_undeclared_tuple(parser, resource, source))
+        reading.values[KW_ADDITIONAL_ITEMS] = raw_field(source, "additionalItems");
+
     parse_has(&reading, KW_ID, RAW_STRING, "a URI");
     parse_has(&reading, KW_ID_04, RAW_STRING, "a URI");
     parse_has(&reading, KW_ANCHOR, RAW_STRING, "a name");
@@ -264,13 +289,40 @@ parse_node(Parser *parser, SchemaNode *node)
     parse_rules(&reading);
 }
 
-SchemaNode *
-schema_parse(Parser *parser, SchemaProgram *program, const SchemaSource *source)
+static SchemaNode *
+root_node(Parser *parser, const SchemaSource *source, Resource *whole)
+{
+    Target target = {source->schema, whole, .name = source->root};
+    const char *fault = NULL;
+    SchemaNode *root = NULL;
+
+    if (source->root.len > 0)
+        fault = resource_follow(&parser->resources, whole, source->root, &target);
+    if (fault == NULL)
+        root = node_of(parser, target.schema, NULL, target.resource);
+    if (root == NULL && source->root.len > 0)
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("the root %s %s", text_quoted(source->root),
+                   fault ? fault
+                         : psprintf("leads to %s, which is no schema", describe_type(target.schema.type))),
+            errhint(
+                "Write it as in a $ref, such as '#/components/schemas/Order'. The whole document is '#'."));
+    if (root == NULL)
+        schema_fault(&parser->resources, source->schema, NULL, "expected an object or a boolean, found %s",
+                     describe_type(source->schema.type));
+    return root;
+}
+
+static SchemaNode *
+parse_source(Parser *parser, SchemaProgram *program, const SchemaSource *source, bool shares_nodes,
+             bool climbs)
 {
     SchemaNode *root;
 
     *parser = (Parser){program,
                        .formats = source->formats,
+                       .shares_nodes = shares_nodes,
                        .known_nodes = map_new(),
                        .settings = map_new(),
                        .patterns = map_new(),
@@ -279,11 +331,8 @@ schema_parse(Parser *parser, SchemaProgram *program, const SchemaSource *source)
     parser->never = node_new(parser);
     parser->never->types = 0;
 
-    root = node_of(parser, source->schema, NULL, resources_index(&parser->resources, source));
-    if (root == NULL)
-        schema_fault(&parser->resources, source->schema, NULL, "expected an object or a boolean, found %s",
-                     describe_type(source->schema.type));
-    for (int i = 0; i < list_length(parser->nodes); i++)
+    root = root_node(parser, source, resources_index(&parser->resources, source, climbs));
+    for (int i = 0; i < list_length(parser->nodes) && !must_start_again(parser); i++)
     {
         SchemaNode *node = list_nth(parser->nodes, i);
 
@@ -291,4 +340,12 @@ schema_parse(Parser *parser, SchemaProgram *program, const SchemaSource *source)
             parse_node(parser, node);
     }
     return root;
+}
+
+SchemaNode *
+schema_parse(Parser *parser, SchemaProgram *program, const SchemaSource *source, bool shares_nodes)
+{
+    SchemaNode *root = parse_source(parser, program, source, shares_nodes, source->strict);
+
+    return must_start_again(parser) ? parse_source(parser, program, source, shares_nodes, true) : root;
 }

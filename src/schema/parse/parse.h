@@ -25,6 +25,7 @@ typedef struct Parser
     SchemaProgram *program;
     Resources resources;
     bool formats;
+    bool shares_nodes; /* among subschemas with equal bytes */
     List *nodes;
     SchemaNode *always;
     SchemaNode *never;
@@ -44,7 +45,12 @@ typedef struct Reading
 } Reading;
 
 /* Returns the root, and leaves all nodes in parser->nodes. The program must own the source's bytes. */
-SchemaNode *schema_parse(Parser *parser, SchemaProgram *program, const SchemaSource *source);
+SchemaNode *schema_parse(Parser *parser, SchemaProgram *program, const SchemaSource *source,
+                         bool shares_nodes);
+
+/* Whether this is the older drafts' list of items, in a new kind's schema that does not say what its draft
+ * is. */
+bool is_undeclared_tuple(const Parser *parser, const Resource *resource, RawValue schema);
 
 /* A node that admits everything, until it is given keywords. */
 SchemaNode *node_new(Parser *parser);
@@ -74,7 +80,13 @@ NodeList parse_subschemas(const Reading *reading, Keyword keyword);
 CountRange parse_range(const Reading *reading, Keyword min, Keyword max);
 Pattern *parse_pattern(const Reading *reading, RawValue container, const char *member, Span text);
 
+/* openapi.c: what OpenAPI adds to type and to format. */
+TagSet parse_nullable(const Reading *reading);
+void parse_integer_format(const Reading *reading, NumberKeywords *number);
+bool is_integer_format(Span name);
+
 /* scalar.c, container.c and rules.c */
+TagSet type_named(RawValue name); /* 0 if it names none */
 void parse_scalar_keywords(const Reading *reading);
 void parse_array_keywords(const Reading *reading);
 void parse_object_keywords(const Reading *reading);

@@ -9,7 +9,7 @@
 /* No entry has this tag. It stands for "integer" until all of a list of types has been read. */
 #define INTEGER_BIT 0x80
 
-static TagSet
+TagSet
 type_named(RawValue name)
 {
     static const struct
@@ -52,10 +52,13 @@ parse_type(const Reading *reading)
         parse_bad_keyword(reading, KW_TYPE, TYPE_NAMES);
     if ((tags & INTEGER_BIT) && !(tags & TAG_BIT(TAG_NUMBER)))
     {
-        reading->node->wholeness = reading->dialect->draft == DRAFT_04 ? WHOLE_WRITTEN : WHOLE_VALUE;
+        bool goes_by_writing =
+            reading->dialect->draft == DRAFT_04 && !dialect_is_openapi_3_0(reading->dialect);
+
+        reading->node->wholeness = goes_by_writing ? WHOLE_WRITTEN : WHOLE_VALUE;
         tags |= TAG_BIT(TAG_NUMBER);
     }
-    reading->node->types = tags & ALL_TAGS;
+    reading->node->types = (tags & ALL_TAGS) | parse_nullable(reading);
 }
 
 static ValueSet *
@@ -110,6 +113,7 @@ parse_number_keywords(const Reading *reading)
 
     parse_bounds(reading, &number, KW_MINIMUM, KW_EXCLUSIVE_MINIMUM);
     parse_bounds(reading, &number, KW_MAXIMUM, KW_EXCLUSIVE_MAXIMUM);
+    parse_integer_format(reading, &number);
     if (parse_has(reading, KW_MULTIPLE_OF, RAW_NUMBER, "a number above 0") &&
         ((raw_integer(number.multiple_of, &integer) == RAW_WHOLE && integer.magnitude == 0) ||
          integer.negative))
@@ -173,6 +177,8 @@ parse_format(const Reading *reading, StringKeywords *string)
         return;
     string->format_name = raw_text(reading->values[KW_FORMAT]);
     string->format = format_find(string->format_name, draft_numbers[reading->dialect->draft]);
+    if (string->format == NULL && (reading->dialect->vocabularies & VOCABULARY_OPENAPI))
+        string->format = format_find_openapi(string->format_name);
     if (string->format == NULL && demanded && reading->dialect->draft == DRAFT_2020_12)
         parse_bad_keyword(reading, KW_FORMAT, "a known format, since the meta-schema has formats checked");
 }

@@ -9,9 +9,13 @@
     (VOCABULARY_CORE | VOCABULARY_APPLICATOR | VOCABULARY_UNEVALUATED | VOCABULARY_VALIDATION)
 
 static const Dialect drafts[] = {
-    {DRAFT_04, USUAL_VOCABULARIES, NULL},      {DRAFT_06, USUAL_VOCABULARIES, NULL},
-    {DRAFT_07, USUAL_VOCABULARIES, NULL},      {DRAFT_2019_09, USUAL_VOCABULARIES, NULL},
-    {DRAFT_2020_12, USUAL_VOCABULARIES, NULL},
+    [DRAFT_04] = {DRAFT_04, USUAL_VOCABULARIES, NULL},
+    [DRAFT_06] = {DRAFT_06, USUAL_VOCABULARIES, NULL},
+    [DRAFT_07] = {DRAFT_07, USUAL_VOCABULARIES, NULL},
+    [DRAFT_2019_09] = {DRAFT_2019_09, USUAL_VOCABULARIES, NULL},
+    [DRAFT_2020_12] = {DRAFT_2020_12, USUAL_VOCABULARIES, NULL},
+    [DRAFT_OPENAPI_3_0] = {DRAFT_04, USUAL_VOCABULARIES | VOCABULARY_OPENAPI, NULL},
+    [DRAFT_OPENAPI_3_1] = {DRAFT_2020_12, USUAL_VOCABULARIES | VOCABULARY_OPENAPI, NULL},
 };
 
 static const char *const draft_paths[] = {"draft-04/schema", "draft-06/schema", "draft-07/schema",
@@ -40,12 +44,6 @@ static const struct
     {"draft/2020-12/vocab/content", 0, 0},
 };
 
-const Dialect *
-dialect_of_draft(SchemaDraft draft)
-{
-    return &drafts[draft];
-}
-
 /* Whether the URI is this path at json-schema.org. */
 static bool
 is_official(Span uri, const char *path)
@@ -62,14 +60,14 @@ dialects_versioned_uri(const Resources *resources, Span uri)
 {
     if (!is_official(uri, "schema"))
         return uri;
-    return span_of_cstring(psprintf("https://json-schema.org/%s", draft_paths[resources->draft]));
+    return span_of_cstring(
+        psprintf("https://json-schema.org/%s", draft_paths[drafts[resources->draft].draft]));
 }
 
 static Span
 normal_uri(Span uri)
 {
-    return uri_resolve(span_of("", 0),
-                       span_of(uri.data, uri.len - (uri.len > 0 && uri.data[uri.len - 1] == '#')));
+    return uri_normal(span_of(uri.data, uri.len - (uri.len > 0 && uri.data[uri.len - 1] == '#')));
 }
 
 void
@@ -108,14 +106,13 @@ new_dialect(const Resources *resources, const char *fault)
 {
     Dialect *dialect = palloc(sizeof *dialect);
 
-    *dialect = (Dialect){resources->draft, USUAL_VOCABULARIES, fault};
+    *dialect = (Dialect){drafts[resources->draft].draft, USUAL_VOCABULARIES, fault};
     return dialect;
 }
 
-const Dialect *
-dialect_of(Resources *resources, RawValue schema, const Dialect *inherited)
+static const Dialect *
+dialect_named(Resources *resources, RawValue named, const Dialect *inherited)
 {
-    RawValue named = raw_field(schema, "$schema");
     const RawValue *meta_schema;
     Dialect *dialect;
     RawValue declared;
@@ -127,12 +124,16 @@ dialect_of(Resources *resources, RawValue schema, const Dialect *inherited)
         return new_dialect(resources, psprintf("expected a URI, found %s", describe_value(named)));
 
     uri = dialects_versioned_uri(resources, normal_uri(raw_text(named)));
-    for (size_t i = 0; i < lengthof(drafts); i++)
+    for (size_t i = 0; i < lengthof(draft_paths); i++)
         if (is_official(uri, draft_paths[i]))
             return &drafts[i];
     if ((dialect = map_get_text(resources->dialects, NULL, uri)) != NULL)
         return dialect;
-    if ((meta_schema = map_get_text(resources->meta_schemas, NULL, uri)) == NULL)
+    meta_schema = map_get_text(resources->meta_schemas, NULL, uri);
+    if (meta_schema == NULL &&
+        span_starts_with(uri, span_of_cstring("https://spec.openapis.org/oas/3.1/dialect/")))
+        return &drafts[DRAFT_OPENAPI_3_1];
+    if (meta_schema == NULL)
         return new_dialect(
             resources,
             psprintf("%s is not one of the drafts 2020-12, 2019-09, 07, 06 and 04, and is not in refs",
@@ -146,4 +147,32 @@ dialect_of(Resources *resources, RawValue schema, const Dialect *inherited)
     if (dialect->draft >= DRAFT_2019_09 && declared.type == RAW_OBJECT)
         read_vocabularies(dialect, declared);
     return dialect;
+}
+
+const Dialect *
+dialect_of(Resources *resources, RawValue schema, const Dialect *inherited)
+{
+    return dialect_named(resources, raw_field(schema, "$schema"), inherited);
+}
+
+bool
+document_is_openapi(RawValue document, SchemaDraft *draft)
+{
+    RawValue version = raw_field(document, "openapi");
+
+    if (version.type != RAW_STRING || !span_starts_with(raw_text(version), span_of_cstring("3.")))
+        return false;
+    *draft =
+        span_starts_with(raw_text(version), span_of_cstring("3.0")) ? DRAFT_OPENAPI_3_0 : DRAFT_OPENAPI_3_1;
+    return true;
+}
+
+const Dialect *
+dialect_of_document(Resources *resources, RawValue document)
+{
+    SchemaDraft draft;
+
+    if (resources->strict && document_is_openapi(document, &draft))
+        return dialect_named(resources, raw_field(document, "jsonSchemaDialect"), &drafts[draft]);
+    return dialect_of(resources, document, &drafts[resources->draft]);
 }

@@ -50,17 +50,11 @@ append_pointer(StringInfo place, RawValue from, RawValue to)
     }
 }
 
-void
-schema_fault(const Resources *resources, RawValue container, const char *member, const char *format, ...)
+char *
+schema_place(const Resources *resources, RawValue container, const char *member)
 {
-    char *cause;
     StringInfoData place;
     ListCell *cell;
-    va_list arguments;
-
-    va_start(arguments, format);
-    cause = text_formatted(format, arguments);
-    va_end(arguments);
 
     initStringInfo(&place);
     foreach (cell, resources->documents)
@@ -78,8 +72,19 @@ schema_fault(const Resources *resources, RawValue container, const char *member,
         appendStringInfoChar(&place, '#');
     if (member != NULL)
         append_token(&place, span_of_cstring(member));
+    return place.data;
+}
 
+void
+schema_fault(const Resources *resources, RawValue container, const char *member, const char *format, ...)
+{
+    Span place = span_of_cstring(schema_place(resources, container, member));
+    char *cause;
+    va_list arguments;
+
+    va_start(arguments, format);
+    cause = text_formatted(format, arguments);
+    va_end(arguments);
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-            errmsg("unusable schema at %s: %s",
-                   text_clipped(span_of(place.data, place.len), SHOWN_PLACE_BYTES), cause));
+            errmsg("unusable schema at %s: %s", text_clipped(place, SHOWN_PLACE_BYTES), cause));
 }

@@ -29,7 +29,14 @@ resolve(Resources *resources, Span base, Span reference)
     if (resources->uri_bytes > MAX_URI_BYTES)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("the URIs of the schema add up to more than %zu bytes", MAX_URI_BYTES));
-    return uri_resolve(base, reference);
+    return uri_resolve(base, reference, resources->climbs);
+}
+
+/* An address has nothing above its top, while a file may lie anywhere. */
+static Span
+as_address(Span uri)
+{
+    return uri_is_rooted(uri) ? uri_normal(uri) : uri;
 }
 
 /* Lets a URI, or an anchor of the owner, lead to a schema. */
@@ -74,7 +81,7 @@ add_resource(Resources *resources, Span uri, RawValue root, const Dialect *diale
 {
     Resource *resource = palloc(sizeof *resource);
 
-    *resource = (Resource){uri, root, dialect, NIL};
+    *resource = (Resource){uri, root, dialect, .dynamic_anchors = NIL};
     if (root.type == RAW_OBJECT)
         *map_at_pair(resources->roots, NULL, root.data) = resource;
     return resource;
@@ -105,7 +112,7 @@ read_id(Resources *resources, RawValue schema, Resource *resource, int rank)
         return resource;
 
     uri = uri_split(raw_text(id), &fragment);
-    uri = uri.len > 0 ? resolve(resources, resource->uri, uri) : resource->uri;
+    uri = uri.len > 0 ? as_address(resolve(resources, resource->uri, uri)) : resource->uri;
     if (is_document || !span_equal(uri, resource->uri))
     {
         if (is_document)
@@ -156,20 +163,32 @@ index_schema(Resources *resources, RawValue schema, Resource *resource, int rank
     }
 }
 
-static Resource *
-add_document(Resources *resources, Span name, RawValue root, int rank)
+static void
+index_components(Resources *resources, Resource *resource, int rank)
 {
-    Document *document = palloc(sizeof *document);
-    Span fragment;
-    Span uri = resolve(resources, nothing, uri_split(name, &fragment));
-    Resource *resource =
-        add_resource(resources, uri, root, dialect_of(resources, root, dialect_of_draft(resources->draft)));
+    RawValue schemas = raw_field(raw_field(resource->root, "components"), "schemas");
+    RawCursor values;
 
-    *document = (Document){name, root};
-    resources->documents = lappend(resources->documents, document);
+    if (schemas.type != RAW_OBJECT)
+        return;
+    values = raw_values(schemas);
+    for (uint32 left = raw_count(schemas); left > 0; left--)
+        index_schema(resources, raw_next(&values), resource, rank);
+}
+
+static Resource *
+add_document(Resources *resources, Span base, Document named, int rank)
+{
+    Span fragment;
+    Span uri = resolve(resources, base, uri_split(named.name, &fragment));
+    Resource *resource = add_resource(resources, uri, named.root, dialect_of_document(resources, named.root));
+
+    resources->documents = lappend(resources->documents, memcpy(palloc(sizeof named), &named, sizeof named));
     if (fragment.len == 0)
         claim_uri(resources, uri, resource, rank == RANK_INSIDE_REFS ? RANK_KEY_OF_REFS : rank);
-    index_schema(resources, root, resource, rank);
+    index_schema(resources, named.root, resource, rank);
+    if (resources->strict || (resource->dialect->vocabularies & VOCABULARY_OPENAPI))
+        index_components(resources, resource, rank);
     return resource;
 }
 
@@ -185,13 +204,25 @@ offer_meta_schema(Resources *resources, RawValue document)
 }
 
 Resource *
-resources_index(Resources *resources, const SchemaSource *source)
+resources_index(Resources *resources, const SchemaSource *source, bool climbs)
 {
     uint32 count = source->refs.type == RAW_OBJECT ? raw_count(source->refs) : 0;
     Document *refs = palloc(count * sizeof *refs);
+    Span base = nothing;
     Resource *root;
 
-    *resources = (Resources){source->draft, NIL, map_new(), map_new(), map_new(), map_new(), map_new(), 0};
+    *resources = (Resources){source->draft,
+                             source->strict,
+                             climbs,
+                             .targets = map_new(),
+                             .roots = map_new(),
+                             .dynamic_names = map_new(),
+                             .meta_schemas = map_new(),
+                             .dialects = map_new()};
+
+    /* The files that an OpenAPI file refers to do not repeat its version. */
+    if (source->strict)
+        document_is_openapi(source->schema, &resources->draft);
     if (count > 0)
     {
         RawCursor keys = raw_children(source->refs);
@@ -207,10 +238,16 @@ resources_index(Resources *resources, const SchemaSource *source)
     for (uint32 i = 0; i < count; i++)
         offer_meta_schema(resources, refs[i].root);
 
-    root = add_document(resources, nothing, source->schema, RANK_SCHEMA);
+    root = resources->root =
+        add_document(resources, nothing, (Document){nothing, source->schema}, RANK_SCHEMA);
+
+    /* If one key climbs, they all start from the schema's folder, and not from where its own $id starts. */
+    for (uint32 i = 0; i < count && climbs && !uri_is_rooted(root->uri); i++)
+        if (span_starts_with(refs[i].name, span_of_cstring("../")))
+            base = root->uri;
     for (uint32 i = 0; i < count; i++)
     {
-        Resource *resource = add_document(resources, refs[i].name, refs[i].root, RANK_INSIDE_REFS);
+        Resource *resource = add_document(resources, base, refs[i], RANK_INSIDE_REFS);
 
         /* A key such as "common.json" also names the file beside the schema, wherever its $id puts that. */
         claim_uri(resources, resolve(resources, root->uri, refs[i].name), resource, RANK_KEY_BESIDE_SCHEMA);
@@ -252,7 +289,7 @@ meta_resource(Resources *resources, Span uri)
     /* Not raw_of_jsonb, which may copy: the program points into this. */
     root = (RawValue){VARDATA(known), VARSIZE(known) - VARHDRSZ, RAW_OBJECT};
     resource = resource_of(resources, root, NULL);
-    return resource ? resource : add_document(resources, uri, root, RANK_META_SCHEMA);
+    return resource ? resource : add_document(resources, nothing, (Document){uri, root}, RANK_META_SCHEMA);
 }
 
 static const char *
@@ -272,6 +309,31 @@ follow_pointer(Resources *resources, Span text, Target *target)
     return NULL;
 }
 
+static const Target *
+find_uri(Resources *resources, Span uri)
+{
+    const Target *found = map_get_text(resources->targets, NULL, uri);
+
+    if (found != NULL || !resources->climbs)
+        return found;
+    found = map_get_text(resources->targets, NULL, as_address(uri));
+    return found != NULL && found->rank != RANK_KEY_BESIDE_SCHEMA ? found : NULL;
+}
+
+/* Under the $id "a/b.json", the key "c.json" answers to both "c.json" and "../c.json". It can be only one. */
+static bool
+stands_in(const Target *found)
+{
+    Resource *file = found->resource;
+
+    if (uri_is_rooted(found->name) ||
+        (found->rank != RANK_KEY_OF_REFS && found->rank != RANK_KEY_BESIDE_SCHEMA))
+        return false;
+    if (file->reached_as.data == NULL)
+        file->reached_as = found->name;
+    return !span_equal(file->reached_as, found->name);
+}
+
 const char *
 resource_follow(Resources *resources, Resource *from, Span reference, Target *target)
 {
@@ -282,9 +344,14 @@ resource_follow(Resources *resources, Resource *from, Span reference, Target *ta
     if (uri.len > 0)
     {
         uri = resolve(resources, from->uri, uri);
-        found = map_get_text(resources->targets, NULL, uri);
+        found = find_uri(resources, uri);
         if (found != NULL && found->ambiguous)
+        {
+            resources->met_ambiguity = true;
             return "is ambiguous: different schemas have that URI";
+        }
+        if (found != NULL && resources->strict && from == resources->root && stands_in(found))
+            return "is ambiguous: one key of refs would stand for files in two folders";
         from = found ? found->resource : meta_resource(resources, uri);
         if (from == NULL)
             return psprintf("leads nowhere: refs has no \"%s\", and nothing is fetched",

@@ -13,6 +13,7 @@ typedef struct Resource
     RawValue root;
     const Dialect *dialect;
     List *dynamic_anchors;
+    Span reached_as; /* the relative URI by which the schema itself has named this file */
 } Resource;
 
 /* What a URI or an anchor leads to. $recursiveAnchor is a dynamic anchor with an empty name. */
@@ -35,6 +36,10 @@ typedef struct Document
 typedef struct Resources
 {
     SchemaDraft draft;
+    bool strict;
+    bool climbs;        /* "../a.json" is not "a.json" */
+    bool met_ambiguity; /* a reference has led to a URI that different schemas claim */
+    Resource *root;
     List *documents;
     Map *targets;       /* by URI, and by resource and anchor */
     Map *roots;         /* resources, by the address of their root */
@@ -45,7 +50,7 @@ typedef struct Resources
 } Resources;
 
 /* Finds every $id and anchor of the source, and returns the resource of its schema. */
-Resource *resources_index(Resources *resources, const SchemaSource *source);
+Resource *resources_index(Resources *resources, const SchemaSource *source, bool climbs);
 
 /* The resource whose root this schema is, or else the one around it. */
 Resource *resource_of(Resources *resources, RawValue schema, Resource *around);
@@ -61,11 +66,18 @@ const char *resource_follow(Resources *resources, Resource *from, Span reference
 /* dialect.c */
 void dialects_add_meta_schema(Resources *resources, Span uri, RawValue document);
 Span dialects_versioned_uri(const Resources *resources, Span uri); /* changes only json-schema.org/schema */
-const Dialect *dialect_of_draft(SchemaDraft draft);
 const Dialect *dialect_of(Resources *resources, RawValue schema, const Dialect *inherited);
+const Dialect *dialect_of_document(Resources *resources, RawValue document);
 
-/* fault.c: raises 22023 for a member of a container in one of the documents. A NULL member means the
- * container. */
+/* If the document says that it is an OpenAPI file, sets the draft of its schemas. */
+bool document_is_openapi(RawValue document, SchemaDraft *draft);
+
+/* fault.c: both take a member of a container in one of the documents. A NULL member means the container. */
+
+/* The document's name, "#" and a JSON Pointer. */
+char *schema_place(const Resources *resources, RawValue container, const char *member);
+
+/* Raises 22023. */
 void schema_fault(const Resources *resources, RawValue container, const char *member, const char *format, ...)
     pg_attribute_printf(4, 5) __attribute__((noreturn));
 

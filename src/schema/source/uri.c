@@ -1,3 +1,4 @@
+/* Splitting, resolving and decoding URI references. */
 #include "postgres.h"
 
 #include "catalog/namespace.h"
@@ -57,19 +58,24 @@ append_span(StringInfo out, Span text)
     appendBinaryStringInfo(out, text.data, (int) text.len);
 }
 
-/* Appends the segments of a path, but for "." and "..". The latter removes nothing before floor. */
+/* Appends the segments of a path, but for "." and "..". The latter removes nothing before *floor. */
 static void
-append_segments(StringInfo out, int floor, Span path)
+append_segments(StringInfo out, int *floor, Span path, bool climbs)
 {
     while (path.len > 0)
     {
         Span segment = scan_skip(&path, find_any(path, 0, "/"));
         Span slash = scan_skip(&path, Min(path.len, 1));
 
-        if (span_is(segment, ".."))
+        if (span_is(segment, "..") && climbs && out->len == *floor)
         {
-            out->len -= out->len > floor;
-            while (out->len > floor && out->data[out->len - 1] != '/')
+            appendStringInfoString(out, "../");
+            *floor = out->len;
+        }
+        else if (span_is(segment, ".."))
+        {
+            out->len -= out->len > *floor;
+            while (out->len > *floor && out->data[out->len - 1] != '/')
                 out->len--;
         }
         else if (!span_is(segment, "."))
@@ -78,7 +84,7 @@ append_segments(StringInfo out, int floor, Span path)
 }
 
 Span
-uri_resolve(Span base_text, Span reference)
+uri_resolve(Span base_text, Span reference, bool climbs)
 {
     UriParts base = parts_of(base_text);
     UriParts target = parts_of(reference);
@@ -113,13 +119,27 @@ uri_resolve(Span base_text, Span reference)
     first = folder.len > 0 ? &folder : &target.path;
     append_span(&out, scan_skip(first, first->len > 0 && first->data[0] == '/'));
     floor = out.len;
-    append_segments(&out, floor, folder);
-    append_segments(&out, floor, target.path);
+    append_segments(&out, &floor, folder, climbs);
+    append_segments(&out, &floor, target.path, climbs);
     append_span(&out, target.query);
 
     resolved = span_of(pnstrdup(out.data, out.len), out.len);
     pfree(out.data);
     return resolved;
+}
+
+Span
+uri_normal(Span uri)
+{
+    return uri_resolve(span_of("", 0), uri, false);
+}
+
+bool
+uri_is_rooted(Span uri)
+{
+    UriParts parts = parts_of(uri);
+
+    return parts.authority.len > 0 || scan_peek(&parts.path) == '/';
 }
 
 /* As text_from_utf8, but false for a character that the database cannot hold. */
