@@ -1,3 +1,4 @@
+/* Reading kinds from pg_type and pg_constraint. */
 #include "postgres.h"
 
 #include "access/genam.h"
@@ -17,13 +18,9 @@
 #include "kind/domain.h"
 #include "kind/schema_call.h"
 #include "store/extension.h"
-#include "value/json.h"
 #include "value/text.h"
 
-static const Oid assert_kind_types[] = {
-    [SCHEMA_ARG] = JSONBOID, [DOC_ARG] = JSONBOID,    [REFS_ARG] = JSONBOID,
-    [DRAFT_ARG] = TEXTOID,   [FORMATS_ARG] = BOOLOID, [KIND_ARG] = TEXTOID,
-};
+#define KINDS_HINT "The view ckpt.user_kinds lists the kinds that ckpt.kind_create has made."
 
 DomainName
 domain_name_parse(Span written)
@@ -133,30 +130,39 @@ domain_stamp(Oid type)
     return span_of(stamp.data, (size_t) stamp.len);
 }
 
-/* The arguments, if the whole expression is assert_kind on VALUE and literals that are not NULL. */
-static List *
-assert_kind_arguments(const CheckScan *checks)
+/* Whether the whole expression is this function of ckpt's, on VALUE and literals that are not NULL. */
+static bool
+is_call_of(const FuncExpr *call, const char *function, const Oid *types, int count)
 {
-    Oid assert_kind = function_in_schema(get_namespace_oid("ckpt", true), "assert_kind", assert_kind_types,
-                                         lengthof(assert_kind_types));
+    if (call == NULL || !IsA(call, FuncExpr) || list_length(call->args) != count ||
+        call->funcid != function_in_schema(get_namespace_oid("ckpt", true), function, types, count))
+        return false;
+    for (int i = 0; i < count; i++)
+    {
+        const Const *argument = list_nth(call->args, i);
+
+        if (i == DOC_ARG ? !IsA(argument, CoerceToDomainValue)
+                         : !IsA(argument, Const) || argument->constisnull || argument->consttype != types[i])
+            return false;
+    }
+    return true;
+}
+
+/* The arguments, if the constraint holds a schema. */
+static List *
+schema_arguments(const CheckScan *checks)
+{
+    static const Oid kind_types[] = {JSONBOID, JSONBOID, JSONBOID, TEXTOID, BOOLOID, TEXTOID};
+    Oid spec_types[] = {domain_find((DomainName){"ckpt", "kind_spec"}), JSONBOID, TEXTOID};
     bool is_null;
     Datum tree =
         heap_getattr(checks->row, Anum_pg_constraint_conbin, RelationGetDescr(checks->table), &is_null);
     FuncExpr *call = is_null ? NULL : stringToNode(TextDatumGetCString(tree));
 
-    if (call == NULL || !IsA(call, FuncExpr) || call->funcid != assert_kind ||
-        list_length(call->args) != lengthof(assert_kind_types))
-        return NIL;
-    for (int i = 0; i < list_length(call->args); i++)
-    {
-        const Const *argument = list_nth(call->args, i);
-
-        if (i == DOC_ARG ? !IsA(argument, CoerceToDomainValue)
-                         : !IsA(argument, Const) || argument->constisnull ||
-                               argument->consttype != assert_kind_types[i])
-            return NIL;
-    }
-    return call->args;
+    return is_call_of(call, "assert_spec", spec_types, lengthof(spec_types)) ||
+                   is_call_of(call, "assert_kind", kind_types, lengthof(kind_types))
+               ? call->args
+               : NIL;
 }
 
 static Datum
@@ -166,52 +172,80 @@ literal(const List *arguments, int number)
 }
 
 const char *
-domain_read(Oid type, SchemaSpec *spec)
+domain_read_constraint(Oid type, KindConstraint *constraint)
 {
     Oid base = GetSysCacheOid1(TYPEOID, Anum_pg_type_typbasetype, ObjectIdGetDatum(type));
     List *arguments = NIL;
     int found = 0;
-    bool is_validated = false;
 
+    *constraint = (KindConstraint){0};
     if (base != JSONBOID)
         return OidIsValid(base) ? psprintf("It is a domain over %s, not over jsonb.", format_type_be(base))
                                 : "It is not a domain.";
     for (CheckScan checks = begin_checks_of(type); next_check(&checks);)
     {
-        List *candidate = assert_kind_arguments(&checks);
+        List *candidate = schema_arguments(&checks);
 
         if (candidate == NIL)
             continue;
         found++;
         arguments = candidate;
-        is_validated = checks.check->convalidated;
+        *constraint = (KindConstraint){checks.check->oid, pstrdup(NameStr(checks.check->conname)),
+                                       checks.check->convalidated,
+                                       .written_by = HeapTupleHeaderGetXmin(checks.row->t_data)};
     }
     if (found == 0)
         return "It has no constraint as ckpt.kind_create makes it.";
     if (found > 1)
         return "More than one of its constraints holds a schema.";
-    if (!is_validated)
+    if (list_length(arguments) == SPEC_ARG_COUNT)
+    {
+        constraint->spec = spec_unpack(literal(arguments, SCHEMA_ARG));
+        return NULL;
+    }
+    if (!constraint->is_validated)
         return "The constraint that holds its schema is NOT VALID.";
+    constraint->spec = (SchemaSpec){literal(arguments, SCHEMA_ARG), literal(arguments, REFS_ARG),
+                                    .formats = DatumGetBool(literal(arguments, FORMATS_ARG))};
 
-    /* schema_draft_named would raise, and one user's odd domain would break the view user_kinds for all. */
-    for (SchemaDraft draft = DRAFT_04; draft <= DRAFT_2020_12; draft++)
-        if (span_is(span_of_datum(literal(arguments, DRAFT_ARG)), schema_draft_name(draft)))
-        {
-            *spec = (SchemaSpec){literal(arguments, SCHEMA_ARG), literal(arguments, REFS_ARG), draft,
-                                 DatumGetBool(literal(arguments, FORMATS_ARG))};
-            return NULL;
-        }
-    return "Its constraint names an unknown draft.";
+    /* Nothing is raised, or one user's odd domain would break the view user_kinds for all. */
+    return schema_draft_find(span_of_datum(literal(arguments, DRAFT_ARG)), &constraint->spec.draft)
+               ? NULL
+               : "Its constraint names an unknown draft.";
 }
 
-bool
-domain_has_spec(Oid type, SchemaSpec spec)
+const char *
+domain_read(Oid type, SchemaSpec *spec)
 {
-    SchemaSpec stored = {0};
+    KindConstraint constraint;
+    const char *fault = domain_read_constraint(type, &constraint);
 
-    return domain_read(type, &stored) == NULL && stored.draft == spec.draft &&
-           stored.formats == spec.formats && json_equal(stored.schema, spec.schema) &&
-           json_equal(stored.refs, spec.refs);
+    *spec = constraint.spec;
+    return fault;
+}
+
+Oid
+domain_require(Span written)
+{
+    Oid type = domain_find(domain_name_parse(written));
+
+    if (!OidIsValid(type))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("unknown kind %s", text_quoted(written)), errhint(KINDS_HINT));
+    return type;
+}
+
+KindConstraint
+domain_require_constraint(Oid type, Span written)
+{
+    KindConstraint constraint;
+    const char *fault = domain_read_constraint(type, &constraint);
+
+    if (fault != NULL)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("type %s is not a kind", text_quoted(written)), errdetail_internal("%s", fault),
+                errhint(KINDS_HINT));
+    return constraint;
 }
 
 char *
@@ -240,8 +274,10 @@ has_program(Oid type, const CachedProgram *program)
 {
     static Oid last_type;
     static uint64 last_serial;
+    SchemaSpec stored;
 
-    if ((type != last_type || program->serial != last_serial) && !domain_has_spec(type, program->spec))
+    if ((type != last_type || program->serial != last_serial) &&
+        (domain_read(type, &stored) != NULL || spec_difference(stored, program->spec) != NULL))
         return false;
     last_type = type;
     last_serial = program->serial;

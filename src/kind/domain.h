@@ -1,6 +1,7 @@
 /*
- * A user's kind in PostgreSQL's catalogs: a domain over jsonb with one CHECK that calls ckpt.assert_kind on
- * VALUE and literals. Nothing here needs a privilege, and nothing runs a domain's expressions.
+ * A user's kind in PostgreSQL's catalogs: a domain over jsonb with one CHECK that calls ckpt.assert_spec on
+ * VALUE and literals. That of a kind from 0.2.0 calls ckpt.assert_kind. Nothing here needs a privilege, and
+ * nothing runs a domain's expressions.
  */
 #ifndef CKPT_KIND_DOMAIN_H
 #define CKPT_KIND_DOMAIN_H
@@ -25,11 +26,23 @@ Oid domain_find(DomainName name);
 /* Bytes that change whenever one of the type's CHECK constraints does. Cheap at any size of schema. */
 Span domain_stamp(Oid type);
 
-/* Returns NULL and fills in spec, or says in a sentence why the type is no kind. */
-const char *domain_read(Oid type, SchemaSpec *spec);
+/* The constraint that holds a kind's schema. */
+typedef struct KindConstraint
+{
+    Oid oid;
+    char *name;
+    bool is_validated;
+    TransactionId written_by;
+    SchemaSpec spec;
+} KindConstraint;
 
-/* As jsonb's = compares. */
-bool domain_has_spec(Oid type, SchemaSpec spec);
+/* Both return NULL and fill in their last argument, or say in a sentence why the type is no kind. */
+const char *domain_read(Oid type, SchemaSpec *spec);
+const char *domain_read_constraint(Oid type, KindConstraint *constraint);
+
+/* As domain_find and domain_read_constraint, but these raise 22023 for what is no kind. */
+Oid domain_require(Span written);
+KindConstraint domain_require_constraint(Oid type, Span written);
 
 /* A kind's constraint is named after the kind as it was created, and keeps that name when the kind moves. */
 char *domain_constraint_name(const char *created_as);

@@ -1,3 +1,4 @@
+/* The cache of compiled schemas. */
 #include "postgres.h"
 
 #include "common/hashfn.h"
@@ -24,9 +25,9 @@ static size_t cached_bytes;
 static uint64 last_serial;
 
 static uint32
-hash_jsonb(Datum jsonb)
+hash_datum(Datum varlena)
 {
-    Span bytes = span_of_datum(jsonb);
+    Span bytes = span_of_datum(varlena);
 
     return hash_bytes((const unsigned char *) bytes.data, (int) bytes.len);
 }
@@ -36,7 +37,9 @@ hash_spec(const void *key, Size size pg_attribute_unused())
 {
     const SchemaSpec *spec = key;
 
-    return hash_combine(hash_jsonb(spec->schema), hash_jsonb(spec->refs)) + 2 * spec->draft + spec->formats;
+    if (spec->packed != 0)
+        return hash_datum(spec->packed);
+    return hash_combine(hash_datum(spec->schema), hash_datum(spec->refs)) + 2 * spec->draft + spec->formats;
 }
 
 static int
@@ -45,6 +48,9 @@ compare_specs(const void *left, const void *right, Size size pg_attribute_unused
     const SchemaSpec *a = left;
     const SchemaSpec *b = right;
 
+    if (a->packed != 0 || b->packed != 0)
+        return a->packed == 0 || b->packed == 0 ||
+               !span_equal(span_of_datum(a->packed), span_of_datum(b->packed));
     return !(a->draft == b->draft && a->formats == b->formats &&
              span_equal(span_of_datum(a->schema), span_of_datum(b->schema)) &&
              span_equal(span_of_datum(a->refs), span_of_datum(b->refs)));
@@ -99,6 +105,12 @@ make_room(size_t bytes)
     }
 }
 
+static Datum
+plain_copy(Datum varlena)
+{
+    return varlena != 0 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(varlena)) : 0;
+}
+
 /* The program's memory hangs under the caller's until nothing can fail, so that an error frees it. */
 static CachedProgram *
 compile(SchemaSpec spec, uint32 hash)
@@ -106,13 +118,15 @@ compile(SchemaSpec spec, uint32 hash)
     MemoryContext memory =
         AllocSetContextCreate(CurrentMemoryContext, "ckpt schema", ALLOCSET_START_SMALL_SIZES);
     MemoryContext outer = MemoryContextSwitchTo(memory);
-    const SchemaProgram *program = schema_compile(&(SchemaSource){
-        raw_of_jsonb(spec.schema), raw_of_jsonb(spec.refs), spec.draft, .formats = spec.formats});
+    SchemaSource source = spec_source(spec);
+    const SchemaProgram *program = schema_compile(&source);
     size_t bytes;
     CachedProgram *cached;
 
-    spec.schema = PointerGetDatum(PG_DETOAST_DATUM_COPY(spec.schema));
-    spec.refs = PointerGetDatum(PG_DETOAST_DATUM_COPY(spec.refs));
+    spec.schema = plain_copy(spec.schema);
+    spec.refs = plain_copy(spec.refs);
+    spec.root = plain_copy(spec.root);
+    spec.packed = plain_copy(spec.packed);
     MemoryContextSwitchTo(outer);
     bytes = MemoryContextMemAllocated(memory, true);
     elog(DEBUG2, "ckpt compiled a schema");
@@ -134,12 +148,15 @@ program_for(SchemaSpec spec)
 
     if (programs == NULL)
         create_cache();
-    spec.schema = PointerGetDatum(PG_DETOAST_DATUM_PACKED(spec.schema));
-    spec.refs = PointerGetDatum(PG_DETOAST_DATUM_PACKED(spec.refs));
+    if (spec.packed == 0)
+    {
+        spec.schema = PointerGetDatum(PG_DETOAST_DATUM_PACKED(spec.schema));
+        spec.refs = PointerGetDatum(PG_DETOAST_DATUM_PACKED(spec.refs));
+    }
     hash = hash_spec(&spec, sizeof spec);
     cached = hash_search_with_hash_value(programs, &spec, hash, HASH_FIND, NULL);
     if (cached == NULL)
-        cached = compile(spec, hash);
+        cached = compile(spec.schema != 0 ? spec : spec_unpack(spec.packed), hash);
     ref = (ProgramRef){cached, cached->serial};
     program_touch(ref);
     return ref;

@@ -4,16 +4,8 @@
 
 #include "lib/ilist.h"
 
+#include "kind/spec.h"
 #include "schema/schema.h"
-
-/* All that a program is compiled from, as SQL passes it. */
-typedef struct SchemaSpec
-{
-    Datum schema;
-    Datum refs;
-    SchemaDraft draft;
-    bool formats;
-} SchemaSpec;
 
 typedef struct CachedProgram
 {
@@ -44,7 +36,8 @@ program_is_cached(ProgramRef ref)
     return ref.cached != NULL && ref.cached->serial == ref.serial;
 }
 
-/* Finds or compiles it. Raises as schema_compile does, and leaves the cache as it was. */
+/* Finds or compiles it. Of a packed spec, no other field is needed. Raises as schema_compile does, and leaves
+ * the cache as it was. */
 ProgramRef program_for(SchemaSpec spec);
 
 /* Marks it as just used, and counts what it has grown by. Does nothing for an evicted program. */

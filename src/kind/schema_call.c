@@ -1,3 +1,4 @@
+/* What a call remembers of its schema, from row to row and from statement to statement. */
 #include "postgres.h"
 
 #include "nodes/primnodes.h"
@@ -76,8 +77,9 @@ domain_check_of(Node *call)
 }
 
 static SchemaCall *
-begin_call(FmgrInfo *function)
+begin_call(FunctionCallInfo fcinfo)
 {
+    FmgrInfo *function = fcinfo->flinfo;
     SchemaCall *call = MemoryContextAllocZero(function->fn_mcxt, sizeof *call);
 
     program_use_begin(&call->use, function->fn_mcxt);
@@ -85,7 +87,8 @@ begin_call(FmgrInfo *function)
     call->refs.is_literal = argument_is_literal(function, REFS_ARG);
     call->options_are_literal =
         argument_is_literal(function, DRAFT_ARG) && argument_is_literal(function, FORMATS_ARG);
-    call->all_literal = call->schema.is_literal && call->refs.is_literal && call->options_are_literal;
+    call->all_literal = call->schema.is_literal && (PG_NARGS() == SPEC_ARG_COUNT ||
+                                                    (call->refs.is_literal && call->options_are_literal));
     return call;
 }
 
@@ -132,9 +135,11 @@ keep_packed(SeenJsonb *seen, Datum given, MemoryContext memory)
 static SchemaSpec
 spec_of(FunctionCallInfo fcinfo)
 {
+    if (PG_NARGS() == SPEC_ARG_COUNT)
+        return (SchemaSpec){.packed = PG_GETARG_DATUM(SCHEMA_ARG)};
     return (SchemaSpec){PG_GETARG_DATUM(SCHEMA_ARG), PG_GETARG_DATUM(REFS_ARG),
                         schema_draft_named(span_of_datum(PG_GETARG_DATUM(DRAFT_ARG))),
-                        PG_GETARG_BOOL(FORMATS_ARG)};
+                        .formats = PG_GETARG_BOOL(FORMATS_ARG)};
 }
 
 static bool
@@ -142,6 +147,8 @@ has_same_schema(const SchemaCall *call, FunctionCallInfo fcinfo)
 {
     const SchemaSpec *compiled = &call->use.ref.cached->spec;
 
+    if (PG_NARGS() == SPEC_ARG_COUNT)
+        return is_unchanged(&call->schema, PG_GETARG_DATUM(SCHEMA_ARG), compiled->packed);
     if (!call->options_are_literal)
     {
         SchemaSpec given = spec_of(fcinfo);
@@ -172,7 +179,8 @@ look_up(SchemaCall *call, FunctionCallInfo fcinfo)
     forget_packed(&call->refs);
     program_use_set(&call->use, ref);
     keep_packed(&call->schema, PG_GETARG_DATUM(SCHEMA_ARG), fcinfo->flinfo->fn_mcxt);
-    keep_packed(&call->refs, PG_GETARG_DATUM(REFS_ARG), fcinfo->flinfo->fn_mcxt);
+    if (PG_NARGS() != SPEC_ARG_COUNT)
+        keep_packed(&call->refs, PG_GETARG_DATUM(REFS_ARG), fcinfo->flinfo->fn_mcxt);
 }
 
 static pg_noinline const CachedProgram *
@@ -181,7 +189,7 @@ program_of_arguments(FunctionCallInfo fcinfo)
     SchemaCall *call = fcinfo->flinfo->fn_extra;
 
     if (call == NULL)
-        call = fcinfo->flinfo->fn_extra = begin_call(fcinfo->flinfo);
+        call = fcinfo->flinfo->fn_extra = begin_call(fcinfo);
     if (!program_is_cached(call->use.ref) || !has_same_schema(call, fcinfo))
         look_up(call, fcinfo);
     return call->use.ref.cached;

@@ -17,6 +17,10 @@ enum
     KIND_ARG
 };
 
+/* assert_spec has a packed spec, the document, and this. */
+#define SPEC_KIND_ARG 2
+#define SPEC_ARG_COUNT 3
+
 bool argument_is_literal(const FmgrInfo *function, int number);
 
 /* Valid until the next program is looked up. Uses fn_extra. */

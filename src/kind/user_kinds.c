@@ -1,3 +1,4 @@
+/* The connection's memory of kinds by name, and the rows of the view user_kinds. */
 #include "postgres.h"
 
 #include "common/hashfn.h"
@@ -9,7 +10,7 @@
 
 #include "kind/domain.h"
 #include "kind/user_kinds.h"
-#include "value/text.h"
+#include "value/sql_function.h"
 
 /* Past this, which is some thousands of names, all are forgotten. Their programs stay in their own cache. */
 #define NAMES_BYTES ((size_t) 2 << 20)
@@ -90,13 +91,8 @@ kept(Span bytes)
 static ProgramRef
 program_of_domain(Oid type, Span written)
 {
-    SchemaSpec spec = {0};
-    const char *fault = domain_read(type, &spec);
+    SchemaSpec spec = domain_require_constraint(type, written).spec;
 
-    if (fault != NULL)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("type %s is not a kind", text_quoted(written)), errdetail_internal("%s", fault),
-                errhint("The view ckpt.user_kinds lists the kinds that ckpt.kind_create has made."));
     elog(DEBUG2, "ckpt read a kind's schema from its domain");
     return program_for(spec);
 }
@@ -109,16 +105,11 @@ static KnownName *
 read_catalogs(Span written, KnownName *known)
 {
     KnownName fresh = known != NULL ? *known : (KnownName){0};
-    DomainName name = domain_name_parse(written);
     Oid type;
     Span stamp;
 
     fresh.era = catalog_era;
-    type = domain_find(name);
-    if (!OidIsValid(type))
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("unknown kind %s", text_quoted(written)),
-                errhint("The view ckpt.user_kinds lists the kinds that ckpt.kind_create has made."));
+    type = domain_require(written);
     was_looked_up[GetSysCacheHashValue1(TYPEOID, ObjectIdGetDatum(type)) % lengthof(was_looked_up)] = true;
     stamp = domain_stamp(type);
     if (!program_is_cached(fresh.kind.program) || !span_equal(stamp, fresh.stamp))
@@ -129,7 +120,7 @@ read_catalogs(Span written, KnownName *known)
     if (known == NULL)
     {
         fresh.written = kept(written);
-        fresh.kind.name = kept(span_of_cstring(domain_name_text(name))).data;
+        fresh.kind.name = kept(span_of_cstring(domain_name_text(domain_name_parse(written)))).data;
         known = hash_search(names, &fresh.written, HASH_ENTER, NULL);
     }
     *known = fresh;
@@ -162,4 +153,25 @@ user_kind_named(Span written, uint64 *era)
     program_touch(known->kind.program);
     *era = known->era;
     return &known->kind;
+}
+
+SQL_FUNCTION(ckpt_kind_definition)
+{
+    KindConstraint found;
+
+    result_begin(fcinfo);
+    if (domain_read_constraint(PG_GETARG_OID(0), &found) == NULL)
+    {
+        NullableDatum columns[] = {some(found.spec.schema),
+                                   some(found.spec.refs),
+                                   some_text(schema_draft_name(found.spec.draft)),
+                                   some(BoolGetDatum(found.spec.formats)),
+                                   some(BoolGetDatum(found.is_validated)),
+                                   some_pointer(DatumGetPointer(found.spec.root))};
+
+        /* The view also works on the SQL of 0.2.0, which declares the first four. */
+        result_add(fcinfo, columns,
+                   Min(((ReturnSetInfo *) fcinfo->resultinfo)->setDesc->natts, (int) lengthof(columns)));
+    }
+    PG_RETURN_VOID();
 }

@@ -135,9 +135,9 @@ SQL_FUNCTION(ckpt_assert_schema)
 }
 
 /* The name only words the error. The verdict rests on the schema alone. */
-SQL_FUNCTION(ckpt_assert_kind)
+static inline Datum
+assert_named(FunctionCallInfo fcinfo, Datum first_name)
 {
-    Datum first_name = PG_GETARG_DATUM(KIND_ARG);
     RawValue document = document_argument(fcinfo);
     const CachedProgram *cached = schema_call_program(fcinfo);
     DocReading reading = {0};
@@ -155,4 +155,14 @@ SQL_FUNCTION(ckpt_assert_kind)
                 is_found ? errdomainconstraint(type, domain_constraint_name(created_as)) : 0);
     }
     PG_RETURN_BOOL(true);
+}
+
+SQL_FUNCTION(ckpt_assert_kind)
+{
+    return assert_named(fcinfo, PG_GETARG_DATUM(KIND_ARG));
+}
+
+SQL_FUNCTION(ckpt_assert_spec)
+{
+    return assert_named(fcinfo, PG_GETARG_DATUM(SPEC_KIND_ARG));
 }

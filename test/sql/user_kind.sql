@@ -61,6 +61,7 @@ END $$;
 SELECT refusal('ml.checkpoint', '{"step": 0.5}');
 
 -- It names the kind as it is called now, also once its first name is another kind's.
+DROP TRIGGER valid ON watched;
 ALTER DOMAIN ml.checkpoint RENAME TO old;
 SELECT refusal('ml.old', '{}');
 CALL ckpt.kind_create('ml.checkpoint', '{"required": ["epoch"]}');
@@ -69,11 +70,12 @@ SELECT refusal('public.old', '{}'), refusal('ml.checkpoint', '{}');
 
 -- The same again does nothing, and anything else under the name is refused.
 CALL ckpt.kind_create('public.old', :'schema');
-CALL ckpt.kind_create('ML . "list"', '{ "type" : "array" }', '{}', '2020-12', false);
+CALL ckpt.kind_create('ML . "list"', '{ "type" : "array" }', '{}', '2020-12', true, '#');
 SELECT outcomes($$CALL ckpt.kind_create('ml.list', '{"type": "object"}')$$,
                 $$CALL ckpt.kind_create('ml.list', '{"type": "array"}', '{"urn:a": true}')$$,
                 $$CALL ckpt.kind_create('ml.list', '{"type": "array"}', draft => '07')$$,
-                $$CALL ckpt.kind_create('ml.list', '{"type": "array"}', formats => true)$$,
+                $$CALL ckpt.kind_create('ml.list', '{"type": "array"}', formats => false)$$,
+                $$CALL ckpt.kind_create('ml.list', '{"type": "array"}', root => '#/$defs/a')$$,
                 $$CALL ckpt.kind_create('ml.runs', '{}')$$,
                 $$CALL ckpt.kind_create('ml.required_checkpoint', '{}')$$,
                 $$CALL ckpt.kind_create('ml._list', '{}')$$);
@@ -86,7 +88,7 @@ CALL ckpt.kind_create('ml.nothing', 'false');
 SELECT ckpt.json_schema('ml.nothing'), ckpt.is_valid('ml.nothing', '1');
 
 -- A call that fails creates nothing.
-SELECT * FROM with_each_null('ckpt.kind_create', 'ml.new', '{}', '{}', '07', 'false');
+SELECT * FROM with_each_null('ckpt.kind_create', 'ml.new', '{}', '{}', '07', 'false', '#', 'true');
 SELECT state_of(format('CALL ckpt.kind_create(%L, %s)', 'ml.new', arguments))
 FROM unnest(ARRAY[$$'{"type": 1}'$$, $$'{"$ref": "urn:gone"}'$$, $$'"{}"'$$, $$'{}', '[]'$$, $$'{}', draft => '05'$$,
                   $$jsonb_build_object('title', repeat('x', 17000000))$$,

@@ -1,0 +1,2 @@
+
+DROP FUNCTION ckpt.kind_definition(oid);

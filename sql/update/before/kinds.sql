@@ -1,0 +1,2 @@
+
+DROP PROCEDURE ckpt.kind_create(text, jsonb, jsonb, text, boolean);
