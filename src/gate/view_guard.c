@@ -36,7 +36,7 @@ static const struct
     {"migrations", "ckpt.migration_register"},
     {"pauses", "ckpt.prefix_pause or ckpt.prefix_resume"},
     {"status", "ckpt.lease_acquire, ckpt.lease_release, ckpt.fence_reset, ckpt.key_pause or ckpt.key_drop"},
-    {"user_kinds", "ckpt.kind_create or DROP DOMAIN"},
+    {"user_kinds", "ckpt.kind_create, ckpt.kind_alter or DROP DOMAIN"},
 };
 
 static void

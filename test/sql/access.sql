@@ -68,7 +68,7 @@ SELECT attempt($$SELECT ckpt.assert_valid('checkpoint_set', backup_set(1)) FROM 
 -- public views and users' triggers call.
 SELECT proname AS open, role_name FROM routines, callers
 WHERE private AND has_function_privilege(role_name, oid, 'EXECUTE') AND 'internal'::regtype <> ALL (proargtypes)
-  AND proname NOT IN ('kind_definition', 'guard_definition', 'least_live_serial', 'note_write', 'table_guarded');
+  AND proname NOT IN ('stored_kind', 'guard_definition', 'least_live_serial', 'note_write', 'table_guarded');
 SELECT proname AS runs_as_superuser FROM routines WHERE prosecdef ORDER BY 1;
 
 -- Private relations are closed to all but the owner, who dumps them.
