@@ -42,6 +42,20 @@ KINDS = Table(
     ("`COPY` into a kind", *on_sets(COPY, "plain jsonb")),
 )
 
+KIND_CHANGES = Table(
+    ("Work", "Beside", "Result", "ckpt's time"),
+    (
+        "a writer's longest stall while 1,000,000 rows get another schema",
+        "`ALTER TABLE`",
+        *timed("a writer's longest stall*"),
+    ),
+    (
+        "the first `INSERT` after others' DDL, with a 350 kB schema",
+        "a kind of 0.2.0",
+        *timed("the first INSERT after *"),
+    ),
+)
+
 CATALOG = Table(
     ("Call", "Beside", "No flush", "Flush"),
     ("`cursor_advance`", "a bare `UPDATE`", *by_flush("cursor_advance")),
@@ -106,7 +120,7 @@ CLIENTS = Table(
 )
 
 TABLES = {
-    "speed": {"kinds": KINDS, "catalog": CATALOG, "built-in": BUILT_IN},
+    "speed": {"kinds": KINDS, "kind-changes": KIND_CHANGES, "catalog": CATALOG, "built-in": BUILT_IN},
     "scale": {"growth": GROWTH, "rates": RATES},
     "clients": {"clients": CLIENTS},
 }

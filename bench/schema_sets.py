@@ -27,8 +27,11 @@ class SchemaSet:
     damaged: list[str]
 
     def create_kind(self, database: Database) -> None:
+        """Without formats, as the other validators run."""
         database.run(
-            "CALL ckpt.kind_create(%s, %s, %s)", KIND, *map(inputs.to_json, (self.schema, self.refs))
+            "CALL ckpt.kind_create(%s, %s, %s, formats => false)",
+            KIND,
+            *map(inputs.to_json, (self.schema, self.refs)),
         )
 
     def filling(self, size: int) -> list[str]:
