@@ -189,10 +189,8 @@ await_row(Key *key)
             wait_for_writer(key->call, writer);
             continue;
         }
-        /* A dirty scan misses a row whose writer moves it and commits during the scan. A snapshot does not.
-         */
-        store_refresh(key->call);
-        if (!find_row(key, NULL))
+        /* A scan misses a row whose writer moves it and commits meanwhile, which cannot happen twice. */
+        if (!find_row(key, SnapshotSelf))
             return false;
     }
 }
@@ -252,6 +250,7 @@ key_settle(Key *key)
         prefix_pause_await(key->call, pauser);
         key_await(key);
     }
+    key->call->holds_key = true;
     if (key->exists)
         key_require_seen(key, &key->row);
 }

@@ -43,6 +43,7 @@ Table cut_table = {
      [BY_STATUS] = {4, {CUT_KEY, CUT_GROUP_HASH, CUT_COMPLETE, CUT_EPOCH}}},
     .prune = prune_cuts,
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 static Datum

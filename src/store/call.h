@@ -33,6 +33,7 @@ typedef struct Call
     struct Watch *watch;  /* see wait.h; NULL for none */
     Snapshot snapshot;
     bool has_unseen_writes;
+    bool holds_key;
     int table_count;
     OpenTable tables[MAX_OPEN_TABLES]; /* last: call_begin leaves it unset */
 } Call;

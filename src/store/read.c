@@ -4,6 +4,7 @@
 #include "access/heapam.h"
 #include "access/nbtree.h"
 #include "access/relscan.h"
+#include "access/xact.h"
 #include "catalog/pg_collation.h"
 #include "miscadmin.h"
 #include "storage/bufmgr.h"
@@ -67,6 +68,19 @@ set_row_bound(RowScan *scan, const Range *range, ScanKey header)
     header->sk_argument = PointerGetDatum(scan->bound);
 }
 
+/*
+ * NULL for the call's own. At SERIALIZABLE, that one would take predicate locks on whole index pages, and
+ * writers of neighbouring keys would fail each other. A key's holder needs none: see the README.
+ */
+static Snapshot
+special_snapshot(const Call *call, const Range *range)
+{
+    if (range->snapshot == NULL && call->holds_key && range->table->written_under_key &&
+        IsolationIsSerializable())
+        return SnapshotSelf;
+    return range->snapshot;
+}
+
 static void
 begin_index_scan(Call *call, RowScan *scan, const Range *range)
 {
@@ -74,13 +88,14 @@ begin_index_scan(Call *call, RowScan *scan, const Range *range)
     const IndexSpec *spec = &table->indexes[range->index];
     Oid index = table_index(table, range->index);
     int count = range->equal + (range->at_least > 0);
+    Snapshot special = special_snapshot(call, range);
     ScanKeyData keys[MAX_INDEX_COLUMNS];
 
     wait_for_relation(call, index, AccessShareLock);
     scan->index = index_open(index, NoLock);
     scan->direction = range->backwards ? BackwardScanDirection : ForwardScanDirection;
     /* The scan keeps its snapshot when the call moves on to a later one. */
-    scan->registered = range->snapshot ? NULL : RegisterSnapshot(current_snapshot(call));
+    scan->registered = special ? NULL : RegisterSnapshot(current_snapshot(call));
 
     /* ScanKeyInit compares text in the collation "C", which is that of every indexed column. */
     for (int i = 0; i < count; i++)
@@ -89,8 +104,8 @@ begin_index_scan(Call *call, RowScan *scan, const Range *range)
                     comparison(table->columns[spec->columns[i]].type, i < range->equal), range->values[i]);
     if (range->at_least > 1)
         set_row_bound(scan, range, &keys[range->equal]);
-    scan->descriptor = systable_beginscan_ordered(
-        scan->open->relation, scan->index, range->snapshot ? range->snapshot : scan->registered, count, keys);
+    scan->descriptor = systable_beginscan_ordered(scan->open->relation, scan->index,
+                                                  special ? special : scan->registered, count, keys);
     scan->open->scans++;
 }
 

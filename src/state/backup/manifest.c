@@ -30,6 +30,7 @@ Table manifest_table = {
         [MANIFESTS_BY_PARENT] = {2, {MANIFEST_PARENT_SEQ, MANIFEST_KEY}},
     },
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 Span

@@ -29,6 +29,7 @@ Table manifest_doc_table = {
     .prune = prune_docs,
     .prune_index = BY_RETIREMENT,
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 /* Redacting copies the document, so the raw bytes are first searched for the start of a token's name. */

@@ -24,6 +24,7 @@ Table set_table = {
     },
     {{2, {SET_KEY, SET_ID}}, [BY_AGE] = {4, {SET_KEY, SET_RESTORABLE, SET_CREATED_AT, SET_GENERATION}}},
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 Table member_table = {
@@ -42,6 +43,7 @@ Table member_table = {
     },
     {{2, {MEMBER_KEY, MEMBER_CHECKPOINT}}, [MEMBERS_BY_SET] = {2, {MEMBER_KEY, MEMBER_SET}}},
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 Table withdrawal_table = {
@@ -53,6 +55,7 @@ Table withdrawal_table = {
     },
     {{2, {WITHDRAWAL_KEY, WITHDRAWAL_CHECKPOINT}}},
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 Table retired_set_table = {
@@ -60,6 +63,7 @@ Table retired_set_table = {
     {[SET_KEY] = {"key", TEXTOID}, [SET_ID] = {"checkpoint_set_id", TEXTOID}},
     {{2, {SET_KEY, SET_ID}}},
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 bool

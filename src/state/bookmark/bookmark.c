@@ -46,6 +46,7 @@ Table bookmark_table = {
     {{2, {BOOKMARK_KEY, BOOKMARK_REVISION}}},
     .prune = prune_revisions,
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 /* Saves the descent through an index that grows with every put. */

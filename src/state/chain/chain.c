@@ -25,6 +25,7 @@ Table chain_table = {
         [CHAIN_APPENDED_AT] = {"appended_at", TIMESTAMPTZOID},
     },
     {{2, {CHAIN_KEY, CHAIN_SEQ}}, [BY_PREV_HEAD] = {2, {CHAIN_KEY, CHAIN_PREV_HEAD}}},
+    .written_under_key = true,
 };
 
 static Span

@@ -21,6 +21,7 @@ Table source_table = {
     },
     {{1, {SOURCE_KEY}}},
     .dropped_with_key = true,
+    .written_under_key = true,
 };
 
 /* Its data is NULL for none. */
