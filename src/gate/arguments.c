@@ -40,7 +40,7 @@ required_argument(const Call *call, int number, const char *name)
     return value;
 }
 
-static Span
+Span
 checked_name(Span text, const char *name)
 {
     sized_argument(text, name, MAX_KEY_BYTES);

@@ -36,6 +36,7 @@ Datum storable_argument(Datum jsonb, const char *what, Span key);
 /* For a part of such a value: detoasts it, unless its size alone rules it out. */
 Datum fetch_storable(Datum jsonb, const char *what, Span key);
 
+Span checked_name(Span text, const char *name);
 Span checked_key(Span key);
 uint64 checked_token(RawValue number);
 

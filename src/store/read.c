@@ -102,6 +102,9 @@ begin_index_scan(Call *call, RowScan *scan, const Range *range)
         ScanKeyInit(&keys[i], table->layout.attnums[spec->columns[i]],
                     i < range->equal ? BTEqualStrategyNumber : BTGreaterEqualStrategyNumber,
                     comparison(table->columns[spec->columns[i]].type, i < range->equal), range->values[i]);
+    if (range->until)
+        ScanKeyInit(&keys[count++], table->layout.attnums[spec->columns[range->equal]],
+                    BTLessEqualStrategyNumber, F_TIMESTAMPTZ_LE, range->values[range->equal]);
     if (range->at_least > 1)
         set_row_bound(scan, range, &keys[range->equal]);
     scan->descriptor = systable_beginscan_ordered(scan->open->relation, scan->index,

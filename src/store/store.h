@@ -26,6 +26,7 @@ typedef struct Range
     int index; /* one of the table's; the primary key by default */
     bool backwards;
     Snapshot snapshot; /* NULL for the call's own */
+    bool until;        /* and whose next column, a time, is not after the next value; without at_least */
 } Range;
 
 /* The range of the rows that are equal to this one in an index. */

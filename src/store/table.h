@@ -10,8 +10,8 @@
 
 #include "store/assert.h"
 
-#define MAX_COLUMNS 18
-#define MAX_INDEXES 4
+#define MAX_COLUMNS 20
+#define MAX_INDEXES 5
 #define MAX_INDEX_COLUMNS 4
 
 typedef struct ColumnSpec

@@ -15,6 +15,7 @@ typedef enum LockClass
     KEY_SHARE_LOCKS,
     ITEM_LOCKS,
     EVENT_ID_LOCKS,
+    FILE_NAME_LOCKS,
     GRANTEE_LOCKS,
     REPAIR_LOCKS,
     NEW_KEY_LOCK,
