@@ -14,16 +14,18 @@ CREATE VIEW ckpt.backup_status WITH (security_barrier) AS
                      (SELECT min(key) FROM ckpt.retired_set_data WHERE key > k.key))
         FROM with_sets AS k WHERE key IS NOT NULL
     )
-    SELECT key, catalog, latest_restorable
-    FROM (SELECT key, 'manifests'::text,
-                 (SELECT coalesce(long_id, handle) FROM ckpt.manifest_data WHERE key = k.key AND standing = 'proven'
-                  ORDER BY seq DESC LIMIT 1)
+    SELECT key, catalog, latest_restorable, latest_taken_at
+    FROM (SELECT key, 'manifests'::text, newest.*
           FROM with_manifests AS k
+          LEFT JOIN LATERAL (SELECT coalesce(long_id, handle), taken_at FROM ckpt.manifest_data
+                             WHERE key = k.key AND standing = 'proven'
+                             ORDER BY taken_at DESC, seq DESC LIMIT 1) AS newest ON true
           UNION ALL
-          SELECT key, 'sets',
-                 (SELECT checkpoint_set_id FROM ckpt.set_data WHERE key = k.key AND restorable
-                  ORDER BY created_at DESC, generation DESC LIMIT 1)
-          FROM with_sets AS k) AS backups (key, catalog, latest_restorable)
+          SELECT key, 'sets', newest.*
+          FROM with_sets AS k
+          LEFT JOIN LATERAL (SELECT checkpoint_set_id, created_at FROM ckpt.set_data WHERE key = k.key AND restorable
+                             ORDER BY created_at DESC, generation DESC LIMIT 1) AS newest ON true
+         ) AS backups (key, catalog, latest_restorable, latest_taken_at)
     WHERE CASE WHEN key IS NOT NULL THEN ckpt.has_access(key, 'read'::text) END;
 COMMENT ON VIEW ckpt.backup_status IS 'each key that has or had manifests or sets, and the newest that is proven to restore';
 GRANT SELECT ON ckpt.backup_status TO PUBLIC;
@@ -33,12 +35,15 @@ CREATE VIEW ckpt.doctor_broken_backups (key, fault) AS
     FROM ckpt.manifest_data AS m
     LEFT JOIN ckpt.manifest_data AS parent ON parent.key = m.key AND parent.seq = m.parent_seq
     LEFT JOIN ckpt.manifest_doc_data AS doc ON doc.key = m.key AND doc.seq = m.seq
+    LEFT JOIN ckpt.file_list_data AS list ON list.files_key = coalesce(m.files_key, m.key) AND list.list = m.file_list
     CROSS JOIN LATERAL (SELECT CASE
         WHEN m.retired_at IS NULL AND m.parent_id IS DISTINCT FROM coalesce(parent.long_id, parent.handle)
             THEN 'has lost its parent'
         WHEN m.retired_at IS NULL AND parent.retired_at IS NOT NULL THEN 'needs a retired one'
         -- prune removes the documents that are marked as retired.
         WHEN m.retired_at IS NULL AND (doc.key IS NULL OR doc.retired_at IS NOT NULL) THEN 'has lost its document'
+        WHEN m.retired_at IS NULL AND m.file_list IS NOT NULL AND (list.list IS NULL OR list.released_at IS NOT NULL)
+            THEN 'has lost its files'
         WHEN m.standing <> CASE WHEN m.retired_at IS NOT NULL THEN 'retired'
                                 WHEN NOT m.ok OR parent.standing = 'unsound' THEN 'unsound'
                                 WHEN m.ok THEN 'proven' ELSE 'sound' END THEN 'does not match its test restores'
@@ -51,6 +56,10 @@ CREATE VIEW ckpt.doctor_broken_backups (key, fault) AS
     SELECT DISTINCT key, 'a document belongs to no manifest'
     FROM ckpt.manifest_doc_data AS doc
     WHERE NOT EXISTS (SELECT FROM ckpt.manifest_data WHERE key = doc.key AND seq = doc.seq)
+    UNION ALL
+    SELECT DISTINCT key, 'a hold belongs to no manifest that is kept'
+    FROM ckpt.hold_data AS hold
+    WHERE NOT EXISTS (SELECT FROM ckpt.manifest_data WHERE key = hold.key AND seq = hold.seq AND retired_at IS NULL)
     UNION ALL
     SELECT key, format('set %s is both registered and retired', to_json(checkpoint_set_id))
     FROM ckpt.set_data JOIN ckpt.retired_set_data USING (key, checkpoint_set_id)

@@ -22,7 +22,7 @@ LANGUAGE sql IMMUTABLE RETURN jsonb_build_object(
                   || '{"snapshotId": "raft-1", "lastAppliedIndex": 90, "lastAppliedTerm": 4, "voterIds": [1, 2, 3]}',
     'stores', to_jsonb(ARRAY(SELECT public.store_manifest(n, m) FROM generate_series(1, stores) AS m)));
 
-CREATE FUNCTION public.verification(n bigint, member integer, millis numeric DEFAULT 1800000000000) RETURNS jsonb
+CREATE FUNCTION public.verification(n bigint, member integer, millis numeric DEFAULT 1600000000000) RETURNS jsonb
 LANGUAGE sql IMMUTABLE
 RETURN jsonb_build_object('checkpointId', n || '/' || member, 'generation', n, 'verifiedAtUnixMillis', millis) || '{
     "checksumVerified": true, "offsetsVerified": true, "storageIdentityVerified": true, "walRetained": true,

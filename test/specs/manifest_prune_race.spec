@@ -25,7 +25,7 @@ session writer
 step w_begin    { BEGIN; }
 step put        { SELECT put('new'); }
 step reuse_id   { SELECT put('retired', 'base'); }
-step fail_base  { SELECT ckpt.manifest_report('k', 'base', false, now()); }
+step fail_base  { SELECT ckpt.manifest_report('k', 'base', false, now()), ckpt.manifest_report('k', 'new', true, now()); }
 step expire     { SELECT * FROM ckpt.manifest_expire('k', '0'); }
 step latest     { SELECT * FROM ckpt.manifest_latest('k', false); }
 step lineage    { SELECT * FROM ckpt.manifest_lineage('k', 'kept'); }

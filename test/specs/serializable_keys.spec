@@ -3,7 +3,8 @@
 setup {
     CREATE FUNCTION work(key text, id text) RETURNS text LANGUAGE plpgsql AS $$
     BEGIN
-        PERFORM ckpt.manifest_put(key, id, to_jsonb(id)), ckpt.manifest_report(key, id, true, now());
+        PERFORM ckpt.manifest_put(key, id, to_jsonb(id), files => ARRAY[id], files_key => 'shared');
+        PERFORM ckpt.manifest_report(key, id, true, now());
         PERFORM ckpt.chain_append(key, to_jsonb(id)), ckpt.source_check(key, 'here');
         RETURN (SELECT count(*) || ' retired' FROM ckpt.manifest_expire(key, '0'));
     END $$;

@@ -3,7 +3,7 @@
 \i test/lib/compact.sql
 \i test/lib/manifests.sql
 
--- Whatever was stored within older_than stays, also if it has failed, and so do its ancestors.
+-- Whatever was taken within older_than stays, also if it has failed. So do its ancestors, and the last one before.
 SELECT put('age', 'a', 'b', 'c', 'd<b', 'e', 'f');
 SELECT report('age', 'd', false, 1);
 UPDATE ckpt.manifest_data SET stored_at = stored_at - interval '2 days' WHERE handle IN ('a', 'b', 'c');
@@ -11,10 +11,11 @@ SELECT expire('age', '3 days'), expire('age', '170000000 years');
 SELECT * FROM ckpt.manifest_expire(key => 'age', older_than => '1 day', keep_last => 1);
 SELECT expire('age', '1 day') AS again, states('age');
 
--- keep_last counts sound ones only: c has failed, and e needs c.
+-- keep_last counts sound ones only: c has failed, and e needs c. Both stay until a later one is proven.
 SELECT put('count', 'a', 'b', 'c', 'd', 'e<c', 'f');
 SELECT report('count', 'c', false, 1);
 SELECT expire('count', keep_last => 100);
+SELECT report('count', 'f', true, 1), expire('count', keep_last => 100);
 SELECT expire('count', keep_last => 3);
 SELECT expire('count', keep_last => 2);
 SELECT count(*) AS by_default FROM ckpt.manifest_expire('count', '0');
@@ -71,6 +72,26 @@ SELECT put('once', 'a', 'b', 'c', 'd');
 SELECT (ckpt.manifest_expire('once', '0', 3)).*;
 SELECT manifest_id FROM ckpt.manifest_expire('once', '0') LIMIT 1;
 SELECT states('once');
+
+-- A condition on the result is refused, wherever it stands, as it would spare nothing.
+SELECT put('filter', 'released', 'b', 'c');
+CREATE TABLE spared (manifest_id) AS VALUES ('released');
+SELECT report_of($$SELECT FROM ckpt.manifest_expire('filter', '0') WHERE manifest_id <> 'released'$$);
+SELECT state_of(replace(query, 'EXPIRE', $$ckpt.manifest_expire('filter', '0')$$)), query FROM unnest(ARRAY[
+    $$SELECT FROM EXPIRE WHERE manifest_id = 'b'$$,
+    $$SELECT FROM EXPIRE WITH ORDINALITY WHERE ordinality < 2 OR doc ? 'x'$$,
+    $$SELECT FROM (SELECT * FROM EXPIRE) AS e WHERE manifest_id LIKE 'b%'$$,
+    $$SELECT FROM EXPIRE WHERE manifest_id NOT IN (TABLE spared)$$,
+    $$SELECT FROM EXPIRE AS e WHERE NOT EXISTS (SELECT FROM spared WHERE manifest_id = e.manifest_id)$$,
+    $$SELECT FROM EXPIRE JOIN spared USING (manifest_id)$$,
+    $$SELECT FROM EXPIRE AS e, spared WHERE e.manifest_id > spared.manifest_id$$,
+    $$WITH one AS (SELECT), e AS (SELECT * FROM EXPIRE) SELECT FROM one, e WHERE true AND manifest_id <> 'released'$$]) AS query;
+SELECT states('filter');
+SELECT state_of(replace(query, 'EXPIRE', $$ckpt.manifest_expire('filter', '1 year')$$)), query FROM unnest(ARRAY[
+    $$SELECT FROM EXPIRE WHERE EXISTS (SELECT FROM ckpt.manifest_latest('filter', false))$$,
+    $$SELECT FROM EXPIRE LEFT JOIN spared USING (manifest_id)$$,
+    $$SELECT FROM ckpt.status AS s, ckpt.manifest_expire(s.key, '1 year') WHERE s.key = 'filter'$$,
+    $$WITH e AS (SELECT * FROM EXPIRE) DELETE FROM spared USING e WHERE e.manifest_id = spared.manifest_id$$]) AS query;
 
 SELECT outcomes($$SELECT expire('absent')$$, $$SELECT expire('k', '-1 s')$$, $$SELECT expire('k', '0', 0)$$);
 SELECT * FROM with_each_null('ckpt.manifest_expire', 'k', '0', '1');

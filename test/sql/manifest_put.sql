@@ -56,7 +56,7 @@ SELECT with_each($$SELECT ckpt.manifest_put('new', %L, '{}')$$, '', E'a\tb', rep
 SELECT with_each($$SELECT ckpt.manifest_put('new', 'a', '{}', parent_id => %L)$$, '', E'a\tb', repeat('x', 2001));
 SELECT with_each($$SELECT ckpt.manifest_lineage('k', %L)$$, '', E'a\tb', repeat('x', 2001));
 SELECT outcomes($$SELECT ckpt.manifest_put('new', 'a', to_jsonb(repeat('x', 16 * 1024 * 1024 - 1)))$$);
-SELECT * FROM with_each_null('ckpt.manifest_put', 'k', 'c', '{"step": 1}', 'ml.run', '1', 'base');
+SELECT * FROM with_each_null('ckpt.manifest_put', 'k', 'c', '{"step": 1}', 'ml.run', '1', 'base', now()::text, '{f}', 'k');
 SELECT * FROM with_each_null('ckpt.manifest_latest', 'k', 'false');
 SELECT * FROM with_each_null('ckpt.manifest_lineage', 'k', 'base');
 SELECT key, states(key) FROM ckpt.status ORDER BY key;
@@ -85,7 +85,7 @@ SELECT state_of($$SELECT put('k', 'c')$$) AS no_token,
 CALL ckpt.key_pause('k');
 SELECT state_of(format($$SELECT ckpt.manifest_put('k', 'd', '{}', NULL, %s)$$, :old)) AS old,
        state_of(format($$SELECT ckpt.manifest_put('k', 'c', '[]', NULL, %s)$$, :token)) AS paused;
-SELECT report('k', 'next', true, 1), expire('k');
+SELECT report('k', 'next', true, 1), state_of($$SELECT expire('k')$$) AS expire;
 
 -- No view shows a token. The calls return one only to a caller who may write.
 CREATE ROLE regress_manifest_reader;

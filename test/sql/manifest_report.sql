@@ -35,9 +35,11 @@ TABLE ckpt.status EXCEPT TABLE before;
 SELECT report('k', 'b', true, 20);
 SELECT s.last_write_at > b.last_write_at AS wrote, s.last_moved_at > b.last_moved_at AS moved FROM ckpt.status AS s, before AS b;
 
--- A success with a time in the future outweighs a real failure, which warns.
-SELECT ckpt.manifest_report('k', 'z', true, '9026-01-01');
-SELECT ckpt.manifest_report('k', 'z', false, now()), states('k');
+-- A reporter's clock may be five minutes fast. A success that is still in the future hides no failure.
+SELECT report_of($$SELECT ckpt.manifest_report('k', 'z', true, '9026-01-01')$$);
+SELECT state_of($$SELECT ckpt.manifest_report('k', 'z', false, now() + '10 min')$$);
+SELECT ckpt.manifest_report('k', 'z', true, now() + '5 min'), states('k');
+SELECT ckpt.manifest_report('k', 'z', false, now() - interval '1 day'), states('k');
 
 -- A tree: old stands alone, left and right need base, and tip needs left.
 SELECT put('t', 'old', 'base', 'left<base', 'right<base', 'tip<left');
@@ -76,8 +78,8 @@ SELECT with_each($$SELECT ckpt.manifest_report('k', %L, true, now())$$, '', E'a\
 SELECT * FROM with_each_null('ckpt.manifest_report', 'k', 'a', 'false', '2026-01-01', 'why');
 SELECT key, states(key) FROM ckpt.status ORDER BY key;
 
--- The first and the last time that PostgreSQL has.
-SELECT ckpt.manifest_report('t', 'tip', false, '294276-12-31 23:59:59.999999+00', ''),
+-- The first time that PostgreSQL has.
+SELECT ckpt.manifest_report('t', 'tip', false, '2026-01-01', ''),
        ckpt.manifest_report('t', 'tip', true, '4714-11-24 00:00:00+00 BC');
 SELECT state, reported_at, detail FROM ckpt.manifests WHERE key = 't' AND manifest_id = 'tip';
 SELECT ok FROM ckpt.doctor() WHERE check_name = 'catalog_invariants';

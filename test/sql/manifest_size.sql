@@ -37,10 +37,12 @@ SELECT updates_of($$SELECT ckpt.manifest_report('deep', n::text, true, to_timest
 CREATE VIEW cheap AS
     SELECT pages_of($$SELECT FROM ckpt.manifest_latest('deep')$$) < 20 AS latest,
            pages_of($$SELECT FROM ckpt.manifest_latest('deep', false)$$) < 20 AS latest_of_any,
+           pages_of($$SELECT FROM ckpt.manifest_at('deep', '2000-01-01', false)$$) < 20 AS at,
            pages_of($$SELECT doc FROM ckpt.manifests WHERE key = 'deep' AND manifest_id = '5000'$$) < 20 AS view,
            pages_of($$SELECT FROM ckpt.manifest_expire('deep', '1 year')$$) < 40 AS expiry;
 ALTER TABLE ckpt.manifest_data SET UNLOGGED;
 TABLE cheap;
+SELECT put('deep', 'new'), report('deep', 'new', true, 1);
 SELECT count(*), bool_and(manifest_id = (10001 - ordinality)::text) AS newest_first
 FROM ckpt.manifest_expire('deep', '0') WITH ORDINALITY;
 SELECT detail -> 'retired' AS retired, jsonb_array_length(detail -> 'manifest_ids') AS named

@@ -41,8 +41,12 @@ SELECT fail('4/0', to_timestamp(6)), verify(4, 1, 5000), verify(4, 2, 5000), ver
 
 -- The ends of both ranges of time.
 SELECT fail('4/0', '4714-11-24 00:00:00+00 BC'), verify(4, 0, 6002);
-SELECT fail('4/0', '294276-12-31 23:59:59.999999+00'), verify(4, 0, 9224318015999999), verify(4, 0, 9224318016000000);
-SELECT verify(4, 0, 18446744073709551615), fail('4/0', now()), verify(4, 0, 18446744073709551615);
+SELECT outcomes($$SELECT fail('4/0', '294276-12-31 23:59:59.999999+00')$$);
+
+-- An earlier release took a verification from any time. A failure withdraws it, and does not rule out the next.
+SELECT verify(4, 0, 1700000000000);
+UPDATE ckpt.member_data SET verified_millis = 18446744073709551615 WHERE key = 'k' AND checkpoint_id = '4/0';
+SELECT fail('4/0', '2024-01-01'), verify(4, 0, 1710000000000), fail('4/0', now());
 
 SELECT report_of($$SELECT fail('9/0', now())$$);
 SELECT outcomes($$SELECT ckpt.restore_fail('absent', '1/0', now())$$, $$SELECT fail('', now())$$,

@@ -13,7 +13,7 @@ $$;
 -- It takes the controller and every store, no token, and one member many times is still one.
 SELECT ckpt.set_latest_restorable('k') AS none_yet, ckpt.set_latest_restorable('absent') AS no_key;
 SELECT verify(9, 1, 2) AS stores_only, verify(2, 0, 1, 1, 1) AS one_store_short;
-SELECT ckpt.restore_record('k', verification(2, 1, 1900000000000));
+SELECT ckpt.restore_record('k', verification(2, 1, 1700000000000));
 SELECT verify(2, 1) AS still_short, ckpt.set_latest_restorable('k');
 SELECT verify(9, 0), ckpt.set_latest_restorable('k');
 
@@ -32,9 +32,10 @@ SELECT verify(4, 0, 1, 2), ckpt.set_latest_restorable('k');
 CREATE VIEW verified AS SELECT verified_at FROM ckpt.checkpoint_members WHERE key = 'k' AND checkpoint_id = '2/1';
 SELECT ckpt.restore_record('k', verification(2, 1, 1));
 TABLE verified;
-SELECT ckpt.restore_record('k', verification(2, 1, 1900000000001));
+SELECT ckpt.restore_record('k', verification(2, 1, 1700000000001));
 TABLE verified;
-SELECT ckpt.restore_record('k', verification(2, 1, 18446744073709551615));
+SELECT outcomes($$SELECT ckpt.restore_record('k', verification(2, 1, 18446744073709551615))$$),
+       state_of($$SELECT ckpt.restore_record('k', verification(2, 1, round(extract(epoch FROM now() + '1 hour') * 1000)))$$);
 SELECT verify(2, 1) AS still_restorable;
 TABLE verified;
 

@@ -1,6 +1,7 @@
 /* The table of manifests, and the ways to find one in it. */
 #include "postgres.h"
 
+#include "gate/gate.h"
 #include "state/backup/manifest.h"
 #include "store/handle.h"
 
@@ -22,11 +23,16 @@ Table manifest_table = {
         [MANIFEST_TESTED_AT] = {"tested_at", TIMESTAMPTZOID},
         [MANIFEST_DETAIL] = {"detail", TEXTOID},
         [MANIFEST_RETIRED_AT] = {"retired_at", TIMESTAMPTZOID},
+        [MANIFEST_OTHER_TIME] = {"other_time", TIMESTAMPTZOID},
+        [MANIFEST_TAKEN_AT] = {"taken_at", TIMESTAMPTZOID},
+        [MANIFEST_TAGS] = {"tags", JSONBOID},
+        [MANIFEST_FILES_KEY] = {"files_key", TEXTOID},
+        [MANIFEST_FILE_LIST] = {"file_list", INT8OID},
     },
     {
         [PRIMARY_KEY] = {2, {MANIFEST_KEY, MANIFEST_HANDLE}},
         [MANIFESTS_BY_SEQ] = {2, {MANIFEST_KEY, MANIFEST_SEQ}},
-        [MANIFESTS_BY_STANDING] = {3, {MANIFEST_KEY, MANIFEST_STANDING, MANIFEST_SEQ}},
+        [MANIFESTS_BY_TIME] = {4, {MANIFEST_KEY, MANIFEST_STANDING, MANIFEST_TAKEN_AT, MANIFEST_SEQ}},
         [MANIFESTS_BY_PARENT] = {2, {MANIFEST_PARENT_SEQ, MANIFEST_KEY}},
     },
     .dropped_with_key = true,
@@ -67,7 +73,49 @@ Range
 manifests_of_standing(const Key *key, Standing standing)
 {
     return (Range){
-        &manifest_table, 2, {key->datum, some_standing(standing).value}, .index = MANIFESTS_BY_STANDING};
+        &manifest_table, 2, {key->datum, some_standing(standing).value}, .index = MANIFESTS_BY_TIME};
+}
+
+static bool
+find_newest_of(const Key *key, Standing standing, TimestampTz until, Row *manifest)
+{
+    Range range = manifests_of_standing(key, standing);
+
+    range.values[range.equal] = TimestampTzGetDatum(until);
+    range.until = true;
+    range.backwards = true;
+    return store_find(key->call, &range, manifest);
+}
+
+static bool
+is_newer(const Row *manifest, const Row *other)
+{
+    int column = row_i64(manifest, MANIFEST_TAKEN_AT) != row_i64(other, MANIFEST_TAKEN_AT) ? MANIFEST_TAKEN_AT
+                                                                                           : MANIFEST_SEQ;
+
+    return row_i64(manifest, column) > row_i64(other, column);
+}
+
+bool
+manifest_find_newest(const Key *key, bool verified, TimestampTz until, Row *newest)
+{
+    bool has_proven = find_newest_of(key, STANDING_PROVEN, until, newest);
+    Row untested;
+
+    if (verified || !find_newest_of(key, STANDING_SOUND, until, &untested))
+        return has_proven;
+    if (!has_proven || is_newer(&untested, newest))
+        *newest = untested;
+    return true;
+}
+
+void
+manifest_begin_reading(Key *key, Call *call, Span name, Table *other)
+{
+    gate_enter(key, call, name, ACCESS_READ);
+    store_open(call, &manifest_table, AccessShareLock);
+    store_open(call, other, AccessShareLock);
+    result_begin(call->fcinfo);
 }
 
 bool
@@ -77,12 +125,18 @@ manifest_find(const Key *key, Span id, Row *manifest)
 }
 
 void
-manifest_require(const Key *key, Span id, const char *role, Row *manifest)
+manifest_require_known(const Key *key, Span id, const char *role, Row *manifest)
 {
     if (!manifest_find(key, id, manifest))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("%s %s of key %s is unknown", role, text_quoted(id), text_quoted(key->name)),
                 errhint("The view ckpt.manifests lists the key's manifests."));
+}
+
+void
+manifest_require(const Key *key, Span id, const char *role, Row *manifest)
+{
+    manifest_require_known(key, id, role, manifest);
     if (manifest_standing(manifest) == STANDING_RETIRED)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("%s %s of key %s is retired", role, text_quoted(id), text_quoted(key->name)),
@@ -90,7 +144,7 @@ manifest_require(const Key *key, Span id, const char *role, Row *manifest)
 }
 
 void
-manifest_at(const Key *key, int64 seq, Row *manifest)
+manifest_numbered(const Key *key, int64 seq, Row *manifest)
 {
     Range range = {&manifest_table, 2, {key->datum, Int64GetDatum(seq)}, .index = MANIFESTS_BY_SEQ};
 

@@ -1,3 +1,4 @@
+/* The table of the manifests' documents. */
 #include "postgres.h"
 
 #include "gate/access.h"

@@ -1,66 +1,45 @@
-/* The calls manifest_latest and manifest_lineage. */
+/* The calls manifest_latest, manifest_at and manifest_lineage. */
 #include "postgres.h"
 
 #include "utils/memutils.h"
 
-#include "gate/gate.h"
 #include "state/backup/manifest.h"
 #include "state/backup/manifest_doc.h"
 #include "value/grow.h"
 
-/* With both tables open, the call's reads share a snapshot, so no expiry, prune or drop falls between them.
- */
-static void
-begin_reading(Key *key, Call *call, Span name)
+/* The argument "verified" has this number. */
+static Datum
+return_newest(Call *call, Span name, TimestampTz until, int number)
 {
-    gate_enter(key, call, name, ACCESS_READ);
-    store_open(call, &manifest_table, AccessShareLock);
-    store_open(call, &manifest_doc_table, AccessShareLock);
-    result_begin(call->fcinfo);
-}
+    FunctionCallInfo fcinfo = call->fcinfo;
+    bool verified = DatumGetBool(required_argument(call, number, "verified"));
+    Key key;
+    Row newest;
 
-static bool
-find_newest(const Key *key, Standing standing, int64 after_seq, Row *manifest)
-{
-    Range range = manifests_of_standing(key, standing);
-
-    range.values[range.equal] = Int64GetDatum(after_seq);
-    range.at_least = 1;
-    range.backwards = true;
-    return store_find(key->call, &range, manifest);
-}
-
-static bool
-find_latest(const Key *key, bool verified, Row *latest)
-{
-    bool has_proven = find_newest(key, STANDING_PROVEN, NO_MANIFEST, latest);
-    Row untested;
-
-    if (verified || !find_newest(key, STANDING_SOUND,
-                                 has_proven ? row_i64(latest, MANIFEST_SEQ) : NO_MANIFEST, &untested))
-        return has_proven;
-    *latest = untested;
-    return true;
+    manifest_begin_reading(&key, call, name, &manifest_doc_table);
+    if (manifest_find_newest(&key, verified, until, &newest))
+        RESULT_ADD(some_span(manifest_id(&newest)), row_nullable(&newest, MANIFEST_KIND),
+                   manifest_doc_read(&key, &newest));
+    call_end(call);
+    PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(ckpt_manifest_latest)
 {
     Call call;
-    Key key;
-    Span name;
-    bool verified;
-    Row latest;
 
     call_begin(&call, "manifest_latest", fcinfo);
-    name = key_argument(&call, 0);
-    verified = DatumGetBool(required_argument(&call, 1, "verified"));
-    begin_reading(&key, &call, name);
+    return return_newest(&call, key_argument(&call, 0), DT_NOEND, 1);
+}
 
-    if (find_latest(&key, verified, &latest))
-        RESULT_ADD(some_span(manifest_id(&latest)), row_nullable(&latest, MANIFEST_KIND),
-                   manifest_doc_read(&key, &latest));
-    call_end(&call);
-    PG_RETURN_VOID();
+SQL_FUNCTION(ckpt_manifest_at)
+{
+    Call call;
+    Span name;
+
+    call_begin(&call, "manifest_at", fcinfo);
+    name = key_argument(&call, 0);
+    return return_newest(&call, name, DatumGetTimestampTz(required_argument(&call, 1, "at")), 2);
 }
 
 /* Only the numbers are kept on the way up to the base. The rows are read again on the way down. */
@@ -80,7 +59,7 @@ add_lineage(const Key *key, int64 tip)
         seqs = grow_array(seqs, count, sizeof *seqs);
         seqs[count++] = seq;
         MemoryContextSwitchTo(per_row);
-        manifest_at(key, seq, &manifest);
+        manifest_numbered(key, seq, &manifest);
         seq = manifest_parent_seq(&manifest);
         MemoryContextSwitchTo(outer);
     }
@@ -89,7 +68,7 @@ add_lineage(const Key *key, int64 tip)
         int64 seq = seqs[--count];
 
         MemoryContextSwitchTo(per_row);
-        manifest_at(key, seq, &manifest);
+        manifest_numbered(key, seq, &manifest);
         RESULT_ADD(some_span(manifest_id(&manifest)), manifest_doc_read(key, &manifest));
         MemoryContextSwitchTo(outer);
     }
@@ -107,7 +86,7 @@ SQL_FUNCTION(ckpt_manifest_lineage)
     call_begin(&call, "manifest_lineage", fcinfo);
     name = key_argument(&call, 0);
     id = name_argument(&call, 1, "manifest_id");
-    begin_reading(&key, &call, name);
+    manifest_begin_reading(&key, &call, name, &manifest_doc_table);
 
     manifest_require(&key, id, "manifest", &tip);
     add_lineage(&key, row_i64(&tip, MANIFEST_SEQ));

@@ -79,37 +79,22 @@ has_sound_ancestors(const Key *key, const Row *manifest)
 
     if (parent_seq == NO_MANIFEST || standing_is_sound(manifest_standing(manifest)))
         return true;
-    manifest_at(key, parent_seq, &parent);
+    manifest_numbered(key, parent_seq, &parent);
     return standing_is_sound(manifest_standing(&parent));
 }
 
-/* The latest test counts, and on a tie the failure. */
+/* The latest test counts, and on a tie the failure. A reporter's fast clock must not hide a failure. */
 static bool
 counts(const Row *manifest, bool ok, TimestampTz tested_at)
 {
+    TimestampTz last;
+
     if (!row_has(manifest, MANIFEST_OK))
         return true;
-    if (tested_at != row_i64(manifest, MANIFEST_TESTED_AT))
-        return tested_at > row_i64(manifest, MANIFEST_TESTED_AT);
-    return !ok && DatumGetBool(row_get(manifest, MANIFEST_OK));
-}
-
-/*
- * A failure that is older than the last success is ignored. If that success is dated in the future, a wrong
- * clock is hiding a bad backup.
- */
-static void
-warn_if_verified_in_future(const Key *key, const Row *manifest)
-{
-    TimestampTz tested_at = row_i64(manifest, MANIFEST_TESTED_AT);
-
-    if (DatumGetBool(row_get(manifest, MANIFEST_OK)) && tested_at > GetCurrentTimestamp())
-        ereport(
-            WARNING,
-            errmsg(
-                "the failure does not count: manifest %s of key %s is verified at %s, which is in the future",
-                text_quoted(manifest_id(manifest)), text_quoted(key->name), timestamptz_to_str(tested_at)),
-            errhint("If that time is wrong, report the failure again with it as tested_at."));
+    last = row_i64(manifest, MANIFEST_TESTED_AT);
+    if (!ok && DatumGetBool(row_get(manifest, MANIFEST_OK)))
+        return tested_at >= last || last > GetCurrentTimestamp();
+    return tested_at > last;
 }
 
 static void
@@ -152,8 +137,6 @@ SQL_FUNCTION(ckpt_manifest_report)
         record_report(&key, &manifest, ok, &test);
     if (is_news && !ok)
         test_restore_record_failure(&key, "manifest_id", id, &test);
-    else if (!ok)
-        warn_if_verified_in_future(&key, &manifest);
     key_save(&key, is_news ? KEY_WRITTEN : KEY_HELD);
     call_end(&call);
     PG_RETURN_VOID();

@@ -59,10 +59,8 @@ Table withdrawal_table = {
 };
 
 Table retired_set_table = {
-    "retired_set_data",
-    {[SET_KEY] = {"key", TEXTOID}, [SET_ID] = {"checkpoint_set_id", TEXTOID}},
-    {{2, {SET_KEY, SET_ID}}},
-    .dropped_with_key = true,
+    "retired_set_data",        {[SET_KEY] = {"key", TEXTOID}, [SET_ID] = {"checkpoint_set_id", TEXTOID}},
+    {{2, {SET_KEY, SET_ID}}},  .dropped_with_key = true,
     .written_under_key = true,
 };
 

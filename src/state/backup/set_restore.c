@@ -5,6 +5,7 @@
 #include "producer/rocketmq/checkpoint.h"
 #include "state/backup/set.h"
 #include "state/backup/test_restore.h"
+#include "state/backup/times.h"
 
 static void
 require_member(const Key *key, Span id, Row *member)
@@ -74,6 +75,21 @@ record_verification(const Key *key, const Verification *verification)
     return KEY_WRITTEN;
 }
 
+/* Rounded down, so the next millisecond is the first that is later. No verification is from before 1970. */
+static uint64
+unix_millis_of(TimestampTz time)
+{
+    const uint64 epoch = (uint64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY;
+
+    return time < -(int64) epoch ? 0 : ((uint64) time + epoch) / 1000;
+}
+
+static bool
+is_from_the_future(uint64 unix_millis)
+{
+    return unix_millis > unix_millis_of(latest_plausible_time());
+}
+
 SQL_FUNCTION(ckpt_restore_record)
 {
     Call call;
@@ -85,19 +101,12 @@ SQL_FUNCTION(ckpt_restore_record)
     name = key_argument(&call, 0);
     doc_read_valid("restore_verification", &rocketmq_verification_type,
                    raw_of_jsonb(required_argument(&call, 1, "verification")), &verification, NULL);
+    if (is_from_the_future(verification.verified_at.u64))
+        raise_future_time("verifiedAtUnixMillis", psprintf(UINT64_FORMAT, verification.verified_at.u64));
     gate_lock(&key, &call, name, ACCESS_WRITE);
     key_save(&key, record_verification(&key, &verification));
     call_end(&call);
     PG_RETURN_VOID();
-}
-
-/* Rounded down, so the next millisecond is the first that is later. No verification is from before 1970. */
-static uint64
-unix_millis_of(TimestampTz time)
-{
-    const uint64 epoch = (uint64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * USECS_PER_DAY;
-
-    return time < -(int64) epoch ? 0 : ((uint64) time + epoch) / 1000;
 }
 
 /* False if an earlier failure has done all that this one would. */
@@ -114,7 +123,11 @@ withdraw_verification(const Key *key, Span id, TimestampTz failed_at)
     has_failed_before = find_withdrawal(key, id, &earlier);
     if (row_has(&member, MEMBER_VERIFIED_MILLIS))
     {
-        through = Max(through, row_u64(&member, MEMBER_VERIFIED_MILLIS));
+        uint64 verified = row_u64(&member, MEMBER_VERIFIED_MILLIS);
+
+        /* An earlier release took any time, and no new verification could ever follow such a one. */
+        if (!is_from_the_future(verified))
+            through = Max(through, verified);
         row_set(&member, MEMBER_VERIFIED_MILLIS, NONE);
         row_set(&member, MEMBER_VERIFIED_AT, NONE);
         store_update(key->call, &member);

@@ -1,9 +1,9 @@
+/* The arguments of a report on a test restore, and the event of a failure. */
 #include "postgres.h"
-
-#include "utils/json.h"
 
 #include "gate/event.h"
 #include "state/backup/test_restore.h"
+#include "state/backup/times.h"
 #include "value/json.h"
 
 #define MAX_DETAIL_BYTES ((size_t) 16 << 20)
@@ -11,13 +11,9 @@
 TestRestore
 test_restore_arguments(const Call *call, int number, const char *time_name)
 {
-    TestRestore test = {time_name, DatumGetTimestampTz(required_argument(call, number, time_name))};
+    TestRestore test = {time_name, past_time(required_argument(call, number, time_name), time_name)};
     NullableDatum detail = call->fcinfo->args[number + 1];
 
-    /* No later test could ever take the place of one at infinity. */
-    if (TIMESTAMP_NOT_FINITE(test.at))
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE), errmsg("%s must be finite", time_name),
-                errhint("Pass the time at which the test restore began."));
     if (!detail.isnull)
         test.detail = span_of_datum(detail.value);
     if (test.detail.len > MAX_DETAIL_BYTES)
@@ -30,11 +26,7 @@ test_restore_arguments(const Call *call, int number, const char *time_name)
 void
 test_restore_record_failure(const Key *key, const char *id_name, Span id, const TestRestore *test)
 {
-    const int utc = 0;
-    const char *time = JsonEncodeDateTime(NULL, TimestampTzGetDatum(test->at), TIMESTAMPTZOID, &utc);
-
     event_record(key->call, key->name,
-                 JSON_OBJECT_OF({id_name, json_string(id)},
-                                {test->time_name, json_string(span_of_cstring(time))},
+                 JSON_OBJECT_OF({id_name, json_string(id)}, {test->time_name, json_time(test->at)},
                                 {"detail", json_optional_string(test->detail)}));
 }
