@@ -7,6 +7,8 @@
 #include "gate/item_table.h"
 #include "gate/lease.h"
 #include "gate/prefix_pause.h"
+#include "state/backup/file_list.h"
+#include "state/backup/hold.h"
 #include "state/backup/manifest.h"
 #include "state/backup/manifest_doc.h"
 #include "state/backup/set.h"
@@ -20,11 +22,12 @@
 #include "state/health.h"
 
 Table *const private_tables[] = {
-    &grant_table,    &key_table,          &lease_table,      &commit_table,      &entry_table,
-    &abort_table,    &bookmark_table,     &migration_table,  &chain_table,       &set_table,
-    &member_table,   &cut_table,          &source_table,     &item_table,        &event_table,
-    &manifest_table, &manifest_doc_table, &withdrawal_table, &retired_set_table, &forgotten_table,
-    &pause_table,    &health_table,
+    &grant_table,          &key_table,          &lease_table,      &commit_table,      &entry_table,
+    &abort_table,          &bookmark_table,     &migration_table,  &chain_table,       &set_table,
+    &member_table,         &cut_table,          &source_table,     &item_table,        &event_table,
+    &manifest_table,       &manifest_doc_table, &withdrawal_table, &retired_set_table, &forgotten_table,
+    &pause_table,          &health_table,       &hold_table,       &file_list_table,   &file_use_table,
+    &condemned_file_table, &file_sharer_table,
 };
 
 const int private_table_count = lengthof(private_tables);
