@@ -6,6 +6,7 @@
 #include "gate/gate.h"
 #include "gate/prefix_pause.h"
 #include "gate/share.h"
+#include "state/backup/manifest_retire.h"
 #include "state/cursor/cursor.h"
 #include "state/cursor/ledger.h"
 
@@ -84,6 +85,7 @@ SQL_FUNCTION(ckpt_key_drop)
     gate_admin_alone(&key, &call, key_argument(&call, 0));
     /* The caller may go on to delete what the key has loaded, and must see all of it. */
     key_require_claims_seen(&key);
+    manifests_prepare_drop(&key);
     event_record(&call, key.name, describe_key(&key));
 
     fence_void(&key);
