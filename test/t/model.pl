@@ -6,6 +6,6 @@ use warnings;
 use Ckpt::Test qw(new_node python_ok);
 use Test::More;
 
-python_ok(new_node(), 'test/stress/model/run.py', '--operations', 3000, '--brief');
+python_ok(new_node(), 'test/stress/model/run.py', '--operations', 3500, '--brief');
 
 done_testing();

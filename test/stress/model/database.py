@@ -13,6 +13,8 @@ CLOCKS = {
     "event_data": ["occurred_at"],
     "manifest_data": ["stored_at", "retired_at"],
     "manifest_doc_data": ["retired_at"],
+    "hold_data": ["until"],
+    "file_list_data": ["released_at"],
 }
 
 

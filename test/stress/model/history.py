@@ -15,10 +15,11 @@ from views import compare_views
 
 PROCEDURES = """fence_reset leases_revoke cursor_rewind cursor_skip source_reset item_forget bookmark_put
     bookmark_delete bookmark_rewind set_retire key_pause key_resume key_drop grant_access revoke_access
-    migration_register""".split()
+    migration_register manifest_hold manifest_release""".split()
 RETURN_ROWS = set(
     "cursor_get batch_commit batch_abort manifest_latest manifest_lineage manifest_expire".split()
-)
+) | {"manifest_at", "manifest_plan"}
+COLUMNS = {"chain_append": "seq", "manifest_plan": "manifest_id, keep, array_to_string(reasons, ' ')"}
 ISOLATION_LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
 
 
@@ -108,15 +109,15 @@ class History:
 
     def ask_server(self, name, arguments):
         named = ", ".join(f"{argument} => ${n}" for n, argument in enumerate(arguments, start=1))
-        verb = (
-            "CALL" if name in PROCEDURES else "SELECT seq FROM" if name == "chain_append" else "SELECT * FROM"
-        )
+        verb = "CALL" if name in PROCEDURES else f"SELECT {COLUMNS.get(name, '*')} FROM"
         statement = f"{verb} ckpt.{name}({named})"
         rows = self.connection.query(statement, arguments.values())
         if name in PROCEDURES:
             return None
         if name in RETURN_ROWS:
             return rows
+        if name == "files_expire":
+            return sorted(file for (file,) in rows)
         ((result,),) = rows
         if name == "prune" and result > 0:
             require(result <= arguments["max_rows"], "prune's count", arguments["max_rows"], result)

@@ -10,7 +10,7 @@ ANSWERS = """SELECT key, (SELECT manifest_id FROM ckpt.manifest_latest(key)),
                     ckpt.set_latest_restorable(key)
              FROM ckpt.status ORDER BY key"""
 UNRETIRED = """SELECT key, manifest_id, parent_id, state, doc IS NOT NULL FROM ckpt.manifests
-               WHERE state <> 'retired' ORDER BY key, seq"""
+               WHERE state <> 'retired' ORDER BY key, taken_at, seq"""
 
 # Whether a call that came to this rule sets last_moved_at. Where the manual is silent, so is this.
 MOVES = {
@@ -54,7 +54,8 @@ class Watch:
 
     def __init__(self, connection, call, arguments):
         self.connection, self.call, self.key = connection, call, arguments.get("key")
-        if call in REMOVERS:
+        self.removes = call in REMOVERS or (call == "manifest_retire" and arguments["policy"])
+        if self.removes:
             self.points, self.answers = restore_points(connection), connection.query(ANSWERS)
             named = {key: verified for key, verified, *_ in self.answers if verified}
             require(named == self.points, "the newest sound, verified manifests", self.points, named)
@@ -62,7 +63,7 @@ class Watch:
             self.moved_at, self.row = status_of(connection, self.key)
 
     def check_nothing_is_lost(self):
-        if self.call in REMOVERS:
+        if self.removes:
             points, answers = restore_points(self.connection), self.connection.query(ANSWERS)
             require(points == self.points, f"the restore points after {self.call}", self.points, points)
             require(answers == self.answers, f"the latest answers after {self.call}", self.answers, answers)

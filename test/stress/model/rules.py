@@ -5,6 +5,10 @@ STOPPED = "KP008 paused, KP008 dropped"
 GUARDED = f"{FENCED}, {STOPPED}"
 OPTIONALLY_GUARDED = f"{GUARDED}, KP001 no token"
 ADMINISTERED = "22023 no such key, 22023 dropped"
+RETIRING = (
+    "nothing, retiring a stored one, retiring a verified one, retiring a failed one,"
+    f" KP008 paused, {ADMINISTERED}"
+)
 BATCH_GATE = f"23514 invalid, KP005 identity version, KP006 no time left, {GUARDED}"
 BAD_TOKEN = "22004 null token, 22023 bad token"
 NO_WATERMARK = "KP005 other owner, KP005 other version, KP005 no watermark"
@@ -56,16 +60,27 @@ RULES = {
     # Manifests and sets
     "manifest_put": "base, on a sound parent, on an unsound parent, replayed, respelled, KP004 other content,"
     " KP004 other kind, KP004 other parent, KP004 retired, KP004 pruned, 22023 unknown parent,"
+    " adding files, KP004 other time, KP004 other files, KP004 other files_key, KP004 condemned,"
+    " 22023 before its parent, 22023 in the future,"
     f" 22023 retired parent, 22023 unknown kind, 22023 bad id, 23514 invalid, {OPTIONALLY_GUARDED}",
     "manifest_report": "stored to verified, stored to failed, verified to verified, verified to failed,"
     " failed to verified, failed to failed, late, repeated, tie won, tie lost, paused, 22023 unknown,"
-    " 22023 retired",
+    " 22023 retired, 22023 in the future",
+    "manifest_at": "none, exactly, the newest, an older one",
     "manifest_latest": "none, sound, verified, past a failure, past a failed ancestor",
     "manifest_lineage": "a base, two, deeper, 22023 unknown, 22023 retired",
-    "manifest_expire": "nothing, retiring a stored one, retiring a verified one, retiring a failed one,"
-    " keeping the newest, keeping a young one, keeping the verified one, keeping an ancestor of the newest,"
-    " keeping an ancestor of a young one, keeping an ancestor of the verified one, 22023 bad limit,"
-    f" {ADMINISTERED}",
+    "manifest_tag": "first, merging, removing, 22023 no object, 22023 unknown, 22023 retired",
+    "manifest_hold": "first, another, extended, not shortened, 22023 over already, 22023 retired",
+    "manifest_release": f"the last, one of several, 22023 no such hold, {ADMINISTERED}",
+    "manifest_plan": "last, within, hourly, daily, weekly, monthly, yearly, best, latest, held, needed,"
+    " unreplaced, not kept, none, 22023 faulty policy",
+    "manifest_retire": f"{RETIRING}, retired before, 22023 unknown, 22023 held, 22023 kept by the policy,"
+    " 22023 the newest, 22023 needed, 22023 faulty policy",
+    "manifest_expire": f"{RETIRING}, keeping last, keeping within, keeping held, keeping needed,"
+    " keeping unreplaced, 22023 bad limit",
+    "files_expire": "nothing, condemning, sparing a needed one, sparing a shared one, waiting, listing again,"
+    " 22023 a manifest without files, 22023 unknown",
+    "files_forget": "forgotten, again, nothing, 22023 not condemned, 22023 unknown",
     "set_register": "registered, replayed, KP004 other content, KP004 checkpoint in use, KP004 retired,"
     f" {GUARDED}",
     "set_latest_restorable": "restorable, none",
@@ -82,7 +97,7 @@ RULES = {
     "item_forget": f"forgotten, 22023 not recorded, 22023 expired, {ADMINISTERED}",
     "key_drop": "with leased, with source, with cursor, with commits, with aborts, with revisions,"
     " with items, with manifests, with sets, with retired_sets, with cuts, with chain_length,"
-    f" 54000 top of the range, {ADMINISTERED}",
+    f" 22023 held, 54000 top of the range, {ADMINISTERED}",
     "prune": "nothing, commits, revisions, cuts, events, items, documents",
     "chain_append": f"appended, {STOPPED}",
     "cut_put": "stored, paused, KP008 dropped",

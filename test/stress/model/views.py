@@ -1,6 +1,7 @@
 """Compares every view with what the model says that it shows."""
 
 from contract.json_values import fingerprint, text_of
+from contract.manifests import is_sound
 from contract.sets import is_restorable
 from server import Disagreement, require
 
@@ -20,7 +21,9 @@ def commits(k):
 def manifests(k):
     for name, m in k.manifests.items():
         tested_at, _, detail = m.report or (None, None, None)
-        report = m.state, tested_at, detail, m.state == "retired"
+        sound = is_sound(k, name)
+        state = m.state if sound or m.state in ("failed", "retired") else "unsound"
+        report = state, sound, m.given_time, m.tags, tested_at, detail, m.state == "retired"
         yield name, m.kind, m.parent, fingerprint(m.doc), *report, m.pruned, None if m.pruned else m.doc
 
 
@@ -63,8 +66,8 @@ VIEWS = {
         lambda k: [(name, i.digest, i.ttl and i.ttl.total_seconds()) for name, i in sorted(k.items.items())],
     ),
     "manifests": (
-        "manifest_id, kind, parent_id, fingerprint, state, reported_at, detail, retired_at IS NOT NULL,"
-        " doc IS NULL, doc",
+        "manifest_id, kind, parent_id, fingerprint, state, sound, nullif(taken_at, stored_at), tags,"
+        " reported_at, detail, retired_at IS NOT NULL, doc IS NULL, doc",
         "seq",
         manifests,
     ),
@@ -95,6 +98,10 @@ def compare_views(model, connection):
             if not missing and not extra:
                 raise Disagreement(f"the order of {view}", expected, found)
             raise Disagreement(f"the rows of {view} that only one side has", missing, extra)
+
+    held = [(key, name) for key, k in keys for name, m in k.manifests.items() if m.is_held(model.day)]
+    found = connection.query("SELECT key, manifest_id FROM ckpt.manifests WHERE held ORDER BY key, seq")
+    require(found == held, "the held manifests", held, found)
 
     details = connection.query("SELECT detail FROM ckpt.events ORDER BY key, event_id")
     for event, (detail,) in zip([event for _, k in keys for event in k.events], details):

@@ -6,9 +6,9 @@ from contract.outcomes import Refusal
 
 from .chooser import NAMESPACES, PLAIN_KEYS
 from .ledger import LedgerCalls
-from .manifests import ManifestCalls
 from .operations import OperationCalls
 from .positions import PositionCalls
+from .retention import RetentionCalls
 
 # How often each call comes. A history gives most of its calls to one topic, so that it gets deep into that.
 TOPICS = {
@@ -28,7 +28,24 @@ TOPICS = {
     ),
     "items": dict(item_claim=36, item_forget=8, fence_reset=3, source_check=5, source_reset=3),
     "manifests": dict(
-        manifest_put=26, manifest_report=22, manifest_latest=8, manifest_lineage=5, manifest_expire=7
+        manifest_put=26,
+        manifest_report=22,
+        manifest_latest=8,
+        manifest_at=6,
+        manifest_lineage=5,
+        manifest_expire=7,
+    ),
+    "retention": dict(
+        manifest_put=40,
+        manifest_report=14,
+        manifest_tag=10,
+        manifest_hold=6,
+        manifest_release=7,
+        manifest_plan=14,
+        manifest_retire=16,
+        files_expire=12,
+        files_forget=5,
+        key_resume=4,
     ),
     "sets": dict(set_register=12, restore_record=30, restore_fail=9, set_retire=6, set_latest_restorable=4),
 }
@@ -58,7 +75,7 @@ def rules_of(catalog, name, arguments):
         return [refusal.rule]
 
 
-class Calls(LedgerCalls, PositionCalls, ManifestCalls, OperationCalls):
+class Calls(LedgerCalls, PositionCalls, RetentionCalls, OperationCalls):
     """A method with the name of a call returns its arguments."""
 
     def __init__(self, random, topic):
@@ -71,7 +88,7 @@ class Calls(LedgerCalls, PositionCalls, ManifestCalls, OperationCalls):
                 self.weights[call] = self.weights.get(call, 0) + weight * (1 if name == topic else 0.06)
 
     def next(self, catalog):
-        self.keys = catalog.keys
+        self.catalog, self.keys = catalog, catalog.keys
         (name,) = self.random.choices(list(self.weights), list(self.weights.values()))
         # Now and then the rarest of several, so that even a short run reaches the rules that few calls meet.
         candidates = [getattr(self, name)() for _ in range(8 if self.chance(0.35) else 1)]

@@ -2,11 +2,11 @@
 
 import itertools
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 
 from contract.json_values import Json
-from contract.manifests import USER_KIND
+from contract.manifests import FUTURE, USER_KIND
 from contract.outcomes import INSTANT, LONG
 from contract.set_documents import CheckpointSet, Verification
 from contract.sets import from_millis
@@ -15,11 +15,35 @@ from .chooser import AGES, BAD_IDS, Chooser, longest_id
 
 FIRST_MILLIS = 1_700_000_000_000
 
+# The last Monday of a year with 53 weeks.
+FIRST_TIME = datetime(2020, 12, 28, tzinfo=timezone.utc)
+# A files_key that is no key.
+SHARED_FILES = "ord"
+
 
 class ManifestCalls(Chooser):
     def __init__(self, random):
         super().__init__(random)
         self.steps = itertools.count(1)
+        # One manifest without them stops files_expire, and calendar rules need every time.
+        self.omits_files, self.omits_time = self.one_of(0, 0, 0.3), self.one_of(0, 0.6)
+
+    def time(self):
+        return FIRST_TIME + self.random.randrange(-4, 12) * self.one_of(LONG / 2, 20 * LONG, 100 * LONG)
+
+    def file(self):
+        """Manifests that are stored at about the same time share files."""
+        name = f"shard-{self.random.randrange(4) + next(self.steps) // 40}"
+        return longest_id(name) if name.endswith("3") else name
+
+    def time_and_files(self):
+        return dict(
+            taken_at=None if self.chance(self.omits_time) else self.time(),
+            files=None
+            if self.chance(self.omits_files)
+            else [self.file() for _ in range(self.one_of(0, 1, 3))],
+            files_key=self.one_of(None, None, SHARED_FILES, self.busy_keys[0]),
+        )
 
     def new_id(self):
         """The order of ids is not that of storing, and an id comes up again after a drop."""
@@ -42,7 +66,10 @@ class ManifestCalls(Chooser):
             (self.one_of(None, [step], "full"), None),
         )
         parent = self.known_id(key) if self.keys[key].manifests and self.chance(0.6) else None
-        return dict(manifest_id=self.new_id(), doc=Json(doc), kind=kind, parent_id=parent)
+        return (
+            dict(manifest_id=self.new_id(), doc=Json(doc), kind=kind, parent_id=parent)
+            | self.time_and_files()
+        )
 
     def repeated_manifest(self, key):
         name = self.known_id(key)
@@ -50,7 +77,16 @@ class ManifestCalls(Chooser):
         if not known:
             return self.new_manifest(key)
         same = dict(manifest_id=name, doc=Json(known.doc), kind=known.kind, parent_id=known.parent)
-        changes = [{}, {"parent_id": None if known.parent else self.known_id(key)}]
+        same |= self.one_of(
+            dict(taken_at=None, files=None, files_key=None),
+            dict(
+                taken_at=known.given_time,
+                files=known.files and sorted(known.files)[::-1] or None,
+                files_key=known.files_key,
+            ),
+        )
+        changes = [{name: value} for name, value in self.time_and_files().items()]
+        changes += [{}, {"parent_id": None if known.parent else self.known_id(key)}]
         if known.kind:
             changes.append({"kind": None})
         if known.kind == USER_KIND and isinstance(known.doc, dict):
@@ -62,7 +98,10 @@ class ManifestCalls(Chooser):
         manifest = self.repeated_manifest(key) if self.chance(0.3) else self.new_manifest(key)
         arguments = dict(key=key, **manifest, fencing_token=self.optional_token(key))
         return self.spoiled(
-            arguments, manifest_id=BAD_IDS, kind=["no_such_kind", "storage_identity", USER_KIND]
+            arguments,
+            manifest_id=BAD_IDS,
+            kind=["no_such_kind", "storage_identity", USER_KIND],
+            taken_at=[FUTURE],
         )
 
     def manifest_report(self):
@@ -71,10 +110,13 @@ class ManifestCalls(Chooser):
         # The manual does not say whose detail stays where two reports agree in all else.
         detail = f"{'restored' if ok else 'bad checksum'} at {moment}" if moment else None
         arguments = dict(key=key, manifest_id=self.known_id(key), ok=ok, tested_at=tested_at, detail=detail)
-        return self.spoiled(arguments, manifest_id=BAD_IDS)
+        return self.spoiled(arguments, manifest_id=BAD_IDS, tested_at=[FUTURE])
 
     def manifest_latest(self):
         return dict(key=self.key_with("manifests"), verified=self.chance(0.6))
+
+    def manifest_at(self):
+        return self.manifest_latest() | dict(at=FUTURE if self.chance(0.1) else self.time())
 
     def manifest_lineage(self):
         key = self.key_with("manifests")

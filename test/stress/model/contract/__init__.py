@@ -9,10 +9,10 @@ from .cursors import Cursors
 from .fences import Fences
 from .items import Items
 from .ledger import Ledger
-from .manifests import Manifests
 from .operations import Operations
+from .retention import Retention
 from .sets import Sets
 
 
-class Catalog(Fences, Cursors, Ledger, Bookmarks, Manifests, Sets, Operations, Items):
+class Catalog(Fences, Cursors, Ledger, Bookmarks, Retention, Sets, Operations, Items):
     pass

@@ -39,6 +39,7 @@ class Key:
     revisions: tuple = ()
     items: dict = field(default_factory=dict)
     manifests: dict = field(default_factory=dict)  # in the order of storing
+    files_keys: frozenset = frozenset()  # that it has used
     sets: dict = field(default_factory=dict)
     members: dict = field(default_factory=dict)
     retired_sets: frozenset = frozenset()

@@ -1,10 +1,10 @@
-"""A user's own checkpoints: which is the newest that restores, what it needs, and what may go."""
+"""A user's own checkpoints: which is the newest that restores, and what it needs."""
 
-from datetime import datetime, timedelta
+from datetime import datetime, timezone
 from typing import NamedTuple
 
 from .json_values import fingerprint
-from .outcomes import Outcome, check_id, check_optional_token, refuse_if
+from .outcomes import DAY, Outcome, check_id, check_optional_token, refuse_if
 from .state import State
 
 USER_KIND, USER_SCHEMA = "public.step", '{"required": ["step"]}'
@@ -14,6 +14,17 @@ KINDS = {
     USER_KIND: lambda doc: not isinstance(doc, dict) or "step" in doc,
     "storage_identity": lambda doc: isinstance(doc, dict) and doc.keys() == {"volumeId", "walGeneration"},
 }
+
+
+# The model's clock starts here. That is later than any time that a history gives, but for FUTURE.
+FIRST_DAY = datetime(2100, 1, 1, tzinfo=timezone.utc)
+FUTURE = datetime(9000, 1, 1, tzinfo=timezone.utc)
+
+
+class FileList(NamedTuple):
+    files_key: str
+    files: frozenset
+    day: int  # of its release
 
 
 class Report(NamedTuple):
@@ -26,7 +37,11 @@ class Manifest(NamedTuple):
     doc: object
     kind: str | None
     parent: str | None
-    day: int
+    taken_at: datetime
+    files: frozenset | None = None
+    files_key: str | None = None
+    tags: dict = {}
+    holds: dict = {}  # the last day of each, or None
     report: Report | None = None
     retired_day: int | None = None
     pruned: bool = False
@@ -36,6 +51,13 @@ class Manifest(NamedTuple):
         if self.retired_day is not None:
             return "retired"
         return "stored" if not self.report else "failed" if self.report.failed else "verified"
+
+    @property
+    def given_time(self):
+        return self.taken_at if self.taken_at < FIRST_DAY else None
+
+    def is_held(self, day):
+        return any(last_day in (None, day) for last_day in self.holds.values())
 
 
 def lineage(k, name):
@@ -49,8 +71,12 @@ def is_sound(k, name):
     return all(k.manifests[each].state in ("stored", "verified") for each in lineage(k, name))
 
 
+def newest_first(k):
+    return sorted(k.manifests, key=lambda name: k.manifests[name].taken_at)[::-1]
+
+
 def newest_sound(k, verified=False):
-    names = [name for name in reversed(k.manifests) if is_sound(k, name)]
+    names = [name for name in newest_first(k) if is_sound(k, name)]
     return [name for name in names if not verified or k.manifests[name].state == "verified"]
 
 
@@ -61,12 +87,41 @@ def unretired(k, name, what=""):
 
 
 class Manifests(State):
-    def manifest_put(self, key, manifest_id, doc, kind, fencing_token, parent_id):
+    released = ()  # the lists of files that files_expire has yet to deal with
+    condemned = {}  # by files_key and name, whether it is forgotten
+
+    @property
+    def today(self):
+        return FIRST_DAY + self.day * DAY
+
+    def with_files(self, key, manifest, files, files_key):
+        k, files_key = self.keys[key], files_key or manifest.files_key
+        refuse_if(
+            any((files_key or key, file) in self.condemned for file in files or ()), "KP004", "condemned"
+        )
+        k.files_keys |= {files_key}
+        return manifest._replace(files=None if files is None else frozenset(files), files_key=files_key)
+
+    def replay_files(self, key, manifest_id, files, files_key):
+        """Whether that added them."""
+        k = self.keys[key]
+        known = k.manifests[manifest_id]
+        is_adding = files is not None and known.files is None
+        is_other = files_key not in (None, known.files_key or key)
+        refuse_if(is_other and (known.files_key or not is_adding), "KP004", "other files_key")
+        if is_adding:
+            k.manifests = k.manifests | {manifest_id: self.with_files(key, known, files, files_key)}
+        else:
+            refuse_if(files is not None and set(files) != known.files, "KP004", "other files")
+        return is_adding
+
+    def manifest_put(self, key, manifest_id, doc, kind, fencing_token, parent_id, taken_at, files, files_key):
         check_id(manifest_id)
         check_optional_token(fencing_token)
         if kind is not None:
             refuse_if(kind not in KINDS, "22023", "unknown kind")
             refuse_if(not KINDS[kind](doc.value), "23514", "invalid")
+        refuse_if(taken_at == FUTURE, "22023", "in the future")
         k = self.keys[key]
         k.guard(fencing_token)
         if known := k.manifests.get(manifest_id):
@@ -75,16 +130,22 @@ class Manifests(State):
             refuse_if(fingerprint(known.doc) != fingerprint(doc.value), "KP004", "other content")
             refuse_if(known.kind != kind, "KP004", "other kind")
             refuse_if(known.parent != parent_id, "KP004", "other parent")
+            refuse_if(taken_at not in (None, known.taken_at), "KP004", "other time")
+            if self.replay_files(key, manifest_id, files, files_key):
+                return Outcome("adding files", "replayed")
             return Outcome("replayed" if repr(known.doc) == repr(doc.value) else "respelled", "replayed")
         rule = "base"
         if parent_id is not None:
-            unretired(k, parent_id, " parent")
+            parent = unretired(k, parent_id, " parent")
+            refuse_if(taken_at and taken_at < parent.taken_at, "22023", "before its parent")
             rule = "on a sound parent" if is_sound(k, parent_id) else "on an unsound parent"
-        k.manifests = k.manifests | {manifest_id: Manifest(doc.value, kind, parent_id, self.day)}
+        manifest = Manifest(doc.value, kind, parent_id, taken_at or self.today)
+        k.manifests = k.manifests | {manifest_id: self.with_files(key, manifest, files, files_key)}
         return Outcome(rule, "stored")
 
     def manifest_report(self, key, manifest_id, ok, tested_at, detail):
         check_id(manifest_id)
+        refuse_if(tested_at == FUTURE, "22023", "in the future")
         k = self.keys[key]
         manifest = unretired(k, manifest_id)
         old, new = manifest.report, Report(tested_at, not ok, detail)
@@ -103,14 +164,27 @@ class Manifests(State):
         k = self.keys[key]
         if not (sound := newest_sound(k, verified)):
             return Outcome("none", [])
-        newer = [
-            k.manifests[name].state for name in list(k.manifests)[list(k.manifests).index(sound[0]) + 1 :]
-        ]
+        newer = [k.manifests[name].state for name in newest_first(k)[: newest_first(k).index(sound[0])]]
         if "verified" in newer or ("stored" in newer and not verified):
             rule = "past a failed ancestor"
         else:
             rule = "past a failure" if "failed" in newer else "verified" if verified else "sound"
         return Outcome(rule, [(sound[0], k.manifests[sound[0]].kind, k.manifests[sound[0]].doc)])
+
+    def manifest_at(self, key, at, verified):
+        k = self.keys[key]
+        sound = newest_sound(k, verified)
+        for name in sound:
+            if (manifest := k.manifests[name]).taken_at <= at:
+                rule = (
+                    "exactly"
+                    if manifest.taken_at == at
+                    else "the newest"
+                    if name == sound[0]
+                    else "an older one"
+                )
+                return Outcome(rule, [(name, manifest.kind, manifest.doc)])
+        return Outcome("none", [])
 
     def manifest_lineage(self, key, manifest_id):
         check_id(manifest_id)
@@ -118,31 +192,3 @@ class Manifests(State):
         unretired(k, manifest_id)
         rows = [(name, k.manifests[name].doc) for name in lineage(k, manifest_id)][::-1]
         return Outcome("a base" if len(rows) == 1 else "two" if len(rows) == 2 else "deeper", rows)
-
-    def manifest_expire(self, key, older_than, keep_last):
-        refuse_if(keep_last < 1 or older_than < timedelta(0), "22023", "bad limit")
-        k = self.administered(key)
-        candidates = [name for name in reversed(k.manifests) if k.manifests[name].state != "retired"]
-        # The other answer of manifest_latest is the first of the newest.
-        reasons = {
-            "the newest": newest_sound(k)[:keep_last],
-            "a young one": [
-                name for name in candidates if not self.is_older(k.manifests[name].day, older_than)
-            ],
-            "the verified one": newest_sound(k, verified=True)[:1],
-        }
-        kept, rules = set(), []
-        for reason, names in reasons.items():
-            needed = {ancestor for name in names for ancestor in lineage(k, name)}
-            rules += [f"keeping {reason}"] * bool(set(names) - kept)
-            rules += [f"keeping an ancestor of {reason}"] * bool(needed - set(names) - kept)
-            kept |= needed
-        retired = [name for name in candidates if name not in kept]
-        if not retired:
-            return Outcome(", ".join(["nothing", *rules]), [])
-        rules += [f"retiring a {k.manifests[name].state} one" for name in retired]
-        k.manifests = k.manifests | {
-            name: k.manifests[name]._replace(retired_day=self.day) for name in retired
-        }
-        self.record(key, "manifest_expire")
-        return Outcome(", ".join(sorted(set(rules))), [(name, k.manifests[name].doc) for name in retired])
