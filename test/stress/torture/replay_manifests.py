@@ -1,4 +1,4 @@
-"""Nothing that a kept manifest needs is retired, and the newest sound, verified one stays."""
+"""Nothing that a kept manifest needs is retired, and the newest sound, verified ones stay."""
 
 from dataclasses import dataclass
 
@@ -48,6 +48,10 @@ class Manifests:
                 needed.add(self.kept[name].parent)
         return needed
 
+    def restoring_before(self, window):
+        sound, proven = ([name for name in names if name not in window] for names in self.sound())
+        return set((proven or sound)[-1:])
+
     def put(self, call):
         name, parent = call["id"], call.get("parent")
         due = None if name in self.retired else "replayed" if name in self.kept else "stored"
@@ -68,7 +72,12 @@ class Manifests:
         age, retired = round(call["older_than"] * 1e6), call["result"]
         young = {name for name, manifest in self.kept.items() if manifest.began > call["ended"] - age}
         maybe_young = {name for name, manifest in self.kept.items() if manifest.ended >= call["began"] - age}
-        chosen = {*sound[-call["keep_last"] :], *proven[-1:], *young}
+        since_proven = list(self.kept)[list(self.kept).index(proven[-1]) :] if proven else self.kept
+        chosen = {*sound[-call["keep_last"] :], *proven[-call["keep_last"] :], *young}
+        chosen |= set(since_proven) - set(sound)
+        # The one that restores the start of the window. The clock leaves a doubt where that is.
+        chosen |= self.restoring_before(maybe_young) & self.restoring_before(young)
+        maybe_young |= self.restoring_before(maybe_young) | self.restoring_before(young)
         staying = set(self.kept) - set(retired)
 
         self.findings.refuse(self.with_ancestors(chosen | staying) != staying, "needed_manifest_retired")
@@ -84,7 +93,16 @@ class Manifests:
 
     def compare(self, shown):
         """Each row has the id, the state, the parent and the id in the document."""
-        kept = [[name, manifest.state(), manifest.parent, name] for name, manifest in self.kept.items()]
+        sound, _ = self.sound()
+        kept = [
+            [
+                name,
+                each.state() if name in sound or each.state() == "failed" else "unsound",
+                each.parent,
+                name,
+            ]
+            for name, each in self.kept.items()
+        ]
         retired = {name for name, state, _, _ in shown if state == "retired"}
         others = [row for row in shown if row[0] not in retired]
         self.findings.refuse((others, retired) != (kept, self.retired), "wrong_manifests")

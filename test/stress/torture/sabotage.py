@@ -18,7 +18,8 @@ DAMAGED_STATE = {
     "lost_insert": "DELETE FROM ckpt.cut_data WHERE key = 'note/1'",
     "lost_update": "UPDATE ckpt.key_data SET fence = 1 WHERE key = 'note/1'",
     "lost_delete": "SELECT ckpt.cut_put('note/1', note_cut(1))",
-    "wrong_sets": "SELECT ckpt.restore_record('sets/1', verification(2, 0, 4e12))",
+    "wrong_sets": """
+        SELECT ckpt.restore_record('sets/1', verification(2, 0, round(extract(epoch FROM now()) * 1000)))""",
     "wrong_count": "INSERT INTO batches VALUES (0)",
     "wrong_index": """
         CREATE INDEX extra ON ckpt.abort_data USING hash (aborted_at);

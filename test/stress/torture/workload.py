@@ -27,7 +27,14 @@ TICK_SECONDS = 0.05
 
 def create_schema(address, loader):
     with ckpt_test.connect_when_ready(address) as connection:
-        load_sets = ["psql", "-Xq", "--set=ON_ERROR_STOP=on", "--file", HERE.parent / "lib/sets.sql", address]
+        load_sets = [
+            "psql",
+            "-Xq",
+            "--set=ON_ERROR_STOP=on",
+            "--file",
+            HERE.parent.parent / "lib/sets.sql",
+            address,
+        ]
         subprocess.run(load_sets, check=True)
         for part in ("schema", "removals", "calls", "journal"):
             connection.execute((HERE / f"{part}.sql").read_text())
