@@ -1,9 +1,10 @@
-# Runs docs/guides/backups.md on real backups. From version 17 on it also starts the server that the page restores.
+# Runs docs/guides/backups.md and examples/pg-backup on real backups, and starts the server that they restore.
 use strict;
 use warnings;
 
 use Ckpt::Docs qw(code_blocks run_blocks);
 use Ckpt::Test qw(:all);
+use Cwd        qw(getcwd);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
@@ -18,6 +19,7 @@ if ($has_incremental) {
 my $folder = PostgreSQL::Test::Utils::tempdir();
 local $ENV{CATALOG} = $node->connstr('postgres');
 local $ENV{BACKUPS} = "$folder/all backups";
+local $ENV{PATH}    = getcwd() . "/examples:$ENV{PATH}";
 mkdir $ENV{BACKUPS} or die "$ENV{BACKUPS}: $!\n";
 
 # Each backup finds one more row changed in a table of many pages. Nothing here needs to reach the disk.
@@ -28,6 +30,8 @@ pg_basebackup() {
     command pg_basebackup --no-sync "$@"
 }
 pg_combinebackup() { command pg_combinebackup --no-sync "$@"; }
+export -f pg_basebackup pg_combinebackup
+cd "$BACKUPS"
 SH
 
 # What the commands print, on one line.
@@ -37,43 +41,87 @@ sub shell {
     return ($ok ? '' : 'failed: ') . join ' ', split ' ', $output;
 }
 
-# A block either defines functions, or has commands. One with no "# =>" must print nothing.
-sub run_shell_block {
-    my ($block) = @_;
-    if ($block->{text} =~ /\A\w+\(\) [{]/) {
-        $functions .= $block->{text};
-        return;
-    }
-    for my $line (split /\n/, $block->{text}) {
-        my ($command, $shown) = split /\s*# => ?/, $line;
-        is(shell($command), $shown // '', $command);
-    }
-    return;
+sub states {
+    return sql($node, "SELECT string_agg(state, ' ' ORDER BY seq) FROM ckpt.manifests WHERE key = 'pg/main'");
 }
 
+like(shell('pg-backup restore ../restored'), qr/^failed: .* has no proven backup/, 'nothing to restore yet');
 for my $block (code_blocks('docs/guides/backups.md')) {
-    next                        if $block->{heading} eq 'Incremental backups' && !$has_incremental;
     run_blocks($node, [$block]) if $block->{language} eq 'sql';
-    run_shell_block($block)     if $block->{language} eq 'sh';
+    next                        if $block->{language} ne 'sh';
+    unlike(shell($_), qr/^failed/, $_) for split /\n/, $block->{text};
 }
-
-if ($has_incremental) {
-    is(shell('take_backup thu wed; check_backup thu; expire_backups 0; latest_backup'),
-        'stored thu', 'expiry keeps the ancestors of an incremental backup');
-    is(shell('rm -r "$BACKUPS/../restored"; restore_latest "$BACKUPS/../restored"'),
-        '', 'a lineage of three is restored');
-    is(shell('rm "$BACKUPS/wed/global/pg_control"; check_backup wed; latest_backup; expire_backups 0'),
-        'tue thu wed', 'damage to a backup also rules out the one on top of it');
-}
-
-is(shell('take_backup fri; check_backup fri; latest_backup'), 'stored fri', 'a new full backup takes over');
-is(shell('echo 99 > "$BACKUPS/fri/PG_VERSION"; check_backup fri; latest_backup'),
-    'tue', 'until it is damaged');
+my $first = shell('ls');
+is(shell(q{pg-backup plan '{"last": 1}'}), "$first keep last,latest", 'the plan names the folder');
+like(shell('pg-backup restore ../restored'), qr/^failed: .* exists/, 'a restore overwrites nothing');
 like(
-    sql($node, "SELECT detail FROM ckpt.manifests WHERE manifest_id = 'fri'"),
-    qr/checksum mismatch for file "PG_VERSION"/,
-    'the catalog has the reason'
+    shell('pg-backup restore ../older 2020-01-01'),
+    qr/^failed: .* by 2020/,
+    'and takes nothing newer than was asked'
 );
+
+my $next = shell('pg-backup take' . ($has_incremental ? ' --incremental' : ''));
+is(shell('rm -r ../restored; pg-backup restore ../restored'), '', 'the next backup is restored');
+my $restored = PostgreSQL::Test::Cluster->new('restored');
+rename "$folder/restored", $restored->data_dir or die "restored: $!\n";
+$restored->append_conf('postgresql.conf', 'port = ' . $restored->port);
+$restored->start;
+is(
+    sql(
+        $restored,
+        q{SELECT count(*), string_agg(n || ':' || backup, ' ' ORDER BY n) FILTER (WHERE backup > 0) FROM work}
+    ),
+    '10000|1:1 1001:2',
+    'with every row, and the changes from before both backups'
+);
+$restored->stop('immediate');
+
+my $expire = q{GRACE='0 hours' pg-backup expire '{"last": 1}'};
+if ($has_incremental) {
+    is(shell($expire), '', 'an incremental backup keeps its base');
+    is(sql($node, "SELECT parent_id FROM ckpt.manifests WHERE manifest_id = '$next'"),
+        $first, 'which is its parent');
+}
+
+my $newest = shell('pg-backup take');
+like(
+    shell("mv $newest ../aside; ln -s $first $newest; pg-backup check $newest"),
+    qr/^failed: .* holds another backup/,
+    'a swapped folder fails its check'
+);
+like(
+    shell(
+        "rm $newest; mv ../aside $newest; pg-backup check $newest; echo 99 > $newest/PG_VERSION; pg-backup restore ../new"
+    ),
+    qr/^failed: .* checksum mismatch for file "PG_VERSION"/,
+    'damage stops a restore'
+);
+like(shell('pg-backup check'), qr/^failed: .* $newest is damaged/, 'and fails a check of all');
+is(states(), 'verified verified failed', 'the catalog knows which');
+like(
+    shell("BACKUPS=$folder/unmounted pg-backup check"),
+    qr/^failed: .* is no folder/,
+    'a missing folder is no damage'
+);
+shell("cp $first/PG_VERSION $newest/; pg-backup check $newest");
+is(states(), 'verified verified verified', 'a repaired backup is proven again');
+
+like(shell($_), qr/^failed/, "refused: $_")
+  for 'pg-backup expire 14', q{pg-backup expire '{"within": "14"}'},
+  q{GRACE=6 pg-backup expire '{"last": 1}'},
+  q{KEY=pg/mian pg-backup expire '{"last": 1}'}, 'pg-backup expire', 'pg-backup check ..';
+is(states(), 'verified verified verified', 'none of which retired anything');
+
+is(shell(q{pg-backup expire '{"last": 1}'; ls | wc -l}), 3, 'retired folders stay for a while');
+sql($node, <<'SQL');
+SELECT ckpt.manifest_put('pg/main', 'odd', '{}', taken_at => '2020-01-01', files => ARRAY['a+b''s *']);
+SQL
+like(shell(qq{mkdir "a+b's *"; $expire | wc -l; ls}), qr/^3 $newest$/, 'and then go, whatever their names');
+is(shell($expire), '', 'once');
+sql($node,
+    "SELECT ckpt.manifest_put('pg/main', 'up', '{}', taken_at => '2020-01-01', files => '{../all backups}')");
+like(shell($expire), qr/^failed: .* does not name a folder/, 'a name cannot lead to another folder');
+is(shell('pg-backup check'), '', 'the newest backup is whole');
 
 # The kind refuses a real manifest after each of these changes.
 my %faults = (
@@ -85,38 +133,6 @@ for my $changed (sort keys %faults) {
     is(sql($node, <<~"SQL"), $faults{$changed}, "the kind finds $faults{$changed}");
         SELECT path || ' ' || code FROM ckpt.manifest_latest('pg/main'), ckpt.violations(kind, $changed)
         SQL
-}
-
-sql($node, <<'SQL');
-SELECT ckpt.manifest_put('pg/main', '../all backups', '{}'), ckpt.manifest_report('pg/main', '../all backups', false, now())
-SQL
-is(
-    shell('expire_backups 0; delete_retired; ls "$BACKUPS"'),
-    '../all backups fri tue',
-    'an id cannot name another folder'
-);
-is(shell('rm "$BACKUPS/tue/PG_VERSION"; check_backup tue; latest_backup; expire_backups 0'),
-    '', 'with no good backup, the page expires none');
-is(sql($node, "SELECT state FROM ckpt.manifests WHERE manifest_id = 'tue'"),
-    'failed', 'so the last one stays');
-
-if ($has_incremental) {
-    isnt(sql($node, <<~'SQL'), 0, 'the restored backup was incremental');
-        SELECT count(*) FROM ckpt.manifests, jsonb_path_query(doc, '$.Files[*].Path ? (@ like_regex "/INCREMENTAL[.]")')
-        WHERE manifest_id = 'thu'
-        SQL
-    my $restored = PostgreSQL::Test::Cluster->new('restored');
-    rename "$folder/restored", $restored->data_dir or die "restored: $!\n";
-    $restored->append_conf('postgresql.conf', 'port = ' . $restored->port);
-    $restored->start;
-    is(
-        sql(
-            $restored,
-            q{SELECT count(*), string_agg(n || ':' || backup, ' ' ORDER BY n) FILTER (WHERE backup > 0) FROM work}
-        ),
-        '10000|1:1 1001:2 2001:3 3001:4',
-        'the restored server has every row, with the changes from before each of the four backups'
-    );
 }
 
 done_testing();
