@@ -65,6 +65,15 @@ groups:
           summary: "{{ $labels.key }} has no sound, verified manifest"
           action: Restore the newest sound one in a test, or take a new full backup and test that. Then call manifest_report.
 
+      # For a daily backup, with half a day to take and test the next.
+      - alert: CkptBackupTooOld
+        expr: sql_ckpt_backup_age_seconds > 36 * 3600
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "The newest proven backup of {{ $labels.key }} was taken over 36 hours ago"
+          action: See in ckpt.manifests or ckpt.checkpoint_sets whether the backups have stopped, or their tests have stopped or fail.
+
       - alert: CkptNoRestorableSet
         expr: sql_ckpt_sets{col="restorable"} == 0
         for: 1h

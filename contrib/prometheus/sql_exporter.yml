@@ -92,6 +92,15 @@ jobs:
           SELECT key, (latest_restorable IS NOT NULL)::integer::float8 AS verified
           FROM ckpt.backup_status WHERE catalog = 'manifests' ORDER BY 2
 
+      - name: ckpt_backup_age_seconds
+        help: Time since the newest proven manifest or restorable set of a key was taken
+        labels: [key, catalog]
+        values: [age]
+        allow_zero_rows: true
+        query: |
+          SELECT key, catalog, (extract(epoch FROM now()) - extract(epoch FROM latest_taken_at))::float8 AS age
+          FROM ckpt.backup_status WHERE latest_taken_at IS NOT NULL ORDER BY age
+
   # doctor() reads most of the catalog, so it runs less often.
   - name: ckpt_doctor
     interval: 5m

@@ -134,6 +134,8 @@ subtest 'pauses and drops' => sub {
 fill_database($node, 'postgres');
 sql($node, <<~'SQL');
     SELECT ckpt.lease_release(key, token) FROM leases WHERE key LIKE '%/lapsed';
+    UPDATE ckpt.set_data SET created_at = now();
+    SELECT ckpt.manifest_report(key, 'last', true, now()) FROM ckpt.status WHERE key LIKE '%/run';
     CALL ckpt.key_drop('k');
     DELETE FROM ckpt.health_data WHERE fact = 'error';
     SQL
@@ -167,7 +169,7 @@ subtest 'backups' => sub {
         SELECT ckpt.manifest_put('new', 'base', '{}'), ckpt.manifest_put('new', 'next', '{}', parent_id => 'base');
         SELECT ckpt.set_register('new', backup_set(1));
         SQL
-    after('they are verified', <<~'SQL');
+    after('they are verified, and the set is years old', <<~'SQL', [ CkptBackupTooOld => 'new' ]);
         SELECT ckpt.manifest_report('new', 'next', true, now());
         SELECT ckpt.restore_record('new', backup_verification(1, member)) FROM unnest('{controller,store}'::text[]) AS member;
         SQL
@@ -176,7 +178,8 @@ subtest 'backups' => sub {
         CALL ckpt.key_pause('new');
         SQL
     after('all are retired and pruned', <<~'SQL', @unproven);
-        SELECT ckpt.manifest_expire('new', '0');
+        CALL ckpt.key_resume('new');
+        SELECT ckpt.manifest_retire('new', '{base,next}');
         CALL ckpt.set_retire('new', 'set-1');
         SELECT ckpt.prune('0', 1);
         SQL
@@ -191,12 +194,24 @@ subtest 'backups' => sub {
     after('the key is dropped', "CALL ckpt.key_drop('new')");
 };
 
+subtest 'the age of a backup' => sub {
+    my @too_old = ([ CkptBackupTooOld => 'daily' ]);
+    after('the proven one was taken two days ago, though it was stored and tested now', <<~'SQL', @too_old);
+        SELECT ckpt.manifest_put('daily', 'old', '{}', taken_at => now() - interval '48 hours');
+        SELECT ckpt.manifest_report('daily', 'old', true, now());
+        SQL
+    after('a newer one is not tested',
+        "SELECT ckpt.manifest_put('daily', 'new', '{}', taken_at => now() - interval '25 hours')", @too_old);
+    after('until it is', "SELECT ckpt.manifest_report('daily', 'new', true, now())");
+};
+
 subtest 'a failing query is noticed by itself' => sub {
     my %needed_by = (
         'EXECUTE ON FUNCTION ckpt_health' => [ ckpt_monitor => 'ckpt_check' ],
         'SELECT ON ckpt.events'           => [ PUBLIC       => 'ckpt_paused_seconds' ],
         'SELECT ON ckpt.checkpoint_sets'  => [ PUBLIC       => 'ckpt_sets' ],
-        'SELECT ON ckpt.backup_status'    => [ PUBLIC => qw(ckpt_idle_seconds ckpt_sets ckpt_manifests) ],
+        'SELECT ON ckpt.backup_status'    =>
+          [ PUBLIC => qw(ckpt_idle_seconds ckpt_sets ckpt_manifests ckpt_backup_age_seconds) ],
     );
     for my $privilege (sort keys %needed_by) {
         my ($role, @queries) = @{ $needed_by{$privilege} };
