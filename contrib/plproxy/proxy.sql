@@ -57,7 +57,9 @@ DECLARE
     call record;
 BEGIN
     FOR call IN
-        SELECT p.proname, route.hash, obj_description(p.oid, 'pg_proc') AS comment,
+        SELECT p.proname, obj_description(p.oid, 'pg_proc') AS comment,
+               -- A shard knows only its own manifests, and would condemn a file that another shard's needs.
+               CASE p.proname WHEN 'manifest_put' THEN 'ckpt_proxy.shard_of_keys(ARRAY[$1, $9])' ELSE route.hash END AS hash,
                pg_get_function_arguments(p.oid) AS arguments,
                CASE p.prokind WHEN 'p' THEN 'PROCEDURE' ELSE 'FUNCTION' END AS kind,
                CASE p.prokind WHEN 'p' THEN 'ckpt_shard' ELSE 'ckpt' END AS remote_schema,
@@ -66,6 +68,7 @@ BEGIN
                CASE WHEN 'timestamptz'::regtype = ANY (p.proargtypes) THEN 'SET DateStyle = ISO' END AS settings
         FROM pg_proc AS p
         JOIN (VALUES ('key', 'ckpt_proxy.key_hash($1)'),
+                     ('files_key', 'ckpt_proxy.key_hash($1)'),
                      ('batch', 'ckpt_proxy.key_hash(ckpt.namespace_key(jsonb_object_field($1, ''namespace'')))'),
                      ('seal', 'ckpt_proxy.key_hash(jsonb_object_field_text($1, ''key''))'),
                      ('keys', 'ckpt_proxy.shard_of_keys($1)'),

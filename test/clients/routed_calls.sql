@@ -81,7 +81,16 @@ SELECT :schema.manifest_report(:'key', 'next', true, '2026-04-03 00:00Z');
 RESET DateStyle;
 SELECT * FROM :schema.manifest_latest(:'key');
 SELECT * FROM :schema.manifest_lineage(:'key', 'next');
+SELECT * FROM :schema.manifest_at(:'key', 'infinity');
+SELECT :schema.manifest_put(:'key', 'old', '{}', NULL, :token, taken_at => '2020-01-01 00:00Z', files => '{a}');
+SELECT :schema.manifest_tag(:'key', 'old', '{"loss": 1}');
+CALL :schema.manifest_hold(:'key', 'old', 'audit');
+SELECT manifest_id, keep, reasons FROM :schema.manifest_plan(:'key', '{"last": 1}');
+CALL :schema.manifest_release(:'key', 'old', 'audit');
+SELECT :schema.manifest_retire(:'key', '{bad}');
 SELECT * FROM :schema.manifest_expire(:'key', '0');
+SELECT * FROM :schema.files_expire(:'key', '0');                                     -- 22023
+SELECT :schema.files_forget(:'key', '{}');
 
 SELECT :schema.source_check(:'key', 'topic-1', :token);
 SELECT :schema.source_check(:'key', 'topic-2', :token);                             -- KP007
