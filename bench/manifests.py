@@ -37,7 +37,8 @@ def filled(bench: Bench, history: str, count: int) -> Database:
     if history in ("failed", "unsound", "retired"):
         database.run(reporting("k", 2, count if history == "failed" else 2, False))
     if history == "retired":
-        expect(database.value(expiring("k")), count - 2, "retired manifests")
+        retiring = "SELECT ckpt.manifest_retire('k', array_agg(n::text)) FROM generate_series(2, %s) AS n"
+        expect(database.value(retiring, count - 1), count - 2, "retired manifests")
     database.run("VACUUM ANALYZE")
     return database
 
