@@ -82,6 +82,8 @@ CREATE PROCEDURE public.fill_backups(team text) LANGUAGE plpgsql AS $$
 DECLARE
     backups CONSTANT text := team || '/backups';
     sets CONSTANT text := team || '/sets';
+    run CONSTANT text := team || '/run';
+    shards CONSTANT text := team || '/shards';
 BEGIN
     PERFORM ckpt.manifest_put(backups, 'old', '{"n": 1}', NULL, 987654321);
     PERFORM ckpt.manifest_put(backups, 'base', E'{"\u00e9": 2, "ab": 2}', NULL, 987654321);
@@ -90,6 +92,18 @@ BEGIN
     PERFORM ckpt.manifest_expire(backups, '0');
     PERFORM ckpt.manifest_put(backups, 'torn', '{"n": 4}', NULL, 987654321, 'base');
     PERFORM ckpt.manifest_report(backups, 'torn', false, '2026-01-03 00:00Z', 'bad checksum');
+
+    -- Of the files, "gone" is forgotten, a long name is condemned, "released" waits for its turn, and "kept" is needed.
+    PERFORM ckpt.manifest_put(run, 'first', '1', files => ARRAY['gone', public.long_id('file'), 'kept'], files_key => shards);
+    PERFORM ckpt.manifest_put(run, 'second', '2', files => '{released}', files_key => shards);
+    PERFORM ckpt.manifest_put(run, 'imported', '3', taken_at => '2020-01-01 00:00Z', files => '{kept}', files_key => shards);
+    PERFORM ckpt.manifest_put(run, 'spare', '4', files => '{}', files_key => shards);
+    PERFORM ckpt.manifest_put(run, 'last', '4', files => '{}', files_key => shards);
+    PERFORM ckpt.manifest_tag(run, 'imported', '{"loss": 0.5}');
+    CALL ckpt.manifest_hold(run, 'imported', 'audit', '2999-01-01 00:00Z');
+    PERFORM ckpt.manifest_retire(run, '{first}');
+    PERFORM ckpt.files_expire(shards, '0');
+    PERFORM ckpt.files_forget(shards, '{gone}'), ckpt.manifest_retire(run, '{second}');
 
     PERFORM ckpt.set_register(sets, public.backup_set(n)) FROM generate_series(1, 3) AS n;
     PERFORM ckpt.restore_record(sets, public.backup_verification(n, member))

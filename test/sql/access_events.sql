@@ -93,6 +93,9 @@ CREATE PROCEDURE on_every_key(action text) LANGUAGE plpgsql AS $$
 DECLARE
     key text;
 BEGIN
+    IF action = 'key_drop' THEN
+        CALL ckpt.manifest_release('a/run', 'imported', 'audit');
+    END IF;
     FOR key IN SELECT s.key FROM ckpt.status AS s LOOP
         EXECUTE format('CALL ckpt.%I(%L)', action, key);
     END LOOP;

@@ -18,6 +18,7 @@ END $$;
 
 -- No call leaves one, and neither does a pause or a drop of every key.
 SELECT DISTINCT faults_after(statement) = '' AS sound FROM catalog_calls WHERE writes;
+CALL ckpt.manifest_release('a/run', 'imported', 'audit');
 SELECT faults_after(string_agg(format('CALL ckpt.%s(%L)', action, key), ';')) = '' AS sound
 FROM ckpt.status, unnest('{key_pause, key_drop}'::text[]) AS action GROUP BY action;
 

@@ -6,7 +6,7 @@ CREATE TEMP VIEW unique_indexes AS
     LEFT JOIN pg_attribute AS a ON a.attrelid = t.oid AND a.attnum = i.indkey[0]
     WHERE t.relnamespace = 'ckpt'::regnamespace AND t.relkind IN ('r', 'p');
 
--- Only grants, migrations and prefix pauses are not per key. Every shard has all of them.
+-- Only grants, migrations and prefix pauses are not per key. Every shard has all of them. Files go by their files_key.
 SELECT table_name, first_column FROM unique_indexes WHERE first_column IS DISTINCT FROM 'key' ORDER BY 1;
 
 -- No table is without a primary key.

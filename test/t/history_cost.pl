@@ -74,7 +74,7 @@ cmp_ok($exporting,       '<',  20, "they visit $exporting items and manifests");
 my (undef, $checking) = visits_of('SELECT count(*) FROM ckpt.doctor()', 'item');
 cmp_ok($checking, '<', 20, "doctor visits $checking items");
 is(
-    sql($node, 'SELECT * FROM ckpt.backup_status ORDER BY key'),
+    sql($node, 'SELECT key, catalog, latest_restorable FROM ckpt.backup_status ORDER BY key'),
     "proven|manifests|1999\nunproven|manifests|",
     'backup_status'
 );

@@ -109,10 +109,18 @@ SQL
 SELECT ckpt.lease_acquire('a/new', 'w', '1 min') > max(token), ckpt.lease_acquire('a/lapsed', 'w', '1 min') > max(token)
 FROM leases
 SQL
-        is($state->("SELECT ckpt.lease_renew(key, token, '1 min') FROM leases WHERE key = 'b/leased'"),
-            $leases eq 'kept' ? '00000' : 'KP009', "leases are $leases");
+        is(
+            $state->("SELECT ckpt.lease_renew(key, token, '1 min') FROM leases WHERE key = 'b/leased'"),
+            $leases eq 'kept' ? '00000' : 'KP009',
+            "leases are $leases"
+        );
         is($value->(<<'SQL'), '2|0', 'batches replay and commit');
 SELECT count(*), (SELECT count(*) FROM ckpt.batch_commit(sink_batch('b', 3))) FROM ckpt.batch_commit(sink_batch('a', 4))
+SQL
+        is(
+            $value->(
+                <<'SQL'), '', 'each manifest has a time, which is when it was stored unless one was given');
+SELECT manifest_id FROM ckpt.manifests WHERE taken_at IS DISTINCT FROM stored_at AND manifest_id <> 'imported'
 SQL
         is($state->("SELECT ckpt.fence_check('a/main', 987654320)"), 'KP001', 'the fence holds');
         is($state->("SELECT ckpt.cursor_advance('a/main', 0, 18446744073709551614, 987654321, '\\x02')"),
@@ -125,7 +133,7 @@ SQL
             'KP005', 'guard_bookmark still guards');
     };
     $session->quit;
-    check_in_force("$name: what is in force", $node, $db) if $wanted{'events.key'};
+    check_in_force("$name: what is in force", $node, $db)       if $wanted{'events.key'};
     check_guards("$name: guards and prefix pauses", $node, $db) if $wanted{'guards.prefix'};
     return;
 }
@@ -156,6 +164,12 @@ my @IN_FORCE = (
             ]
         } qw(a b)
     ),
+    [
+        'the plan for stored manifests, and their files',
+        "{unreplaced} {daily,latest} {needed}\nreplayed",
+        q{SELECT string_agg(reasons::text, ' ') FROM ckpt.manifest_plan('a/backups', '{"daily": 1}');
+          SELECT ckpt.manifest_put('a/backups', 'torn', '{"n": 4}', NULL, 987654321, 'base', files => '{t}')}
+    ],
     [
         'a stored manifest',
         'replayed',
@@ -197,8 +211,10 @@ sub check_in_force {
 sub check_guards {
     my ($name, $node, $db) = @_;
     return subtest $name => sub {
-        is(state_of($node, $_, db => $db), 'KP010', $_) for 'INSERT INTO guarded VALUES (1)', 'TRUNCATE guarded';
-        is(state_of($node, "SELECT ckpt.item_claim('a/held/2', 'x')", db => $db), 'KP008', 'a new key is paused');
+        is(state_of($node, $_, db => $db), 'KP010', $_)
+          for 'INSERT INTO guarded VALUES (1)', 'TRUNCATE guarded';
+        is(state_of($node, "SELECT ckpt.item_claim('a/held/2', 'x')", db => $db),
+            'KP008', 'a new key is paused');
     };
 }
 
