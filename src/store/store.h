@@ -3,7 +3,8 @@
  * the locks and the snapshots.
  *
  * No SQL runs, so the caller needs no rights on the tables, and nothing runs as their owner. Reads see the
- * latest commit at every isolation level, unless the call asks for its statement's snapshot. A function takes the table locks that it needs itself, unless it says what its caller holds.
+ * latest commit at every isolation level, unless the call asks for its statement's snapshot. A function takes
+ * the table locks that it needs itself, unless it says what its caller holds.
  */
 #ifndef CKPT_STORE_STORE_H
 #define CKPT_STORE_STORE_H

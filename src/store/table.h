@@ -55,7 +55,7 @@ typedef struct Table
     void (*prune)(struct Pruning *pruning);
     int prune_index; /* the one in whose order that happens; the primary key by default */
 
-    bool dropped_with_key; /* key_drop removes the key's rows */
+    bool dropped_with_key;  /* key_drop removes the key's rows */
     bool written_under_key; /* a row is inserted or updated only by the holder of its key */
 
     /* How many of the primary key's columns store_find_own is given, if not all of them. */
