@@ -19,7 +19,7 @@ def hourly(bench: Bench, count: int) -> Database:
     database = bench.new_database()
     database.run(
         f"""SELECT ckpt.manifest_put('k', n::text, {DOCUMENT}, taken_at => now() - n * interval '1 hour'),
-                   ckpt.manifest_tag('k', n::text, jsonb_build_object('loss', mod(n * 7919, 100003) / 1000.0)),
+                   ckpt.manifest_tag('k', n::text, jsonb_build_object('loss', mod(n * 7919, 100003))),
                    CASE WHEN mod(n, 3) = 0 THEN ckpt.manifest_report('k', n::text, true, now()) END
             FROM generate_series({count}, 1, -1) AS n"""
     )
