@@ -63,7 +63,7 @@ def view(bench: Bench) -> Iterator[Row]:
 
 
 def compression(bench: Bench) -> Iterator[Row]:
-    """The document lists 510 files with their checksums."""
+    """The document lists 515 files with their checksums."""
     databases = {"ckpt": bench.new_database(), "pglz": bench.new_database()}
     databases["pglz"].run("ALTER TABLE ckpt.manifest_doc_data ALTER doc SET COMPRESSION pglz")
     for database in databases.values():
@@ -72,7 +72,7 @@ def compression(bench: Bench) -> Iterator[Row]:
                    SELECT jsonb_agg(jsonb_build_object(
                        'path', 's3://checkpoints/run-7/shard-' || n || '.safetensors',
                        'size', n * 7919, 'sha256', encode(sha256(int4send(n)), 'hex')))
-                   FROM generate_series(1, 510) AS n)"""
+                   FROM generate_series(1, 515) AS n)"""
         )
         expect(database.value("SELECT length(document()::text) / 1000"), 78, "kilobytes")
     query = """SELECT count(ckpt.manifest_put('k', gen_random_uuid()::text, document()))
