@@ -7,6 +7,13 @@
 
 #include "codec/span.h"
 
+/* The largest exponent that numeric's input takes, if only for a zero. */
+#if PG_VERSION_NUM >= 160000
+#define MAX_NUMERIC_EXPONENT (PG_INT32_MAX / 2)
+#else
+#define MAX_NUMERIC_EXPONENT (PG_INT32_MAX / 2 - 1)
+#endif
+
 static inline JsonLexContext *
 begin_lexer(Span json, int encoding, bool unescape)
 {
