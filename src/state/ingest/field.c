@@ -1,0 +1,129 @@
+/* Converting fields. The usual pairs of types take a short cut, and the rest go the way that PostgreSQL's do. */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "nodes/makefuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+
+#include "state/ingest/field.h"
+#include "value/json.h"
+#include "value/sql_function.h"
+
+void
+field_check_domain(FieldReader *reader, NullableDatum value)
+{
+    if (reader->column->type != reader->column->base_type)
+        domain_check(value.value, value.isnull, reader->column->type, &reader->domain, reader->memory);
+}
+
+/* A row with one column, of the type under the domains. */
+static void
+prepare_populate(FieldReader *reader)
+{
+    TupleDesc row_type = CreateTemplateTupleDesc(1);
+
+    TupleDescInitEntry(row_type, 1, pnstrdup(reader->column->name.data, reader->column->name.len),
+                       reader->column->base_type, reader->column->base_typmod, 0);
+    reader->empty_row = HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(row_type), &(Datum){0}, &(bool){true}));
+    fmgr_info(F_JSONB_POPULATE_RECORD, &reader->convert);
+    fmgr_info_set_expr((Node *) makeFuncExpr(F_JSONB_POPULATE_RECORD, RECORDOID,
+                                             list_make2(makeNullConst(RECORDOID, -1, InvalidOid),
+                                                        makeNullConst(JSONBOID, -1, InvalidOid)),
+                                             InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL),
+                       &reader->convert);
+}
+
+static void
+prepare(FieldReader *reader)
+{
+    MemoryContext outer = MemoryContextSwitchTo(reader->memory);
+    Oid type = reader->column->base_type;
+    Oid input;
+
+    if (type_is_array(type) || type_is_rowtype(type))
+        prepare_populate(reader);
+    else
+    {
+        getTypeInputInfo(type, &input, &reader->input_parameter);
+        fmgr_info(input, &reader->convert);
+    }
+    MemoryContextSwitchTo(outer);
+}
+
+static NullableDatum
+populate(FieldReader *reader, RawValue value)
+{
+    JsonMember member = {reader->column->name.data, raw_to_jsonb_value(value)};
+    Datum row = FunctionCall2(&reader->convert, reader->empty_row, json_object_of(&member, 1));
+    NullableDatum result;
+
+    result.value = GetAttributeByNum(DatumGetHeapTupleHeader(row), 1, &result.isnull);
+    return result;
+}
+
+/* What a type's input function is given. Only json keeps a string's quotes. */
+static char *
+text_of(RawValue value, Oid type)
+{
+    if (value.type == RAW_STRING && type != JSONOID)
+        return pnstrdup(value.data, value.len);
+    if (value.type == RAW_NUMBER)
+        return DatumGetCString(DirectFunctionCall1(numeric_out, PointerGetDatum(value.data)));
+    return JsonbToCString(NULL, &DatumGetJsonbP(json_datum_of(value))->root, (int) value.len);
+}
+
+static bool
+is_integer_up_to(RawValue value, int64 most, int64 *out)
+{
+    RawInteger integer;
+
+    if (value.type != RAW_NUMBER || raw_integer(value, &integer) != RAW_WHOLE || integer.has_point ||
+        integer.magnitude > (uint64) most)
+        return false;
+    *out = integer.negative ? -(int64) integer.magnitude : (int64) integer.magnitude;
+    return true;
+}
+
+static NullableDatum
+convert(FieldReader *reader, RawValue value)
+{
+    Oid type = reader->column->base_type;
+    int32 typmod = reader->column->base_typmod;
+    int64 integer;
+
+    if (value.type == RAW_NULL)
+        return NONE;
+    if (value.type == RAW_STRING && (type == TEXTOID || (type == VARCHAROID && typmod < 0)))
+        return some_span(raw_text(value));
+    if (type == INT8OID && is_integer_up_to(value, PG_INT64_MAX, &integer))
+        return some(Int64GetDatum(integer));
+    if (type == INT4OID && is_integer_up_to(value, PG_INT32_MAX, &integer))
+        return some(Int32GetDatum((int32) integer));
+    if (type == INT2OID && is_integer_up_to(value, PG_INT16_MAX, &integer))
+        return some(Int16GetDatum((int16) integer));
+    if (type == BOOLOID && value.type == RAW_BOOLEAN)
+        return some(BoolGetDatum(value.len != 0));
+    if (type == NUMERICOID && value.type == RAW_NUMBER)
+        return some(DirectFunctionCall2(numeric, PointerGetDatum(value.data), Int32GetDatum(typmod)));
+    if (type == JSONBOID)
+        return some(json_datum_of(value));
+
+    if (!OidIsValid(reader->convert.fn_oid))
+        prepare(reader);
+    if (reader->empty_row != 0)
+        return populate(reader, value);
+    return some(InputFunctionCall(&reader->convert, text_of(value, type), reader->input_parameter, typmod));
+}
+
+NullableDatum
+field_convert(FieldReader *reader, RawValue value)
+{
+    NullableDatum result = convert(reader, value);
+
+    field_check_domain(reader, result);
+    return result;
+}
