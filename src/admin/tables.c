@@ -20,6 +20,7 @@
 #include "state/cursor/source.h"
 #include "state/cut.h"
 #include "state/health.h"
+#include "state/ingest/reject.h"
 
 Table *const private_tables[] = {
     &grant_table,          &key_table,          &lease_table,      &commit_table,      &entry_table,
@@ -27,7 +28,7 @@ Table *const private_tables[] = {
     &member_table,         &cut_table,          &source_table,     &item_table,        &event_table,
     &manifest_table,       &manifest_doc_table, &withdrawal_table, &retired_set_table, &forgotten_table,
     &pause_table,          &health_table,       &hold_table,       &file_list_table,   &file_use_table,
-    &condemned_file_table, &file_sharer_table,
+    &condemned_file_table, &file_sharer_table,  &reject_table,
 };
 
 const int private_table_count = lengthof(private_tables);

@@ -36,6 +36,7 @@ static const struct
     {"manifests", "ckpt.manifest_put, ckpt.manifest_report, ckpt.manifest_tag or ckpt.manifest_retire"},
     {"migrations", "ckpt.migration_register"},
     {"pauses", "ckpt.prefix_pause or ckpt.prefix_resume"},
+    {"rejects", "ckpt.reject_put or ckpt.reject_remove"},
     {"status", "ckpt.lease_acquire, ckpt.lease_release, ckpt.fence_reset, ckpt.key_pause or ckpt.key_drop"},
     {"user_kinds", "ckpt.kind_create, ckpt.kind_alter or DROP DOMAIN"},
 };

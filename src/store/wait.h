@@ -20,7 +20,8 @@ typedef enum LockClass
     REPAIR_LOCKS,
     NEW_KEY_LOCK,
     PREFIX_PAUSE_LOCKS,
-    SINK_LOCKS
+    SINK_LOCKS,
+    REJECT_LOCKS
 } LockClass;
 
 static inline LOCKTAG
