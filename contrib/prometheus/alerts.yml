@@ -57,6 +57,13 @@ groups:
           summary: "{{ $labels.key }} has been paused for over four hours"
           action: ckpt.events says who paused it and why. Call key_resume or prefix_resume, or key_drop if the pipeline is retired.
 
+      - alert: CkptNewRejects
+        expr: sql_ckpt_rejects{col="newest_age_seconds"} < 3600
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.key }} has set records aside in the last hour"
+          action: ckpt.rejects says why. Mend the table or the producer, and then load them again or discard them.
+
       - alert: CkptNoVerifiedManifest
         expr: sql_ckpt_manifests{col="verified"} == 0
         for: 1h

@@ -73,6 +73,15 @@ jobs:
                    (SELECT min(occurred_at) FROM ckpt.events WHERE key = status.key), last_write_at))::float8 AS paused
           FROM ckpt.status WHERE paused ORDER BY 2
 
+      - name: ckpt_rejects
+        help: How many rejects a key has, and the time since the newest was set aside
+        labels: [key]
+        values: [kept, newest_age_seconds]
+        allow_zero_rows: true
+        query: |
+          SELECT key, count(*)::float8 AS kept, extract(epoch FROM now() - max(rejected_at))::float8 AS newest_age_seconds
+          FROM ckpt.rejects GROUP BY key ORDER BY 2
+
       - name: ckpt_sets
         help: The checkpoint sets of a key that has or had any, and how many of them are proven restorable
         labels: [key]
