@@ -56,6 +56,19 @@ KIND_CHANGES = Table(
     ),
 )
 
+BY_SIZE, BY_STYLE = (Pick(f"ingest_lines into a kind, [0-9]* {family} sets") for family in ("sized", "generated"))
+COLUMNS = "ingest_lines into ten columns"
+INGEST = Table(
+    ("Work", "Beside", "Result", "Worst set"),
+    ("into a kind, sized sets", "`COPY` into plain jsonb", Result(BY_SIZE), WorstSet(BY_SIZE)),
+    ("into a kind, generated sets", "`COPY` into plain jsonb", Result(BY_STYLE), WorstSet(BY_STYLE)),
+    ("into ten typed columns", "`jsonb_populate_recordset`", Result(Pick(COLUMNS, "jsonb_*")), ""),
+    ("", "`COPY` of CSV", Result(Pick(COLUMNS, "COPY *")), ""),
+    ("one in 1,000 is no JSON", "none is bad", Result(Pick("one bad record * parser")), ""),
+    ("one in 1,000 breaks the kind", "none is bad", Result(Pick("one bad record * kind")), ""),
+    ("one in 1,000 is a duplicate", "none is bad", Result(Pick("one bad record * index")), ""),
+)
+
 CATALOG = Table(
     ("Call", "Beside", "No flush", "Flush"),
     ("`cursor_advance`", "a bare `UPDATE`", *by_flush("cursor_advance")),
@@ -130,7 +143,13 @@ CLIENTS = Table(
 )
 
 TABLES = {
-    "speed": {"kinds": KINDS, "kind-changes": KIND_CHANGES, "catalog": CATALOG, "built-in": BUILT_IN},
+    "speed": {
+        "kinds": KINDS,
+        "kind-changes": KIND_CHANGES,
+        "ingest": INGEST,
+        "catalog": CATALOG,
+        "built-in": BUILT_IN,
+    },
     "scale": {"growth": GROWTH, "rates": RATES},
     "clients": {"clients": CLIENTS},
 }

@@ -71,6 +71,7 @@ SERVER_INPUTS = 500000
 SCHEMAS = 2000
 PATTERNS = 4000
 DOCUMENTS = 3000
+TEXTS = 10000
 
 # The server's own -fwrapv would hide signed overflow.
 UNDEFINED = -fsanitize=undefined -fno-sanitize-recover=all -fno-wrapv -fno-omit-frame-pointer
@@ -110,10 +111,11 @@ $(PEER): test/stress/differential/requirements.txt
 	/usr/bin/python3 -m pip install --quiet --upgrade --only-binary :all: --target $(@D) --requirement $<
 	@touch $@
 
-differential: $(PEER) ## compare JSON Schema, patterns and canonical JSON with other implementations (SEED=, SCHEMAS=, PATTERNS=, DOCUMENTS=)
+differential: $(PEER) ## compare JSON Schema, patterns, canonical JSON and the JSON parser with other implementations (SEED=, SCHEMAS=, PATTERNS=, DOCUMENTS=, TEXTS=)
 	@scripts/install-packages server
 	@$(ASAN_SANDBOX) --server --need 'python node' --in $(<D) -- test/stress/checkers/sanitized address sh -ec ' \
 		PYTHONPATH=test/lib:test/stress/fuzz:$$CKPT_IN test/stress/differential/schemas.py --seed $(SEED) --schemas $(SCHEMAS); \
+		PYTHONPATH=test/lib test/stress/differential/json_input.py --seed $(SEED) --texts $(TEXTS); \
 		test/stress/differential/patterns.py --seed $(SEED) --patterns $(PATTERNS); \
 		PYTHONPATH=test/lib:$$CKPT_IN test/stress/differential/canonical.py --seed $(SEED) --documents $(DOCUMENTS)'
 
