@@ -8,6 +8,7 @@
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
+#include "catalog/partition.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
@@ -31,22 +32,32 @@ may_insert_all_columns(Relation relation)
     return pg_class_aclcheck(RelationGetRelid(relation), GetUserId(), ACL_INSERT) == ACLCHECK_OK;
 }
 
-/* Before the lock, so that nobody without the right can make others queue behind one. */
+static void
+raise_no_table(Oid table)
+{
+    ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("no table has the OID %u", table));
+}
+
+/* The rights come first, so that nobody without them can make others queue behind the lock. */
 static Relation
 open_for_insert(Oid table)
 {
     char kind = get_rel_relkind(table);
+    const char *schema = get_namespace_name(get_rel_namespace(table));
+    Relation relation;
 
-    if (kind == '\0')
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE), errmsg("no table has the OID %u", table));
+    if (schema == NULL)
+        raise_no_table(table);
     if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE && kind != RELKIND_VIEW)
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("cannot load \"%s\": it is no table or view of this database", get_rel_name(table)));
-    LookupExplicitNamespace(get_namespace_name(get_rel_namespace(table)), false);
+    LookupExplicitNamespace(schema, false);
     if (pg_class_aclcheck(table, GetUserId(), ACL_INSERT) != ACLCHECK_OK &&
         pg_attribute_aclcheck_all(table, GetUserId(), ACL_INSERT, ACLMASK_ANY) != ACLCHECK_OK)
         aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(kind), get_rel_name(table));
-    return relation_open(table, RowExclusiveLock);
+    if ((relation = try_relation_open(table, RowExclusiveLock)) == NULL)
+        raise_no_table(table);
+    return relation;
 }
 
 static int
@@ -152,7 +163,7 @@ is_guard(Relation relation, Oid trigger)
     return false;
 }
 
-/* family has the table and its partitions. AFTER triggers and foreign keys wait for the statement's end. */
+/* family has the table, its partitions and its ancestors. AFTER triggers and foreign keys wait for the statement's end. */
 static WriteWay
 way_past_trigger(Target *target, Form_pg_trigger trigger, const List *family)
 {
@@ -177,14 +188,15 @@ static WriteWay
 way_past_triggers(Target *target)
 {
     Oid table = RelationGetRelid(target->relation);
-    List *family = target->relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
+    List *written = target->relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
                        ? find_all_inheritors(table, NoLock, NULL)
                        : list_make1_oid(table);
+    List *family = list_concat(target->relation->rd_rel->relispartition ? get_partition_ancestors(table) : NIL, written);
     Relation triggers = table_open(TriggerRelationId, AccessShareLock);
     WriteWay way = WRITE_DIRECTLY;
     ListCell *member;
 
-    foreach (member, family)
+    foreach (member, written)
     {
         ScanKeyData key;
         SysScanDesc scan;
