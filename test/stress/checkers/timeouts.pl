@@ -49,6 +49,11 @@ sql($node, <<~'SQL');
                           FROM generate_series(1, 25000) AS n;
     SELECT count(ckpt.item_claim('files', n::text)) FROM generate_series(1, 150000) AS n;
 
+    CREATE UNLOGGED TABLE loaded (doc jsonb COMPRESSION lz4);
+    INSERT INTO inputs (name, bytes)
+    VALUES ('lines', convert_to(repeat(E'{"a": [1]}\n', 300000), 'UTF8')),
+           ('one line', convert_to((SELECT json_object_agg(md5(n::text), n) FROM generate_series(1, 400000) AS n)::text, 'UTF8'));
+
     CREATE FUNCTION step(doc jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE RETURN jsonb_build_array(doc);
     CALL ckpt.migration_register('o', 1, 'step(jsonb)');
     SELECT count(ckpt.bookmark_put_returning('old/' || n % 20000, 'o', 1, to_jsonb(n))) FROM generate_series(1, 60000) AS n;
@@ -76,6 +81,8 @@ my @calls = (
     q{SELECT ckpt.prune('0 s', 1, 1000000)},
     q{SELECT ckpt.cursor_advance_batch(keys, zeros, ones, ones) FROM moves},
     q{CALL ckpt.key_drop('files')},
+    q{SELECT ckpt.ingest_lines('k', 'loaded', bytes('lines'), doc_column => 'doc')},
+    q{SELECT ckpt.ingest_lines('k', 'loaded', bytes('one line'), doc_column => 'doc')},
 );
 
 my $session = session($node);
