@@ -93,6 +93,7 @@ fuzz-short: fuzz ## fuzz with few inputs
 
 fuzz-codecs: ## fuzz only the codecs, patterns and formats, outside the server
 	@test/stress/fuzz/codecs $(SEED) $(CODEC_INPUTS)
+	@test/stress/fuzz/arm/compare
 
 fuzz-server: ## fuzz only the SQL functions
 	@scripts/install-packages server
