@@ -9,6 +9,7 @@
 #include "state/backup/manifest_retire.h"
 #include "state/cursor/cursor.h"
 #include "state/cursor/ledger.h"
+#include "state/ingest/reject.h"
 
 /* Where the pipeline stands, for the event. */
 static Datum
@@ -82,7 +83,12 @@ SQL_FUNCTION(ckpt_key_drop)
     Key key;
 
     call_begin(&call, "key_drop", fcinfo);
-    gate_admin_alone(&key, &call, key_argument(&call, 0));
+    gate_enter(&key, &call, key_argument(&call, 0), ACCESS_ADMIN);
+    call_require_writable(&call);
+    key_read(&key);
+    if (!key_is_listed(&key) && rejects_drop(&call, key.name))
+        return call_return(&call, some(0));
+    gate_admin_alone(&key, &call, key.name);
     /* The caller may go on to delete what the key has loaded, and must see all of it. */
     key_require_claims_seen(&key);
     manifests_prepare_drop(&key);
