@@ -8,6 +8,7 @@
 #include "gate/access.h"
 #include "gate/event.h"
 #include "gate/progress.h"
+#include "gate/stall.h"
 #include "state/ingest/reject.h"
 #include "store/handle.h"
 #include "store/wait.h"
@@ -289,6 +290,7 @@ SQL_FUNCTION(ckpt_reject_remove)
                       FLOAT8PASSBYVAL, TYPALIGN_DOUBLE, &ids, NULL, &count);
     call_require_writable(&call);
     access_require(&call, key, ACCESS_ADMIN);
+    stall_mark_repair();
 
     /* In one order, so that two people who remove the same rejects do not deadlock. */
     qsort(ids, (size_t) count, sizeof *ids, compare_ids);
