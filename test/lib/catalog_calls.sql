@@ -4,6 +4,8 @@
 
 CREATE TABLE public.catalog_calls (name name, needs text, writes boolean, statement text);
 GRANT SELECT ON public.catalog_calls TO PUBLIC;
+CREATE TABLE public.ingested (n integer);
+GRANT INSERT ON public.ingested TO PUBLIC;
 
 INSERT INTO public.catalog_calls
 SELECT substring(statement FROM 'ckpt\.(\w+)'), needs, writes, statement FROM (VALUES
@@ -56,6 +58,10 @@ SELECT substring(statement FROM 'ckpt\.(\w+)'), needs, writes, statement FROM (V
     ('write', true, $$SELECT ckpt.status_report('a/topic', 987654321, 9, 'no broker')$$),
     ('write', true, $$SELECT ckpt.item_claim('a/files', 'expired')$$),
     ('write', true, $$SELECT ckpt.item_claim('a/topic', 'new', fencing_token => 987654321)$$),
+    ('write', true, $$WITH r AS (SELECT ckpt.ingest('a/files', 'public.ingested', '{?}', max_rejects => 1)) SELECT ckpt.item_claim('a/files', r::text) FROM r$$),
+    ('write', true, $$WITH r AS (SELECT ckpt.ingest_lines('a/files', 'public.ingested', '?', 'f', max_rejects => 1)) SELECT ckpt.item_claim('a/files', 'f') FROM r$$),
+    ('write', true, $$WITH r AS (SELECT ckpt.reject_put('a/files', long_id('origin'), '\x00ff', '22P02', 'another cause')) SELECT ckpt.item_claim('a/files', 'g') FROM r$$),
+    ('admin', true, $$SELECT ckpt.reject_remove('a/files', ARRAY(SELECT reject_id FROM ckpt.rejects WHERE key = 'a/files'))$$),
     ('write', true, $$SELECT ckpt.manifest_put('a/backups', 'new', '{}', NULL, 987654321, 'base')$$),
     ('write', true, $$SELECT ckpt.manifest_report('a/backups', 'base', false, '2026-02-01 00:00Z')$$),
     ('write', true, $$SELECT ckpt.manifest_put('a/run', 'new', '{}', files => '{new}', files_key => 'a/shards')$$),

@@ -61,6 +61,8 @@ BEGIN
     PERFORM ckpt.item_claim(team || '/files', E'caf\u00e9.csv', '\x01');
     PERFORM ckpt.item_claim(team || '/files', public.long_id('item'), ttl => '1000 years');
     PERFORM ckpt.item_claim(team || '/files', 'expired', ttl => '1 microsecond');
+    PERFORM ckpt.reject_put(team || '/files', origin, '\x00ff', '22021', E'no caf\u00e9')
+    FROM unnest(ARRAY[E'caf\u00e9.jsonl:1', public.long_id('origin'), NULL]) AS origin;
 
     INSERT INTO public.leases VALUES (team || '/paused', ckpt.lease_acquire(team || '/paused', 'worker-3', '1000 years'));
     PERFORM ckpt.cursor_advance(key, 0, 5, token) FROM public.leases WHERE key = team || '/paused';

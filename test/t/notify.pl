@@ -70,7 +70,8 @@ SQL
     my ($name, $statement) = split /[|]/, s{(?<=['"])a(?=[/'])}{$team}gr, 2;
     my $sink = sql($node, "CALL fill_every_table('$team'); SELECT key_of('$team')");
     my ($key) = $statement =~ m{($team/\w+)};
-    is_deeply(heard("$on $statement"), [ { event => $name, key => $key // $sink } ], $name);
+    my @events = ($name, $statement =~ /^WITH .* ckpt[.](item_claim)/);    # the progress that a reject needs
+    is_deeply(heard("$on $statement"), [ map { { event => $_, key => $key // $sink } } @events ], $name);
 }
 
 is(state_of($node, "$on BEGIN; CALL ckpt.bookmark_put('k', 'o', 1, '1'); PREPARE TRANSACTION 'p'"),

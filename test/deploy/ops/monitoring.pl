@@ -147,6 +147,7 @@ sql($node, <<~'SQL');
     SELECT ckpt.manifest_report(key, 'last', true, now()) FROM ckpt.status WHERE key LIKE '%/run';
     CALL ckpt.key_drop('k');
     DELETE FROM ckpt.health_data WHERE fact = 'error';
+    UPDATE ckpt.reject_data SET rejected_at = now() - interval '2 hours';
     SQL
 
 subtest 'a filled catalog' => sub {
