@@ -44,6 +44,15 @@ STATE_CHECKS = {
         UNION ALL
         SELECT key, reached FROM streams, read_position(kind, key)
         WHERE kind = 'batch' AND ckpt.commit_outcome(key, greatest(reached, 1)) <> 'committed'""",
+    "record_not_once": """
+        SELECT stream, line, fault, count(*) FILTER (WHERE is_due), count(*) FILTER (WHERE NOT is_due) FROM (
+            SELECT stream, line, fault_of(line), source_line(stream, line), true
+            FROM ingesting_streams, read_position(kind, key), generate_series(1, 3 * reached) AS line
+            UNION ALL SELECT stream, line, NULL, source_line(stream, line), false FROM ingested
+            UNION ALL SELECT stream, split_part(origin, ':', 2)::bigint, sqlstate, record, false
+            FROM ckpt.rejects JOIN streams USING (key)
+        ) AS records (stream, line, fault, record, is_due)
+        GROUP BY stream, line, fault, record HAVING count(*) <> 2 OR bool_and(is_due) = bool_or(is_due)""",
     "lost_insert": """
         SELECT n FROM notes
         WHERE 'note/' || n NOT IN (SELECT key FROM ckpt.cursors)
@@ -78,6 +87,7 @@ CASES = """
     SELECT 'pruned ' || key, sum(value::bigint)::bigint
     FROM removals AS r, jsonb_each_text(to_jsonb(r) - 'pruned') WHERE pruned > 0 GROUP BY key
     UNION ALL SELECT '16 rows of stream ' || stream, count(*) / 16 FROM sink GROUP BY stream
+    UNION ALL SELECT 'a record rejected with ' || sqlstate, count(*) FROM ckpt.rejects GROUP BY sqlstate
     UNION ALL SELECT 'backends that served several streams', count(*)
     FROM (SELECT FROM sink GROUP BY backend HAVING min(stream) < max(stream)) AS shared"""
 

@@ -61,9 +61,12 @@ BEGIN
         END IF;
         INSERT INTO sink (stream, n, token, value)
         SELECT stream, reached + ordinality, token, value FROM unnest(next_values) WITH ORDINALITY AS value;
+        CALL ingest_rows(kind, stream, key, reached, last);
     END IF;
     INSERT INTO journal (key, facts) VALUES (key, jsonb_build_object('call', 'copy', 'token', token));
 END $$;
+
+CALL start_ingesting();
 
 CREATE FUNCTION chain_row() RETURNS trigger LANGUAGE plpgsql AS $$
 DECLARE

@@ -15,6 +15,7 @@ DAMAGED_STATE = {
     "broken_chain": "UPDATE ckpt.chain_data SET head = sha256(head) WHERE seq = 0",
     "wrong_chain": "DELETE FROM ckpt.chain_data WHERE seq = 0",
     "wrong_ledger": "DELETE FROM ckpt.entry_data",
+    "record_not_once": "DELETE FROM ckpt.reject_data WHERE handle = 'source:2'",
     "lost_insert": "DELETE FROM ckpt.cut_data WHERE key = 'note/1'",
     "lost_update": "UPDATE ckpt.key_data SET fence = 1 WHERE key = 'note/1'",
     "lost_delete": "SELECT ckpt.cut_put('note/1', note_cut(1))",

@@ -36,7 +36,7 @@ def create_schema(address, loader):
             address,
         ]
         subprocess.run(load_sets, check=True)
-        for part in ("schema", "removals", "calls", "journal"):
+        for part in ("schema", "ingest", "removals", "calls", "journal"):
             connection.execute((HERE / f"{part}.sql").read_text())
         for stream in STREAMS:
             connection.execute(
