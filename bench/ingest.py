@@ -103,7 +103,9 @@ def copying(database: Database, command: str, text: str, count: int) -> Contende
     return lambda _: timed(database, count, copy)
 
 
-def ingesting(database: Database, table: str, lines: Sequence[str], options: str = "", bad: int = 0) -> Contender:
+def ingesting(
+    database: Database, table: str, lines: Sequence[str], options: str = "", bad: int = 0
+) -> Contender:
     """Each round loads another file into a guarded table."""
     database.run("CALL ckpt.table_guard(%s, 'files')", table)
     data = "\n".join(lines).encode()
@@ -118,7 +120,9 @@ def ingesting(database: Database, table: str, lines: Sequence[str], options: str
 
 
 def expect_same_rows(database: Database, *tables: str) -> None:
-    digests = {database.value(f"SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {t} AS t") for t in tables}
+    digests = {
+        database.value(f"SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {t} AS t") for t in tables
+    }
     expect(len(digests), 1, f"how many different contents {tables} have")
 
 
@@ -135,18 +139,27 @@ def into_a_kind(bench: Bench, schema: inputs.Document, lines: Sequence[str], par
     )
     if bench.smoke:
         expect_same_rows(database, "checked", "plain")
-    row = compare("ingest_lines into a kind", "COPY into plain jsonb", Kind.SPEED, times["ckpt"], times["copy"], 2)
+    row = compare(
+        "ingest_lines into a kind", "COPY into plain jsonb", Kind.SPEED, times["ckpt"], times["copy"], 2
+    )
     return replace(row, part=part)
 
 
 def with_means(rows: Sequence[Row]) -> Iterator[Row]:
     yield from means.summarised(rows)
-    yield from (replace(row, work=f"ingest_lines, {row.part.name}", target=None, part=None) for row in rows if row.part)
+    yield from (
+        replace(row, work=f"ingest_lines, {row.part.name}", target=None, part=None)
+        for row in rows
+        if row.part
+    )
 
 
 def by_size(bench: Bench) -> Iterator[Row]:
     return with_means(
-        [into_a_kind(bench, ORDER_SCHEMA, orders(bench, size), Part("sized", name, 1.2)) for name, size in SIZES.items()]
+        [
+            into_a_kind(bench, ORDER_SCHEMA, orders(bench, size), Part("sized", name, 1.2))
+            for name, size in SIZES.items()
+        ]
     )
 
 
@@ -154,7 +167,10 @@ def by_style(bench: Bench) -> Iterator[Row]:
     sets = [schema_sets.generated(style, bench) for style in STYLES]
     size = bench.size(CALL_BYTES, 0)
     return with_means(
-        [into_a_kind(bench, given.schema, given.filling(size), Part(given.family, given.name, 1.2)) for given in sets]
+        [
+            into_a_kind(bench, given.schema, given.filling(size), Part(given.family, given.name, 1.2))
+            for given in sets
+        ]
     )
 
 
@@ -215,7 +231,9 @@ def with_bad_records(bench: Bench) -> Iterator[Row]:
     }
 
     def contender(table: str) -> Contender:
-        database.run(f"CREATE TABLE {table} (doc public.record); CREATE UNIQUE INDEX ON {table} ((doc -> 'id'))")
+        database.run(
+            f"CREATE TABLE {table} (doc public.record); CREATE UNIQUE INDEX ON {table} ((doc -> 'id'))"
+        )
         lines = [spoilers[table](n) if n % 1000 == 500 else line for n, line in enumerate(good)]
         bad = 0 if table == "nobody" else len(lines) // 1000
         ingest = ingesting(database, table, lines, ", doc_column => 'doc', max_rejects => 100", bad)

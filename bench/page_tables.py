@@ -56,7 +56,9 @@ KIND_CHANGES = Table(
     ),
 )
 
-BY_SIZE, BY_STYLE = (Pick(f"ingest_lines into a kind, [0-9]* {family} sets") for family in ("sized", "generated"))
+BY_SIZE, BY_STYLE = (
+    Pick(f"ingest_lines into a kind, [0-9]* {family} sets") for family in ("sized", "generated")
+)
 COLUMNS = "ingest_lines into ten columns"
 INGEST = Table(
     ("Work", "Beside", "Result", "Worst set"),

@@ -92,7 +92,8 @@ sort_many(JsonbParser *parser, const Keys *keys, uint32_t *from, uint32_t *to, u
 
             for (uint32_t i = start, left = start, right = middle; i < end; i++)
             {
-                bool takes_left = right == end || (left < middle && comes_before(keys, from[left], from[right]));
+                bool takes_left =
+                    right == end || (left < middle && comes_before(keys, from[left], from[right]));
 
                 parser_step(parser);
                 merged[i] = takes_left ? from[left++] : from[right++];
@@ -110,7 +111,8 @@ parser_close_object(JsonbParser *parser, const ParsedNode *pairs, uint32_t count
     size_t first = parser->closed_count;
     uint64_t *ranks = parser_reserve(parser, &parser->ranks, count * sizeof *ranks);
     uint32_t *places = parser_reserve(parser, &parser->places, 2 * sizeof *places * count);
-    ParsedNode *closed = parser_reserve(parser, &parser->closed, (first + 2 * (size_t) count) * sizeof *closed);
+    ParsedNode *closed =
+        parser_reserve(parser, &parser->closed, (first + 2 * (size_t) count) * sizeof *closed);
     Keys keys = {parser->text.data, pairs, ranks};
     uint64_t hash = 0;
     uint32_t kept = 0;

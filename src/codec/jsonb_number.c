@@ -23,7 +23,8 @@ typedef struct Written
 PARSER_INLINE uint16_t *
 begin_numeric(JsonbParser *parser, size_t digits, bool is_negative, int weight, int scale)
 {
-    char *numbers = parser_reserve(parser, &parser->numbers, parser->number_bytes + HEADER_BYTES + 2 * digits);
+    char *numbers =
+        parser_reserve(parser, &parser->numbers, parser->number_bytes + HEADER_BYTES + 2 * digits);
     uint16_t *out = (uint16_t *) (numbers + parser->number_bytes + sizeof(uint32_t));
 
     if (scale <= 63 && weight >= -64 && weight <= 63)

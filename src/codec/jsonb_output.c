@@ -70,12 +70,13 @@ write_container(JsonbParser *parser, char *out, const char *limit, const ParsedN
         else if (type == NODE_CONTAINER)
         {
             parser_step(parser);
-            out = write_container(parser, align(out), limit, (ParsedNode *) parser->closed.data + child.at, size,
-                                  header_of(child));
+            out = write_container(parser, align(out), limit, (ParsedNode *) parser->closed.data + child.at,
+                                  size, header_of(child));
             if (out == NULL)
                 return NULL;
         }
-        entries[i] = type | (i % OFFSET_STRIDE ? (uint32_t) (out - start) : ENTRY_IS_OFFSET | (uint32_t) (out - base));
+        entries[i] =
+            type | (i % OFFSET_STRIDE ? (uint32_t) (out - start) : ENTRY_IS_OFFSET | (uint32_t) (out - base));
     }
     return out <= limit ? out : NULL;
 }
@@ -91,8 +92,8 @@ parser_write(JsonbParser *parser, ParsedNode root, size_t text_bytes)
     const char *end;
 
     if ((root.entry & NODE_TYPE) == NODE_CONTAINER)
-        end = write_container(parser, out + WORD, out + room, (ParsedNode *) parser->closed.data + root.at, count,
-                              header_of(root));
+        end = write_container(parser, out + WORD, out + room, (ParsedNode *) parser->closed.data + root.at,
+                              count, header_of(root));
     else
         end = write_container(parser, out + WORD, out + room, &root, 1, HEADER_SCALAR | HEADER_ARRAY | 1);
     if (end == NULL)

@@ -1,4 +1,5 @@
-/* JSON text straight to stored jsonb: the same bytes as PostgreSQL's cast gives, without its tree of values. */
+/* JSON text straight to stored jsonb: the same bytes as PostgreSQL's cast gives, without its tree of values.
+ */
 #ifndef CKPT_CODEC_JSONB_PARSER_H
 #define CKPT_CODEC_JSONB_PARSER_H
 

@@ -68,8 +68,8 @@ SELECT name, statement FROM catalog_calls WHERE writes AND needs <> 'all' AND na
 SQL
     my $team = 'team' . ++$teams;
     my ($name, $statement) = split /[|]/, s{(?<=['"])a(?=[/'])}{$team}gr, 2;
-    my $sink = sql($node, "CALL fill_every_table('$team'); SELECT key_of('$team')");
-    my ($key) = $statement =~ m{($team/\w+)};
+    my $sink   = sql($node, "CALL fill_every_table('$team'); SELECT key_of('$team')");
+    my ($key)  = $statement =~ m{($team/\w+)};
     my @events = ($name, $statement =~ /^WITH .* ckpt[.](item_claim)/);    # the progress that a reject needs
     is_deeply(heard("$on $statement"), [ map { { event => $_, key => $key // $sink } } @events ], $name);
 }

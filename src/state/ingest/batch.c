@@ -20,9 +20,12 @@ batch_begin(Target *target)
 
     batch->target = target;
     batch->parser = json_input_begin();
-    batch->row_memory = AllocSetContextCreate(CurrentMemoryContext, "ckpt ingest rows", KEEPING(3 * BATCH_BYTES));
-    batch->record_memory = AllocSetContextCreate(CurrentMemoryContext, "ckpt ingest record", ALLOCSET_DEFAULT_SIZES);
-    batch->cache_memory = AllocSetContextCreate(CurrentMemoryContext, "ckpt ingest caches", ALLOCSET_DEFAULT_SIZES);
+    batch->row_memory =
+        AllocSetContextCreate(CurrentMemoryContext, "ckpt ingest rows", KEEPING(3 * BATCH_BYTES));
+    batch->record_memory =
+        AllocSetContextCreate(CurrentMemoryContext, "ckpt ingest record", ALLOCSET_DEFAULT_SIZES);
+    batch->cache_memory =
+        AllocSetContextCreate(CurrentMemoryContext, "ckpt ingest caches", ALLOCSET_DEFAULT_SIZES);
     batch->values = palloc0(count * sizeof(Datum));
     batch->nulls = palloc(count);
     batch->given = palloc(count);

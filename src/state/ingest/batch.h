@@ -29,7 +29,8 @@ typedef struct RowBatch
     int first_suspect;
     int suspect_count;
 
-    /* After an error of batch_add: whether the parser raised it, and else in which column it was, if in one. */
+    /* After an error of batch_add: whether the parser raised it, and else in which column it was, if in one.
+     */
     bool is_parsing;
     const Column *converting;
 

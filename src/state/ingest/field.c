@@ -1,4 +1,5 @@
-/* Converting fields. The usual pairs of types take a short cut, and the rest go the way that PostgreSQL's do. */
+/* Converting fields. The usual pairs of types take a short cut, and the rest go the way that PostgreSQL's do.
+ */
 #include "postgres.h"
 
 #include "access/htup_details.h"
@@ -28,7 +29,8 @@ prepare_populate(FieldReader *reader)
 
     TupleDescInitEntry(row_type, 1, pnstrdup(reader->column->name.data, reader->column->name.len),
                        reader->column->base_type, reader->column->base_typmod, 0);
-    reader->empty_row = HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(row_type), &(Datum){0}, &(bool){true}));
+    reader->empty_row =
+        HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(row_type), &(Datum){0}, &(bool){true}));
     fmgr_info(F_JSONB_POPULATE_RECORD, &reader->convert);
     fmgr_info_set_expr((Node *) makeFuncExpr(F_JSONB_POPULATE_RECORD, RECORDOID,
                                              list_make2(makeNullConst(RECORDOID, -1, InvalidOid),

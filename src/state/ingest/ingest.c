@@ -86,14 +86,16 @@ ingest(Call *call, const Records *records)
     FunctionCallInfo fcinfo = call->fcinfo;
     int last = PG_NARGS();
     Oid table = DatumGetObjectId(required_argument(call, 1, "target"));
-    Span doc_column = PG_ARGISNULL(last - DOC_COLUMN_ARG) ? span_of(NULL, 0)
-                                                          : span_of_datum(PG_GETARG_DATUM(last - DOC_COLUMN_ARG));
+    Span doc_column = PG_ARGISNULL(last - DOC_COLUMN_ARG)
+                          ? span_of(NULL, 0)
+                          : span_of_datum(PG_GETARG_DATUM(last - DOC_COLUMN_ARG));
     OnConflict on_conflict = choice_argument(call, last - ON_CONFLICT_ARG, "on_conflict", conflicts,
                                              lengthof(conflicts), "reject, ignore or update");
-    bool ignores_extra_fields =
-        choice_argument(call, last - EXTRA_FIELDS_ARG, "extra_fields", extras, lengthof(extras), "reject or ignore");
-    int64 max_rejects = i64_argument(DatumGetInt64(required_argument(call, last - MAX_REJECTS_ARG, "max_rejects")),
-                                     "max_rejects", 0, PG_INT64_MAX);
+    bool ignores_extra_fields = choice_argument(call, last - EXTRA_FIELDS_ARG, "extra_fields", extras,
+                                                lengthof(extras), "reject or ignore");
+    int64 max_rejects =
+        i64_argument(DatumGetInt64(required_argument(call, last - MAX_REJECTS_ARG, "max_rejects")),
+                     "max_rejects", 0, PG_INT64_MAX);
     MemoryContext memory;
     Target target;
     List *bad;
@@ -142,6 +144,7 @@ SQL_FUNCTION(ckpt_ingest_lines)
     key_argument(&call, 0);
     first_line = i64_argument(DatumGetInt64(required_argument(&call, 4, "first_line")), "first_line", 1,
                               PG_INT64_MAX - PG_INT32_MAX);
-    records = records_of_lines(span_of_datum(required_argument(&call, 2, "lines")), fcinfo->args[3], first_line);
+    records =
+        records_of_lines(span_of_datum(required_argument(&call, 2, "lines")), fcinfo->args[3], first_line);
     return ingest(&call, &records);
 }

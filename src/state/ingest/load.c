@@ -101,8 +101,8 @@ static void
 note_bad(Load *load, uint32 record, const ErrorData *error, const Column *column)
 {
     MemoryContext outer = MemoryContextSwitchTo(load->error_memory);
-    char *message = column != NULL ? psprintf("field %s: %s", text_quoted(column->name), error->message)
-                                   : error->message;
+    char *message =
+        column != NULL ? psprintf("field %s: %s", text_quoted(column->name), error->message) : error->message;
     char *whole = error->detail != NULL ? psprintf("%s\n%s", message, error->detail) : message;
     BadRecord *bad;
 
@@ -138,7 +138,8 @@ add_records(Load *load)
 {
     RowBatch *batch = load->batch;
 
-    for (; has_unread(load) && batch->count < load->batch_rows && batch->bytes < BATCH_BYTES; load->unread.from++)
+    for (; has_unread(load) && batch->count < load->batch_rows && batch->bytes < BATCH_BYTES;
+         load->unread.from++)
     {
         Span bytes;
 
@@ -205,8 +206,8 @@ attempt(Load *load, Numbers numbers)
 
 /*
  * Every other connection slows down once a transaction has kept more subtransactions than fit its cache. So
- * when that is half full, records that passed a moment ago are written again without one. If one of them fails
- * after all, because another transaction took its key meanwhile, the caller has to retry.
+ * when that is half full, records that passed a moment ago are written again without one. If one of them
+ * fails after all, because another transaction took its key meanwhile, the caller has to retry.
  */
 static void
 write_again_at_risk(Load *load, Numbers numbers)
@@ -259,7 +260,8 @@ static void
 settle(Load *load, Numbers numbers, bool have_passed)
 {
     check_stack_depth();
-    if (have_passed && numbers.from < numbers.to && MyProc->subxidStatus.count >= PGPROC_MAX_CACHED_SUBXIDS / 2)
+    if (have_passed && numbers.from < numbers.to &&
+        MyProc->subxidStatus.count >= PGPROC_MAX_CACHED_SUBXIDS / 2)
     {
         write_again_at_risk(load, numbers);
         return;
@@ -304,7 +306,8 @@ raise_first(const Load *load, Span key)
             first->detail != NULL ? errdetail_internal("%s", first->detail) : 0,
             errhint("%s%sNothing was loaded, since more than max_rejects (" INT64_FORMAT
                     ") records are bad. Up to that many are set aside in ckpt.rejects.",
-                    first->hint != NULL ? first->hint : "", first->hint != NULL ? " " : "", load->max_rejects));
+                    first->hint != NULL ? first->hint : "", first->hint != NULL ? " " : "",
+                    load->max_rejects));
 }
 
 List *

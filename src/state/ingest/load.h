@@ -12,8 +12,8 @@ typedef struct BadRecord
     char *message;
 } BadRecord;
 
-/* Returns a list of BadRecord, in the records' order. If more than max_rejects are bad, raises the first one's
- * error. */
+/* Returns a list of BadRecord, in the records' order. If more than max_rejects are bad, raises the first
+ * one's error. */
 List *load_records(Target *target, const Records *records, int64 max_rejects, Span key);
 
 #endif

@@ -65,20 +65,21 @@ digest_of_record(Span record)
 }
 
 /*
- * An id comes from the clock, so that a removed one is not given again, to be removed by someone who still has
- * it. A sequence would start anew on a logical replica. The caller holds the lock of the key's rejects.
+ * An id comes from the clock, so that a removed one is not given again, to be removed by someone who still
+ * has it. A sequence would start anew on a logical replica. The caller holds the lock of the key's rejects.
  */
 static void
 insert_with_new_id(Call *call, Row *row)
 {
     TimestampTz now = GetCurrentTimestamp();
-    Range later = {&reject_table, 1, {row_get(row, REJECT_KEY), Int64GetDatum(now)}, .at_least = 1,
-                   .backwards = true};
+    Range later = {
+        &reject_table, 1, {row_get(row, REJECT_KEY), Int64GetDatum(now)}, .at_least = 1, .backwards = true};
     TransactionId writer;
     Row last;
 
     row_set(row, REJECT_ID,
-            some(Int64GetDatum(store_find_newest(call, later, &last, &writer) ? row_i64(&last, REJECT_ID) + 1 : now)));
+            some(Int64GetDatum(store_find_newest(call, later, &last, &writer) ? row_i64(&last, REJECT_ID) + 1
+                                                                              : now)));
     row_set(row, REJECT_REJECTED_AT, some(TimestampTzGetDatum(now)));
     store_insert(call, row);
 }
@@ -99,7 +100,8 @@ update_cause(Call *call, Row *kept, const Row *new)
 void
 reject_store(Call *call, Span key, Arrival arrival, const char *sqlstate, Span message)
 {
-    LOCKTAG lock = advisory_lock(REJECT_LOCKS, hash_bytes_extended((const unsigned char *) key.data, (int) key.len, 0));
+    LOCKTAG lock =
+        advisory_lock(REJECT_LOCKS, hash_bytes_extended((const unsigned char *) key.data, (int) key.len, 0));
     bool has_origin = arrival.origin.data != NULL;
     Datum handle = has_origin ? handle_of(arrival.origin) : 0;
     Row row;
@@ -144,10 +146,11 @@ delete_one(Call *call, const Range *range)
 void
 reject_clear(Call *call, Span key, Arrival arrival)
 {
-    delete_one(call, &(Range){&reject_table,
-                              3,
-                              {span_to_datum(key), handle_of(arrival.origin), digest_of_record(arrival.record)},
-                              .index = BY_ORIGIN});
+    delete_one(call,
+               &(Range){&reject_table,
+                        3,
+                        {span_to_datum(key), handle_of(arrival.origin), digest_of_record(arrival.record)},
+                        .index = BY_ORIGIN});
 }
 
 static uint32
@@ -173,10 +176,14 @@ read_origins(Call *call, OriginFilter *filter, Span key, Span start, uint32 *roo
     RowScan scan;
     Row row;
 
-    scan_begin(call, &scan,
-               &(Range){&reject_table, 1, {span_to_datum(key), span_to_datum(start)}, .at_least = 1, .index = BY_ORIGIN});
-    for (; *room > 0 && scan_next(&scan, &row) && span_starts_with(row_span(&row, REJECT_HANDLE), start); --*room)
-        origin_filter_add(filter, row_span(&row, row_has(&row, REJECT_LONG_ORIGIN) ? REJECT_LONG_ORIGIN : REJECT_HANDLE));
+    scan_begin(
+        call, &scan,
+        &(Range){
+            &reject_table, 1, {span_to_datum(key), span_to_datum(start)}, .at_least = 1, .index = BY_ORIGIN});
+    for (; *room > 0 && scan_next(&scan, &row) && span_starts_with(row_span(&row, REJECT_HANDLE), start);
+         --*room)
+        origin_filter_add(
+            filter, row_span(&row, row_has(&row, REJECT_LONG_ORIGIN) ? REJECT_LONG_ORIGIN : REJECT_HANDLE));
     scan_end(&scan);
 }
 
@@ -185,7 +192,8 @@ origin_filter_read(Call *call, Span key, Span common, uint32 count)
 {
     uint32 origins = pg_nextpower2_32(Min(count + 1, MAX_FILTER_ORIGINS));
     uint32 room = origins * REJECTS_READ_PER_ORIGIN;
-    OriginFilter filter = {true, palloc0(origins * FILTER_BITS_PER_ORIGIN / 8), origins * FILTER_BITS_PER_ORIGIN - 1};
+    OriginFilter filter = {true, palloc0(origins * FILTER_BITS_PER_ORIGIN / 8),
+                           origins * FILTER_BITS_PER_ORIGIN - 1};
 
     read_origins(call, &filter, key, common, &room);
     read_origins(call, &filter, key, span_of_cstring("\t"), &room);
@@ -234,7 +242,8 @@ sqlstate_argument(const Call *call, int number)
     Span given = span_of_datum(required_argument(call, number, "sqlstate"));
     char *sqlstate = pnstrdup(given.data, Min(given.len, SQLSTATE_CHARS));
 
-    if (given.len != SQLSTATE_CHARS || strspn(sqlstate, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != SQLSTATE_CHARS)
+    if (given.len != SQLSTATE_CHARS ||
+        strspn(sqlstate, "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ") != SQLSTATE_CHARS)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("sqlstate must be five digits or capital letters, found %s", text_quoted(given)));
     return sqlstate;

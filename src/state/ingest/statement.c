@@ -83,12 +83,13 @@ statement_text(const Target *target, const bool *given)
             add_to_list(changes, psprintf("%s = EXCLUDED.%s", name, name));
     }
     if (target->on_conflict == CONFLICT_UPDATE)
-        on_conflict = psprintf("ON CONFLICT (%s) DO %s%s", key->data, changes->len > 0 ? "UPDATE SET " : "NOTHING",
-                               changes->data);
-    return psprintf("INSERT INTO %s AS target %s SELECT %s FROM (SELECT pg_catalog.unnest($1) AS r) AS records %s",
-                    quote_qualified_identifier(get_namespace_name(RelationGetNamespace(target->relation)),
-                                               RelationGetRelationName(target->relation)),
-                    names->len > 0 ? psprintf("(%s)", names->data) : "", values->data, on_conflict);
+        on_conflict = psprintf("ON CONFLICT (%s) DO %s%s", key->data,
+                               changes->len > 0 ? "UPDATE SET " : "NOTHING", changes->data);
+    return psprintf(
+        "INSERT INTO %s AS target %s SELECT %s FROM (SELECT pg_catalog.unnest($1) AS r) AS records %s",
+        quote_qualified_identifier(get_namespace_name(RelationGetNamespace(target->relation)),
+                                   RelationGetRelationName(target->relation)),
+        names->len > 0 ? psprintf("(%s)", names->data) : "", values->data, on_conflict);
 }
 
 static SPIPlanPtr

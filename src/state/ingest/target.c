@@ -78,9 +78,10 @@ read_columns(Target *target)
                            may_insert_all_columns(target->relation);
 
     if (target->on_conflict == CONFLICT_UPDATE && key == NULL)
-        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                errmsg("on_conflict => 'update' needs a primary key that is not deferrable, and \"%s\" has none",
-                       RelationGetRelationName(target->relation)));
+        ereport(
+            ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("on_conflict => 'update' needs a primary key that is not deferrable, and \"%s\" has none",
+                   RelationGetRelationName(target->relation)));
     target->columns = palloc(count * sizeof(Column));
     target->null_is_default = palloc0(count);
     for (int place = 0; place < count; place++)
@@ -116,8 +117,9 @@ find_doc_column(const Target *target, Span name)
                                    sizeof(Column), compare_columns);
 
     if (column == NULL)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                errmsg("\"%s\" has no column %s", RelationGetRelationName(target->relation), text_quoted(name)));
+        ereport(
+            ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+            errmsg("\"%s\" has no column %s", RelationGetRelationName(target->relation), text_quoted(name)));
     if (column->base_type != JSONBOID)
         ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
                 errmsg("doc_column must be of jsonb or of a kind, and %s is not", text_quoted(name)));
@@ -163,7 +165,8 @@ is_guard(Relation relation, Oid trigger)
     return false;
 }
 
-/* family has the table, its partitions and its ancestors. AFTER triggers and foreign keys wait for the statement's end. */
+/* family has the table, its partitions and its ancestors. AFTER triggers and foreign keys wait for the
+ * statement's end. */
 static WriteWay
 way_past_trigger(Target *target, Form_pg_trigger trigger, const List *family)
 {
@@ -189,9 +192,10 @@ way_past_triggers(Target *target)
 {
     Oid table = RelationGetRelid(target->relation);
     List *written = target->relation->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
-                       ? find_all_inheritors(table, NoLock, NULL)
-                       : list_make1_oid(table);
-    List *family = list_concat(target->relation->rd_rel->relispartition ? get_partition_ancestors(table) : NIL, written);
+                        ? find_all_inheritors(table, NoLock, NULL)
+                        : list_make1_oid(table);
+    List *family =
+        list_concat(target->relation->rd_rel->relispartition ? get_partition_ancestors(table) : NIL, written);
     Relation triggers = table_open(TriggerRelationId, AccessShareLock);
     WriteWay way = WRITE_DIRECTLY;
     ListCell *member;

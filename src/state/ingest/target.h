@@ -1,4 +1,5 @@
-/* The table that a call loads: its columns, and the quickest way in that acts as an INSERT for each record. */
+/* The table that a call loads: its columns, and the quickest way in that acts as an INSERT for each record.
+ */
 #ifndef CKPT_STATE_INGEST_TARGET_H
 #define CKPT_STATE_INGEST_TARGET_H
 

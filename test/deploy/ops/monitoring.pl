@@ -132,11 +132,12 @@ subtest 'pauses and drops' => sub {
 };
 
 subtest 'rejects' => sub {
-    my $reject = q{SELECT ckpt.reject_put('r/', NULL, '', '22P02', 'no JSON'), ckpt.item_claim('r/0', random()::text)};
-    after('a new reject', $reject, [ CkptNewRejects => 'r/' ]);
-    after('an old one', q{UPDATE ckpt.reject_data SET rejected_at = now() - interval '2 hours'});
+    my $reject =
+      q{SELECT ckpt.reject_put('r/', NULL, '', '22P02', 'no JSON'), ckpt.item_claim('r/0', random()::text)};
+    after('a new reject',        $reject, [ CkptNewRejects => 'r/' ]);
+    after('an old one',          q{UPDATE ckpt.reject_data SET rejected_at = now() - interval '2 hours'});
     after('a new one beside it', $reject, [ CkptNewRejects => 'r/' ]);
-    after('both are removed', q{SELECT ckpt.reject_remove('r/', array_agg(reject_id)) FROM ckpt.rejects});
+    after('both are removed',    q{SELECT ckpt.reject_remove('r/', array_agg(reject_id)) FROM ckpt.rejects});
     sql($node, q{CALL ckpt.key_drop('r/0')});
 };
 

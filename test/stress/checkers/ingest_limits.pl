@@ -48,9 +48,12 @@ my %inputs = (
 );
 my %megabytes = ('short lines' => 80, 'a long document' => 450);
 for my $name (sort keys %inputs) {
-    sql($node, "DROP TABLE IF EXISTS input; CREATE TABLE input AS SELECT convert_to($inputs{$name}, 'UTF8') AS lines");
+    sql($node,
+        "DROP TABLE IF EXISTS input; CREATE TABLE input AS SELECT convert_to($inputs{$name}, 'UTF8') AS lines"
+    );
     my $session = session($node);
-    my $load    = q{SELECT ckpt.ingest_lines('k', 'loaded', lines, doc_column => 'doc', max_rejects => 1) FROM input};
+    my $load =
+      q{SELECT ckpt.ingest_lines('k', 'loaded', lines, doc_column => 'doc', max_rejects => 1) FROM input};
     $session->query_safe('BEGIN');
     cap_memory($session, $megabytes{$name});
     is(session_state($session, $load), '00000', "$name: within $megabytes{$name} MB");

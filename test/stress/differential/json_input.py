@@ -19,11 +19,58 @@ DAMAGE = [bytes([byte]) for byte in b'{}[]:,"\\-+.eE0 1\0\t\n\x0b\x0c\x1f\x7f\x8
 DAMAGE += [rb"\u0000", rb"\ud800", rb"\udc00", rb"\u12", b"\xed\xa0\x80", b"\xef\xbb\xbf", b"e99999", b"true"]
 
 # Each has at most one fault, so here the SQLSTATE must be the cast's too.
-EDGES = [b"", b" ", b"\0", b"1\0", b'"\0"', b"nul", b"nulll", b"True", b"NaN", b"-Infinity", b"'a'", b"1 2", b"[1,]"]
-EDGES += [b"[,1]", b'{"a":1,}', b'{"a"}', b"{1:2}", b"[1}", b'{"a":1]', b"-", b"+1", b"01", b"-01", b"1.", b".5"]
-EDGES += [b"1e", b"1e+", b"1_000", b"0x10", b"-0", b"-0.0", b"-0e-5", b'"', b'"\\', b'"\\u', rb'"\x41"', b'"\x7f"']
+EDGES = [
+    b"",
+    b" ",
+    b"\0",
+    b"1\0",
+    b'"\0"',
+    b"nul",
+    b"nulll",
+    b"True",
+    b"NaN",
+    b"-Infinity",
+    b"'a'",
+    b"1 2",
+    b"[1,]",
+]
+EDGES += [
+    b"[,1]",
+    b'{"a":1,}',
+    b'{"a"}',
+    b"{1:2}",
+    b"[1}",
+    b'{"a":1]',
+    b"-",
+    b"+1",
+    b"01",
+    b"-01",
+    b"1.",
+    b".5",
+]
+EDGES += [
+    b"1e",
+    b"1e+",
+    b"1_000",
+    b"0x10",
+    b"-0",
+    b"-0.0",
+    b"-0e-5",
+    b'"',
+    b'"\\',
+    b'"\\u',
+    rb'"\x41"',
+    b'"\x7f"',
+]
 EDGES += [rb'"\u0000"', rb'"\ud800"', rb'"\udc00"', rb'"\ud800\ud800"', rb'"\ud800x"', rb'"\ud800\n"']
-EDGES += [b'"\xc0\x80"', b'"\xed\xa0\x80"', b'"\xf4\x90\x80\x80"', b'"\xe2\x82"', b"\xef\xbb\xbf1", b"\xc2\xa01"]
+EDGES += [
+    b'"\xc0\x80"',
+    b'"\xed\xa0\x80"',
+    b'"\xf4\x90\x80\x80"',
+    b'"\xe2\x82"',
+    b"\xef\xbb\xbf1",
+    b"\xc2\xa01",
+]
 EDGES += [
     f"{digits}e{sign}{limit + step}".encode()
     for digits in ("0", "1", "10.0", "0.0001")
@@ -153,7 +200,9 @@ def main() -> None:
                 connection.execute(SETUP)
                 counts = compare(connection, EDGES, True) if encoding == "UTF8" else Counter()
                 for left in range(options.texts // (1 if encoding == "UTF8" else 10), 0, -TEXTS_PER_CALL):
-                    counts += compare(connection, [any_text(random) for _ in range(min(left, TEXTS_PER_CALL))], False)
+                    counts += compare(
+                        connection, [any_text(random) for _ in range(min(left, TEXTS_PER_CALL))], False
+                    )
             server.execute(f"DROP DATABASE {name} WITH (FORCE)")
         if min(counts["accepted"], counts["refused"]) < counts.total() / 10:
             sys.exit(f"{encoding}: too few texts of one sort: {counts}")

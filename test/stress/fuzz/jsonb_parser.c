@@ -1,6 +1,7 @@
 /*
- * The jsonb parser: its vector and portable paths agree, whatever they parsed before, and what they write reads
- * back as text that gives the same bytes. test/stress/differential/json_input.py compares it with the cast.
+ * The jsonb parser: its vector and portable paths agree, whatever they parsed before, and what they write
+ * reads back as text that gives the same bytes. test/stress/differential/json_input.py compares it with the
+ * cast.
  */
 #include "target.h"
 
@@ -91,7 +92,8 @@ print_child(FILE *out, const uint32_t *entries, size_t count, size_t number)
     if (type == 0)
         print_string(out, bytes);
     else if (type == 1)
-        print_number(out, (const uint16_t *) aligned + 2, (size_t) (bytes.data + bytes.len - aligned) / 2 - 2);
+        print_number(out, (const uint16_t *) aligned + 2,
+                     (size_t) (bytes.data + bytes.len - aligned) / 2 - 2);
     else if (type == 5)
         print_container(out, (const uint32_t *) aligned);
     else
@@ -115,7 +117,8 @@ print_container(FILE *out, const uint32_t *header)
             Span key = child_bytes(header + 1, 2 * count, i);
             Span before = child_bytes(header + 1, 2 * count, i - (i > 0));
 
-            assert(i == 0 || before.len < key.len || (before.len == key.len && span_compare(before, key) < 0));
+            assert(i == 0 || before.len < key.len ||
+                   (before.len == key.len && span_compare(before, key) < 0));
             fputs(":", out);
             print_child(out, header + 1, 2 * count, count + i);
         }
