@@ -150,7 +150,7 @@ class Writer:
         size = pick((0, 1, 2, 3, 6, 3 if depth else self.random.randint(15, 80)))
         if chance < 0.5:
             pairs = (
-                f"{pick(self.spaces)}{self.string(self.key_start, 4)}{pick(self.spaces)}:{self.value(depth + 1)}"
+                pick(self.spaces).join(("", self.string(self.key_start, 4), ":")) + self.value(depth + 1)
                 for _ in range(size)
             )
             text = "{" + ",".join(pairs) + pick(self.spaces) + "}"
