@@ -3,7 +3,7 @@
 #define CKPT_SCHEMA_PLAN_JUDGE_H
 
 #include "schema/parse/node.h"
-#include "schema/plan/run.h"
+#include "schema/plan/check.h"
 
 static inline bool
 node_admits(const SchemaNode *node, RawValue value, Run *run)

@@ -3,7 +3,7 @@
 #define CKPT_SCHEMA_PLAN_PLAN_H
 
 #include "schema/parse/parse.h"
-#include "schema/plan/run.h"
+#include "schema/plan/check.h"
 
 typedef struct Planner
 {

@@ -9,7 +9,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "schema/plan/run.h"
+#include "schema/base/run.h"
 
 #define STEPS_BEFORE_MEMO(bytes) (50000 + 2 * (int64) (bytes))
 #define MAX_STEPS(bytes) (100000000 + 256 * (int64) (bytes))

@@ -1,0 +1,62 @@
+/* One pass of a program over a document, and what keeps its time, stack and memory in bounds. */
+#ifndef CKPT_SCHEMA_BASE_RUN_H
+#define CKPT_SCHEMA_BASE_RUN_H
+
+#include "utils/memutils.h"
+
+#include "schema/base/program.h"
+
+/* data and len are a RawValue's. A check is made for one type of value, and so is not told the type. */
+typedef bool (*CheckFunction)(const Check *check, const char *data, uint32 len, Run *run);
+
+struct Run
+{
+    int64 fuel; /* the steps left until the next pause */
+    SchemaProgram *program;
+    RawValue document;
+
+    int64 granted; /* all fuel so far */
+    struct memo_hash *memo;
+    Datum rule_variables;
+    MemoryContext memory; /* NULL until something is needed */
+    MemoryContext scratch;
+};
+
+/* Every call of a check that nests costs a step, so this also bounds how far the stack grows between pauses.
+ */
+#define STEPS_PER_PAUSE 512
+
+static inline Run
+run_begin(const SchemaProgram *program, RawValue document)
+{
+    return (Run){STEPS_PER_PAUSE, unconstify(SchemaProgram *, program), document, .granted = STEPS_PER_PAUSE};
+}
+
+static inline void
+run_end(Run *run)
+{
+    if (unlikely(run->memory != NULL))
+        MemoryContextDelete(run->memory);
+}
+
+/* Lasts until run_end. */
+MemoryContext run_memory(Run *run);
+
+/* For allocations that the next run_leave_scratch frees. No check may be called between the two. */
+MemoryContext run_enter_scratch(Run *run);
+void run_leave_scratch(Run *run, MemoryContext before);
+
+/* Serves a cancel, and raises 54000 for too deep a stack or too many steps. */
+void run_refuel(Run *run) pg_attribute_cold;
+
+static pg_attribute_always_inline void
+run_spend(Run *run, int64 steps)
+{
+    if (unlikely((run->fuel -= steps) < 0))
+        run_refuel(run);
+}
+
+/* Refuels, and then calls the check's body, unless its verdict on this value is remembered. */
+bool run_paused(const Check *check, const char *data, uint32 len, Run *run, CheckFunction body);
+
+#endif
