@@ -186,7 +186,7 @@ def example(bench: Bench) -> Iterator[Row]:
         for name, call in (calls | {"built-in": validation.IS_VALID}).items()
     }
     times = bench.interleave(4, contenders, ours=list(calls))
-    for kind, rules, target in ("shape", "without", 2), ("whole", "with", None):
+    for kind, rules, target in ("shape", "without", 2), ("whole", "with", 2.2):
         work = f"checkpoint_set example, {rules} its rules"
         yield compare(work, "the built-in kind", Kind.TIME, times[kind], times["built-in"], target)
 

@@ -98,6 +98,22 @@ schema_outside_bytes(const SchemaProgram *program)
     return program->outside_bytes;
 }
 
+/*
+ * Reading more times than the server does can also fail a document, as under a negation. What an older
+ * constraint has let in must still pass, so it gets a second run in which the server reads them.
+ */
+static pg_noinline bool
+matches_with_server_times(const SchemaProgram *program, RawValue document)
+{
+    Run run = run_begin(program, document);
+    bool matches;
+
+    run.server_reads_times = true;
+    matches = plan_admits(program->plan, document, &run);
+    run_end(&run);
+    return matches;
+}
+
 bool
 schema_matches(const SchemaProgram *program, RawValue document)
 {
@@ -105,7 +121,7 @@ schema_matches(const SchemaProgram *program, RawValue document)
     bool matches = plan_admits(program->plan, document, &run);
 
     run_end(&run);
-    return matches;
+    return matches || (run.has_read_times && !program->strict && matches_with_server_times(program, document));
 }
 
 void

@@ -17,9 +17,15 @@ struct Run
 
     int64 granted; /* all fuel so far */
     struct memo_hash *memo;
-    Datum rule_variables;
     MemoryContext memory; /* NULL until something is needed */
     MemoryContext scratch;
+
+    /* For rules. */
+    struct Remembered **rule_results; /* by slot */
+    size_t rule_bytes;
+    uint64 stamp;            /* 0 until it is needed, and then unlike any other run's */
+    bool has_read_times;     /* by RFC 3339, of which the server's jsonpath reads only a part */
+    bool server_reads_times; /* all of them */
 };
 
 /* Every call of a check that nests costs a step, so this also bounds how far the stack grows between pauses.

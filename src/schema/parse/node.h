@@ -7,21 +7,9 @@
 #include "schema/base/values.h"
 #include "schema/formats/format.h"
 #include "schema/pattern/pattern.h"
+#include "schema/rule/rule.h"
 
-typedef struct Rule Rule;
 typedef struct NodeWork NodeWork;
-
-struct Rule
-{
-    const char *code;
-    const char *check;
-    const char *message; /* may be NULL, as may at.data */
-    Span at;
-    Datum path;
-    bool uses_root;
-    bool uses_times;
-    Rule *next;
-};
 
 typedef struct NodeList
 {

@@ -209,7 +209,7 @@ learn_shape(const ObjectCheck *check, Shape **place, RawValue object, Run *run)
     char *keys;
 
     /* Through $root, a rule in propertyNames can judge the same key differently in another document. */
-    if (values.offset > MAX_SHAPE_TEXT || (program->rules_read_root && (check->key_plan || check->key_check)))
+    if (values.offset > MAX_SHAPE_TEXT || (program->rules_vary && (check->key_plan || check->key_check)))
         return;
     schema_check_depth();
     kind = find_steps(check, object, steps, run);

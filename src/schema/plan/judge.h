@@ -39,7 +39,4 @@ SchemaNode *union_sole_candidate(const Union *alternatives, RawValue object, Run
  */
 void mark_evaluated(SchemaNode *node, RawValue container, bool *evaluated, Run *run);
 
-/* check_rules.c */
-bool rule_holds(const Rule *rule, RawValue value, Run *run);
-
 #endif
