@@ -23,6 +23,7 @@ struct SchemaProgram
     bool text_is_utf8; /* an SQL_ASCII database is taken to hold UTF-8, as JSON does */
     bool strict;       /* as in SchemaSource */
     bool rules_vary;   /* a rule can judge one value differently in another run */
+    bool has_secrets;
     uint32 rule_slots; /* for the results that a run remembers */
 
     size_t outside_bytes;

@@ -149,7 +149,7 @@ parse_pattern_properties(const Reading *reading, ObjectKeywords *object)
         object->patterns[i] =
             (PatternNode){parse_pattern(reading, reading->node->work->source, "patternProperties",
                                         name_span(&named.names.names[i])),
-                          named.nodes[i]};
+                          named.nodes[i], name_span(&named.names.names[i])};
 }
 
 static void

@@ -77,6 +77,7 @@ typedef struct PatternNode
 {
     Pattern *pattern;
     SchemaNode *node;
+    Span text;
 } PatternNode;
 
 /* Schemas that apply to an object if it has their name. A list of names has become a schema that requires
@@ -105,6 +106,7 @@ typedef struct ObjectKeywords
 typedef struct Union
 {
     NodeList branches;
+    RawValue source;
     const Check *on_objects; /* if it has to choose among several branches for an object */
 } Union;
 
@@ -116,6 +118,7 @@ typedef struct LogicKeywords
     SchemaNode *condition; /* with it, then and otherwise are set too */
     SchemaNode *then;
     SchemaNode *otherwise;
+    RawValue discriminator; /* OpenAPI's, as it is written */
 } LogicKeywords;
 
 struct SchemaNode
@@ -132,6 +135,11 @@ struct SchemaNode
     NodeList all; /* what references lead to, and allOf */
     uint32 reference_count;
     Rule *rules;
+
+    /* Only for the report. */
+    bool is_secret;
+    bool has_plain_reference;
+    bool has_recursive_reference;
 
     /* What analysis.c concludes. */
     TagSet may;        /* values of other types fail */

@@ -287,6 +287,7 @@ parse_node(Parser *parser, SchemaNode *node)
     parse_array_keywords(&reading);
     parse_object_keywords(&reading);
     parse_rules(&reading);
+    parse_notes(&reading);
 }
 
 static SchemaNode *

@@ -92,6 +92,9 @@ void parse_array_keywords(const Reading *reading);
 void parse_object_keywords(const Reading *reading);
 void parse_rules(const Reading *reading);
 
+/* notes.c */
+void parse_notes(const Reading *reading);
+
 /* scope.c: a setting is a resource, and the dynamic anchors that were in scope on the way to it. */
 const Setting *setting_enter(Parser *parser, const Setting *from, Resource *resource);
 Resource *setting_resource(const Setting *setting);
