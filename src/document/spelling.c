@@ -3,6 +3,7 @@
 
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "utils/memutils.h"
 #include "utils/varlena.h"
 
 #include "codec/ascii.h"
@@ -69,17 +70,23 @@ nearest_name(Span typed, const Span *candidates, int count)
     Span folded = fold_name(typed, typed_buffer);
     const Span *nearest = NULL;
     int best = NOT_NEAR;
+    /* PostgreSQL's edit distance frees nothing. */
+    MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "ckpt spelling", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext before = MemoryContextSwitchTo(scratch);
 
     for (int i = 0; i < count; i++)
     {
         int distance = distance_between(folded, fold_name(candidates[i], known_buffer));
 
         CHECK_FOR_INTERRUPTS();
+        MemoryContextReset(scratch);
         if (distance < best)
         {
             best = distance;
             nearest = &candidates[i];
         }
     }
+    MemoryContextSwitchTo(before);
+    MemoryContextDelete(scratch);
     return nearest;
 }

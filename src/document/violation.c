@@ -5,6 +5,7 @@
 #include "utils/json.h"
 
 #include "codec/ascii.h"
+#include "document/location.h"
 #include "document/spelling.h"
 #include "document/violation.h"
 #include "value/text.h"
@@ -39,13 +40,21 @@ append_step(StringInfo out, const DocPath *step)
 }
 
 /* Without recursion: whoever reports a deep violation may have used up the stack already. */
-static void
-append_path(StringInfo out, const DocPath *path)
+List *
+doc_path_steps(const DocPath *path)
 {
     List *steps = NIL;
 
     for (; path != NULL; path = path->parent)
         steps = lappend(steps, unconstify(DocPath *, path));
+    return steps;
+}
+
+static void
+append_path(StringInfo out, const DocPath *path)
+{
+    List *steps = doc_path_steps(path);
+
     appendStringInfoChar(out, '$');
     for (int i = list_length(steps) - 1; i >= 0; i--)
         append_step(out, list_nth(steps, i));
@@ -95,10 +104,10 @@ doc_report_structure(DocReading *reading, const DocPath *path, const char *below
     message = text_formatted(format, arguments);
     va_end(arguments);
 
-    keep(reading, (Violation){where.data, code, message});
+    keep(reading, (Violation){where.data, code, message, reading->located ? location_in(*reading->located, path, below) : NULL});
 }
 
-static bool
+bool
 looks_like_json(Span text)
 {
     size_t first = 0;

@@ -15,11 +15,16 @@ struct DocPath
     uint32 index;
 };
 
+/* The last step comes first. */
+List *doc_path_steps(const DocPath *path);
+
 typedef struct Violation
 {
     char *path;
     const char *code;
     char *message;
+    char *instance_location; /* JSON Pointers, where the reading asks for them and they are known */
+    char *keyword_location;
 } Violation;
 
 struct DocReading
@@ -27,6 +32,7 @@ struct DocReading
     bool verdict_only;   /* stop at the first violation, and do not describe it */
     bool structure_only; /* content rules do not count */
     void *context;       /* for the kind's rule functions */
+    const RawValue *located; /* the document, if violations are to have locations */
 
     bool invalid;
     bool done; /* nothing that is found from here on would be kept */
@@ -48,6 +54,9 @@ void doc_report_broken_rule(DocReading *reading, const DocPath *path, const DocT
                             DocValue *found) pg_attribute_cold;
 void doc_report_unknown_field(DocReading *reading, const DocPath *path, const DocShape *shape,
                               RawValue object) pg_attribute_cold;
+
+/* Whether a string seems to hold an object or an array that was encoded twice. */
+bool looks_like_json(Span text);
 
 /* For use inside ereport: the violations as DETAIL, a line each, and a hint. */
 int errdetail_violations(const DocReading *reading);

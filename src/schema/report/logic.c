@@ -16,7 +16,6 @@
 typedef struct Tally
 {
     Span key;
-    Spot spot;
     bool has_const;
     bool is_listed; /* some branch has this very value */
     List *refusing; /* places in the list of branches, each once */
@@ -63,7 +62,7 @@ tally_branch(Report *report, List **tallies, Map *by_key, int branch, const Name
         {
             *place = tally = palloc(sizeof *tally);
             *tally =
-                (Tally){key, {value, NULL, NULL, spot->secret || names_a_token(key)}, .has_const = false};
+                (Tally){key, .has_const = false};
             *tallies = lappend(*tallies, tally);
         }
         tally->has_const |= property->pin->count == 1;
@@ -192,9 +191,21 @@ explain_types(NodeList branches, const Spot *spot)
                     describe_found(spot));
 }
 
+static const char *
+explain_member(Report *report, const Tally *tally, const Spot *spot)
+{
+    Children member;
+
+    children_begin(&member, spot);
+    children_skip_to(&member, raw_key_index(spot->value, tally->key));
+    children_next(&member, report);
+    return psprintf("expected %s to be %s, found %s", text_quoted(tally->key),
+                    describe_pins(tally->pins, spot_is_secret(&member.spot)), describe_found(&member.spot));
+}
+
 /* Where the value, or one member, has none of the values that the branches list. Else NULL. */
 static const char *
-explain_pins(const List *branches, const List *tallies, const Spot *spot)
+explain_pins(Report *report, const List *branches, const List *tallies, const Spot *spot)
 {
     List *pins = NIL;
     ListCell *cell;
@@ -204,8 +215,7 @@ explain_pins(const List *branches, const List *tallies, const Spot *spot)
         const Tally *tally = lfirst(cell);
 
         if (list_length(tally->refusing) == list_length(branches))
-            return psprintf("expected %s to be %s, found %s", text_quoted(tally->key),
-                            describe_pins(tally->pins, tally->spot.secret), describe_found(&tally->spot));
+            return explain_member(report, tally, spot);
     }
     foreach (cell, branches)
     {
@@ -215,7 +225,7 @@ explain_pins(const List *branches, const List *tallies, const Spot *spot)
             return NULL;
         pins = lappend(pins, unconstify(ValueSet *, pin));
     }
-    return psprintf("expected %s, found %s", describe_pins(pins, spot->secret), describe_found(spot));
+    return psprintf("expected %s, found %s", describe_pins(pins, spot_is_secret(spot)), describe_found(spot));
 }
 
 /* Quotes the first fault of the first few branches. A quoted union quotes no further. */
@@ -241,6 +251,78 @@ explain_branches(Report *report, const List *branches, const Spot *spot, Keyword
     return out.data;
 }
 
+static bool
+has_required(Report *report, SchemaNode *branch, RawValue object)
+{
+    List *conjuncts = node_conjuncts(report->run->program, branch);
+    bool has_all = true;
+    ListCell *cell;
+
+    run_spend(report->run, list_length(conjuncts));
+    foreach (cell, conjuncts)
+    {
+        const ObjectKeywords *keywords = ((const SchemaNode *) lfirst(cell))->object;
+
+        for (uint32 i = 0; has_all && keywords != NULL && i < keywords->required.count; i++)
+        {
+            run_spend(report->run, 1);
+            has_all = name_member(object, &keywords->required.names[i]).type != RAW_ABSENT;
+        }
+    }
+    list_free(conjuncts);
+    return has_all;
+}
+
+/* The branches that have all their required keys, or all of them if none has. */
+static List *
+branches_for_keys(Report *report, List *branches, RawValue value)
+{
+    List *left = NIL;
+    ListCell *cell;
+
+    foreach (cell, branches)
+        if (value.type == RAW_OBJECT && has_required(report, lfirst(cell), value))
+            left = lappend(left, lfirst(cell));
+    return left ? left : branches;
+}
+
+/* A discriminator's value, or what its mapping makes of that, is a branch's $ref or the last word of it. */
+static bool
+is_named_by(Span reference, Span name)
+{
+    size_t start = reference.len - name.len;
+
+    return reference.len >= name.len && memcmp(reference.data + start, name.data, name.len) == 0 &&
+           (start == 0 || reference.data[start - 1] == '/');
+}
+
+/* NULL unless OpenAPI's discriminator names exactly one branch. */
+static pg_noinline SchemaNode *
+discriminated_branch(const Union *alternatives, RawValue discriminator, RawValue object)
+{
+    RawValue property = raw_field(discriminator, "propertyName");
+    RawCursor sources = raw_children(alternatives->source);
+    SchemaNode *named = NULL;
+    RawValue name;
+    RawValue mapped;
+
+    if (property.type != RAW_STRING || (name = raw_member(object, raw_text(property))).type != RAW_STRING)
+        return NULL;
+    if ((mapped = raw_member(raw_field(discriminator, "mapping"), raw_text(name))).type == RAW_STRING)
+        name = mapped;
+    for (uint32 i = 0; i < alternatives->branches.count; i++)
+    {
+        RawValue reference = raw_field(raw_next(&sources), "$ref");
+
+        if (reference.type != RAW_STRING || !is_named_by(raw_text(reference), raw_text(name)))
+            continue;
+        if (named != NULL)
+            return NULL;
+        named = alternatives->branches.nodes[i];
+    }
+    return named;
+}
+
 /* Returns the one branch that is left, or else sets the message for the keyword. */
 static SchemaNode *
 choose_branch(Report *report, NodeList branches, const Spot *spot, Keyword keyword, const char **message)
@@ -250,12 +332,13 @@ choose_branch(Report *report, NodeList branches, const Spot *spot, Keyword keywo
         list_length(typed) > 1 && spot->value.type == RAW_OBJECT ? tally_members(report, typed, spot) : NIL;
     List *left = branches_for_members(typed, tallies);
 
+    left = branches_for_keys(report, left ? left : typed, spot->value);
     if (list_length(left) == 1)
         return linitial(left);
     if (typed == NIL)
         *message = explain_types(branches, spot);
-    else if ((*message = explain_pins(typed, tallies, spot)) == NULL)
-        *message = explain_branches(report, left ? left : typed, spot, keyword);
+    else if ((*message = explain_pins(report, typed, tallies, spot)) == NULL)
+        *message = explain_branches(report, left, spot, keyword);
     return NULL;
 }
 
@@ -271,14 +354,17 @@ report_no_branch(Report *report, NodeList branches, const Spot *spot, Keyword ke
 
     MemoryContextSwitchTo(before);
     if (branch == NULL)
-        report_row(report, spot, keyword_name(keyword), message);
+        report_row(report, spot, keyword, message);
     MemoryContextDelete(choosing);
     return branch;
 }
 
 static void
-report_union(Report *report, NodeList branches, const Spot *spot, Keyword keyword)
+report_union(Report *report, const LogicKeywords *logic, const Spot *spot, Keyword keyword)
 {
+    const Union *alternatives = keyword == KW_ANY_OF ? &logic->any_of : &logic->one_of;
+    NodeList branches = alternatives->branches;
+    SchemaNode *meant;
     uint32 first = 0;
 
     for (uint32 i = 0; i < branches.count; i++)
@@ -292,14 +378,20 @@ report_union(Report *report, NodeList branches, const Spot *spot, Keyword keywor
         if (first > 0)
         {
             report_row(
-                report, spot, keyword_name(keyword),
+                report, spot, keyword,
                 psprintf("expected exactly one alternative to match, found that %u and %u do", first, i + 1));
             return;
         }
         first = i + 1;
     }
-    if (branches.count > 0 && first == 0)
-        report_node(report, report_no_branch(report, branches, spot, keyword), spot, keyword);
+    if (branches.count == 0 || first > 0)
+        return;
+    if ((meant = discriminated_branch(alternatives, logic->discriminator, spot->value)) == NULL &&
+        (meant = report_no_branch(report, branches, spot, keyword)) == NULL)
+        return;
+    while (branches.nodes[first] != meant)
+        first++;
+    report_node(report, meant, spot, route_by_index(spot->route, keyword, first));
 }
 
 static const char *
@@ -320,12 +412,12 @@ explain_not(const SchemaNode *negated, const Spot *spot)
 void
 report_logic_keywords(Report *report, const LogicKeywords *logic, const Spot *spot)
 {
-    report_union(report, logic->any_of.branches, spot, KW_ANY_OF);
-    report_union(report, logic->one_of.branches, spot, KW_ONE_OF);
+    report_union(report, logic, spot, KW_ANY_OF);
+    report_union(report, logic, spot, KW_ONE_OF);
     if (logic->negated && node_admits(logic->negated, spot->value, report->run))
-        report_row(report, spot, keyword_name(KW_NOT), explain_not(logic->negated, spot));
+        report_row(report, spot, KW_NOT, explain_not(logic->negated, spot));
     if (logic->condition && node_admits(logic->condition, spot->value, report->run))
-        report_node(report, logic->then, spot, KW_THEN);
+        report_node(report, logic->then, spot, route_by(spot->route, KW_THEN));
     else
-        report_node(report, logic->otherwise, spot, KW_ELSE);
+        report_node(report, logic->otherwise, spot, route_by(spot->route, KW_ELSE));
 }

@@ -5,14 +5,11 @@
 #include "value/json.h"
 #include "value/text.h"
 
-/* What the report keeps costs steps, so that the limit on steps also bounds its memory. */
-#define STEPS_PER_ENTRY 32
-
 /* Each row has its whole path, and a key can be of any length. */
 #define MAX_PATH_BYTES (16 * 1024 * 1024)
 
 void
-report_row(Report *report, const Spot *spot, const char *code, const char *message)
+report_routed_row(Report *report, const Spot *spot, const Route *route, const char *code, const char *message)
 {
     /* Schemas that apply to one value often repeat each other, in its type above all. */
     void **had = map_at_text(report->seen, spot->id, span_of_cstring(psprintf("%s %s", code, message)));
@@ -31,12 +28,26 @@ report_row(Report *report, const Spot *spot, const char *code, const char *messa
         doc_report_structure(report->reading, spot->path, "", pstrdup(code), "%s", message);
     report->reading->done |= report->first_only || report->path_bytes > MAX_PATH_BYTES;
     if (!report->reading->done)
-        report->path_bytes += strlen(((const Violation *) llast(report->reading->violations))->path);
+    {
+        Violation *row = llast(report->reading->violations);
+
+        report->path_bytes += strlen(row->path);
+        if (report->reading->located)
+            report->path_bytes += strlen(row->keyword_location = route_text(route));
+    }
     MemoryContextSwitchTo(before);
 }
 
 void
-report_member_row(Report *report, const Spot *spot, Span member, const char *code, const char *message)
+report_row(Report *report, const Spot *spot, Keyword keyword, const char *message)
+{
+    Route route = route_by(spot->route, keyword);
+
+    report_routed_row(report, spot, &route, keyword_name(keyword), message);
+}
+
+void
+report_member_row(Report *report, const Spot *spot, Span member, const Route *route, const char *code, const char *message)
 {
     /* A member that is absent has no entry, so one is made up for its name. */
     void **id = map_at_text(report->seen, (const char *) spot->id + 1, member);
@@ -44,7 +55,7 @@ report_member_row(Report *report, const Spot *spot, Span member, const char *cod
 
     if (*id == NULL)
         *id = palloc(sizeof(JEntry));
-    report_row(report, &(Spot){.path = &path, .id = *id}, code, message);
+    report_routed_row(report, &(Spot){.path = &path, .id = *id}, route, code, message);
 }
 
 void
@@ -55,7 +66,16 @@ children_begin(Children *children, const Spot *parent)
     *children = (Children){parent, raw_children(parent->value), .taken = 0};
     children->values = is_object ? raw_values(parent->value) : children->keys;
     children->path = (DocPath){parent->path, is_object ? &children->key : NULL, 0};
-    children->spot.path = &children->path;
+    children->spot = (Spot){.path = &children->path, .route = parent->route, .parent = parent, .step = &children->path, .secrets = parent->secrets};
+}
+
+void
+children_skip_to(Children *children, uint32 index)
+{
+    raw_skip(&children->values, index - children->taken);
+    if (children->path.key != NULL)
+        raw_skip(&children->keys, index - children->taken);
+    children->taken = index;
 }
 
 bool
@@ -67,19 +87,21 @@ children_next(Children *children, Report *report)
     children->path.index = children->taken++;
     children->spot.id = children->values.entry;
     children->spot.value = raw_next(&children->values);
-    children->spot.secret = children->parent->secret;
+    children->spot.in_token = children->parent->in_token;
     if (children->path.key != NULL)
     {
         children->key = raw_next_key(&children->keys);
-        children->spot.secret |= names_a_token(children->key);
+        children->spot.in_token |= names_a_token(children->key);
     }
     return true;
 }
 
-static void
+static pg_noinline void
 report_rules(Report *report, const Rule *rule, const Spot *spot)
 {
-    for (; rule != NULL && !report->reading->done; rule = rule->next)
+    Route route = route_by_index(spot->route, KW_RULES, 0);
+
+    for (; rule != NULL && !report->reading->done; rule = rule->next, route.index++)
     {
         const char *message = rule->message;
 
@@ -88,9 +110,9 @@ report_rules(Report *report, const Rule *rule, const Spot *spot)
         if (message == NULL)
             message = psprintf("expected this to hold: %s", text_clipped(span_of_cstring(rule->check), 200));
         if (rule->at.data != NULL)
-            report_member_row(report, spot, rule->at, rule->code, message);
+            report_member_row(report, spot, rule->at, &route, rule->code, message);
         else
-            report_row(report, spot, rule->code, message);
+            report_routed_row(report, spot, &route, rule->code, message);
     }
 }
 
@@ -100,26 +122,38 @@ is_false(const SchemaNode *node)
     return node->same->types == 0;
 }
 
-/* All but allOf and references. */
-static void
-report_own_keywords(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
+static pg_noinline void
+report_false_conjuncts(Report *report, const SchemaNode *node, const Spot *spot)
 {
     for (uint32 i = 0; i < node->all.count; i++)
+    {
+        Route route = route_to_conjunct(spot->route, node, i);
+
         if (is_false(node->all.nodes[i]))
-            report_unwanted(report, spot, i < node->reference_count ? KW_REF : KW_ALL_OF);
+            report_unwanted(report, spot, &route, i < node->reference_count ? KW_REF : KW_ALL_OF);
+    }
+}
+
+/* All but allOf and references. */
+static void
+report_own_keywords(Report *report, SchemaNode *node, const Spot *spot)
+{
+    report_false_conjuncts(report, node, spot);
     report_value_keywords(report, node, spot);
     if (node->array && spot->value.type == RAW_ARRAY)
         report_array_keywords(report, node, spot);
     if (node->object && spot->value.type == RAW_OBJECT)
-        report_object_keywords(report, node, spot, keyword);
+        report_object_keywords(report, node, spot);
     if (node->logic)
         report_logic_keywords(report, node->logic, spot);
     report_rules(report, node->rules, spot);
 }
 
 void
-report_node(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
+report_node(Report *report, SchemaNode *node, const Spot *spot, Route route)
 {
+    Spot routed = *spot;
+    Map *routes = NULL;
     List *conjuncts;
     ListCell *cell;
 
@@ -127,7 +161,7 @@ report_node(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
         return;
     if (is_false(node))
     {
-        report_unwanted(report, spot, keyword);
+        report_unwanted(report, spot, &route, route.keyword);
         return;
     }
     schema_check_depth();
@@ -135,6 +169,8 @@ report_node(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
         return;
 
     conjuncts = node_conjuncts(report->run->program, node);
+    if (report->reading->located && node->all.count > 0)
+        routes = routes_to_conjuncts(&route, node, report->run);
     foreach (cell, conjuncts)
     {
         SchemaNode *conjunct = lfirst(cell);
@@ -144,7 +180,8 @@ report_node(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword)
         if (*seen != NULL || is_false(conjunct) || report->reading->done)
             continue;
         *seen = report;
-        report_own_keywords(report, conjunct, spot, keyword);
+        routed.route = routes ? map_get_pair(routes, conjunct, NULL) : &route;
+        report_own_keywords(report, conjunct, &routed);
     }
     list_free(conjuncts);
 }
@@ -162,8 +199,10 @@ report_first(Report *report, SchemaNode *node, const Spot *spot, Keyword keyword
 {
     DocReading reading = {0};
     Report inner = {report->run, &reading, CurrentMemoryContext, map_new(), .first_only = true};
+    Spot start = *spot;
 
-    report_node(&inner, node, &(Spot){spot->value, NULL, spot->id, spot->secret}, keyword);
+    start.path = NULL;
+    report_node(&inner, node, &start, route_by(NULL, keyword));
     return require_row(&reading);
 }
 
@@ -173,8 +212,9 @@ report_violations(const SchemaProgram *program, RawValue document, DocReading *r
     Run run = run_begin(program, document);
     MemoryContext before = MemoryContextSwitchTo(run_memory(&run));
     Report report = {&run, reading, before, map_new(), .first_only = false};
+    Spot root = {document, .id = &report, .secrets = program->has_secrets ? &(Secrets){&run, map_new()} : NULL};
 
-    report_node(&report, program->root, &(Spot){document, NULL, &report, false}, KEYWORD_COUNT);
+    report_node(&report, program->root, &root, route_by(NULL, KEYWORD_COUNT));
     require_row(reading);
     MemoryContextSwitchTo(before);
     run_end(&run);

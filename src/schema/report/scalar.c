@@ -18,11 +18,18 @@ mentions_token(Span text)
            memmem(text.data, text.len, "fencing_token", 13);
 }
 
+static bool
+holds_json(RawValue value)
+{
+    return value.type == RAW_STRING && looks_like_json(raw_text(value));
+}
+
 const char *
 describe_found(const Spot *spot)
 {
-    /* A string may hold a whole document, token and all. */
-    if (spot->secret || (spot->value.type == RAW_STRING && mentions_token(raw_text(spot->value))))
+    /* A string may hold a whole document, secrets and all. */
+    if (spot_is_secret(spot) || (spot->secrets != NULL && holds_json(spot->value)) ||
+        (spot->value.type == RAW_STRING && mentions_token(raw_text(spot->value))))
         return describe_type(spot->value.type);
     return describe_value(spot->value);
 }
@@ -94,7 +101,7 @@ describe_values(const RawValue *values, uint32 count, bool secret)
 static void
 report_misfit(Report *report, const Spot *spot, Keyword keyword, const char *expected)
 {
-    report_row(report, spot, keyword_name(keyword),
+    report_row(report, spot, keyword,
                psprintf("expected %s, found %s", expected, describe_found(spot)));
 }
 
@@ -103,11 +110,11 @@ report_count(Report *report, const Spot *spot, uint32 count, CountRange range, K
              const char *noun)
 {
     if (count < range.min)
-        report_row(report, spot, keyword_name(min),
+        report_row(report, spot, min,
                    psprintf("expected at least %u %s%s, found %u", range.min, noun, range.min == 1 ? "" : "s",
                             count));
     if (count > range.max)
-        report_row(report, spot, keyword_name(max),
+        report_row(report, spot, max,
                    psprintf("expected at most %u %s%s, found %u", range.max, noun, range.max == 1 ? "" : "s",
                             count));
 }
@@ -121,10 +128,8 @@ report_type(Report *report, const SchemaNode *node, const Spot *spot)
         (value.type != RAW_NUMBER || node->wholeness == ANY_NUMBER ||
          raw_number_is_whole(value, node->wholeness == WHOLE_VALUE)))
         return;
-    if (value.type == RAW_STRING && (node->types & CONTAINER_TAGS) && value.len >= 2 &&
-        ((value.data[0] == '{' && value.data[value.len - 1] == '}') ||
-         (value.data[0] == '[' && value.data[value.len - 1] == ']')))
-        report_row(report, spot, "type",
+    if ((node->types & CONTAINER_TAGS) && holds_json(value))
+        report_row(report, spot, KW_TYPE,
                    psprintf("expected %s, found a string that holds JSON: it was encoded twice",
                             describe_types(node->types, node->wholeness)));
     else
@@ -138,7 +143,7 @@ report_choices(Report *report, const ValueSet *set, const Spot *spot, Keyword ke
         return;
     run_spend(report->run, spot->value.len / 8);
     if (value_set_find(set, spot->value) < 0)
-        report_misfit(report, spot, keyword, describe_values(set->values, set->count, spot->secret));
+        report_misfit(report, spot, keyword, describe_values(set->values, set->count, spot_is_secret(spot)));
 }
 
 static void
