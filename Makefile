@@ -4,7 +4,7 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" ckpt.control)
 SOURCES := $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 
 # The install script is these parts, in this order, and then SQL_FINISH.
-SQL_PARTS := $(patsubst %,sql/parts/%.sql,schema locking validation kinds kind_names fingerprints access fences cursors bookmarks \
+SQL_PARTS := $(patsubst %,sql/parts/%.sql,schema locking validation validation_report kinds kind_names fingerprints access fences cursors bookmarks \
 	items chains sets cuts manifests retention files backup_health repairs events status guards horizon compression protection \
 	doctor_catalog doctor_server doctor)
 SQL_FINISH = sql/parts/finish.sql
