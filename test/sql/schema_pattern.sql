@@ -99,10 +99,24 @@ FROM unnest(ARRAY['é(', 'a)', '[a', 'a\', '*a', 'a**', 'a++', '^*', '(?=a)*', '
                   '(*ACCEPT)', '(?i)a', '(?>a)', '(?#a)', '(?R)', '(?C1)', '\Aa', 'a\z', '\Qa\E', '\C', '[[:alpha:]]',
                   '\x4', '\u12', '\u{110000}', '\c1', '\pL', '\p{Greek}', '\p{sc=Nowhere}', '\p{sc=a:b}', '\p{L',
                   '(?<1>a)', '(?<n>a)(?<n>b)', '(a)\2', '(?<n>a)\k<m>',
-                  '^(?:(a)|b)*\1$', '(a*)*\1', '(?=((?:|a)*))\1', '(?<=(a))\1', '(?<=a+)b', '(?:ab){40000}',
+                  '^(?:(a)|b)*\1$', '(a*)*\1', '(?=((?:|a)*))\1', '(?<=(a))\1', '(?<=a+)b', '(?:(?:ab){4000}){4000}',
                   repeat('(', 201) || repeat(')', 201), repeat('a', 300000)]) AS pattern,
      error_of(format('SELECT matches(%L, %L)', pattern, ''));
 
 -- What is taken leniently is not of the format regex.
 SELECT pattern, ckpt.matches_schema('{"format": "regex"}', to_jsonb(pattern), formats => true), matches(pattern, '')
 FROM unnest(ARRAY['\&', '\-', ']', 'a{', '[\w-.]', '\01']) AS pattern;
+
+-- A pattern of another dialect gets its rewrite, where one is known.
+SELECT pattern, hint
+FROM unnest(ARRAY['(?i)^[a-f0-9_x]+\.json$', '^a(?i:b(?-i)c)d(?<name>e)', '\Aa\Z|b\z', '(?P<x>é)(?P=x)', '(?s)a.[.]', '(?m)^a$',
+                  E'(?x) a [ ] # one\n b\\ ', '^[[:alpha:][:digit:]_]++$', '(?>a)(?#b)\h', '\pL\P{Greek}\x{e9}+', '(?i)[^]a]',
+                  '(?i)é', '(?i)[0-z]', '(?i)(a)\1', '(?R)', 'a)']) AS pattern,
+     error_of(format('SELECT matches(%L, %L)', pattern, ''));
+
+-- Patterns whose code is too large for PCRE2's 8-bit library
+SELECT string_agg('wörd' || n, '|') AS words FROM generate_series(1, 20000) AS n \gset
+SELECT matches('^(' || :'words' || ')$', word), matches('^(?!(?:' || :'words' || ')$)', word), matches('(' || :'words' || ')\1', word)
+FROM unnest(ARRAY['wörd7', 'wörd20000', 'wörd20001', 'word7', 'a wörd7wörd7']) AS word;
+SELECT matches('^(?:ab){40000}$', repeat('ab', n)), matches('^(?:ab){0,39999}$', repeat('ab', n)) FROM generate_series(39999, 40000) AS n;
+SELECT matches(repeat('\S', 131072), repeat('a', 131072)), matches('^(?:a+)+b$|^(?:xy){20000}', repeat('a', 100));

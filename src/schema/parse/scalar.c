@@ -146,6 +146,12 @@ parse_range(const Reading *reading, Keyword min, Keyword max)
     return (CountRange){parse_count(reading, min, 0), parse_count(reading, max, NO_LIMIT)};
 }
 
+static void
+add_hint(void *hint)
+{
+    errhint("%s", (const char *) hint);
+}
+
 Pattern *
 parse_pattern(const Reading *reading, RawValue container, const char *member, Span text)
 {
@@ -159,11 +165,16 @@ parse_pattern(const Reading *reading, RawValue container, const char *member, Sp
         Span utf8 = parser->program->text_is_utf8 ? text : text_to_utf8(text);
         MemoryContext before = MemoryContextSwitchTo(parser->program->context);
 
-        *place = pattern_compile(utf8, &parser->program->outside_bytes, &cause);
+        *place = pattern_compile(utf8, parser->program->strict, &parser->program->outside_bytes, &cause);
         MemoryContextSwitchTo(before);
     }
     if (*place == NULL)
+    {
+        ErrorContextCallback hint = {error_context_stack, add_hint, unconstify(char *, pattern_hint(parser->program->text_is_utf8 ? text : text_to_utf8(text)))};
+
+        error_context_stack = &hint;
         schema_fault(&parser->resources, container, member, "bad pattern %s: %s", text_quoted(text), cause);
+    }
     return *place;
 }
 

@@ -5,7 +5,7 @@
  * counts once however long it is. So the plain form runs only with a limit that allows for both. The other
  * forms call back, which lets the work be counted and cancelled.
  */
-#include "schema/pattern/match.h"
+#include "schema/pattern/watch.h"
 
 /* The bytes that an unwatched match may look at in the worst case. */
 #define UNWATCHED_WORK (1U << 28)
@@ -16,28 +16,8 @@
 /* PCRE2 looks through a set's members one by one, so that a byte costs more than the limit allows for. */
 #define MOST_UNWATCHED_MEMBERS 128
 
-/* A watched match pays for each callout, and 1 for each byte that it has moved since the last. */
-#define CALLOUT_COST 8
-#define WORK_PER_BYTE 256
-#define WORK_BEFORE_DFA 10000
-#define WORK_BEFORE_REFUSAL 400000000
-
 #define UNWATCHED_HEAP_KB 256
-#define WATCHED_HEAP_KB (64 * 1024)
 #define JIT_STACK_BYTES ((size_t) 8 * 1024 * 1024)
-#define FEWEST_DFA_STATES 64
-#define MOST_DFA_STATES 4096
-#define INTS_PER_DFA_STATE 6
-
-typedef struct Watch
-{
-    const PatternHost *host;
-    int64_t work_left;
-    int64_t callout_cost;
-    size_t position;
-    pcre2_match_context *context;
-    pcre2_match_data *data;
-} Watch;
 
 bool pattern_use_jit = true;
 
@@ -46,12 +26,6 @@ static pcre2_match_data *shared_data;
 static pcre2_match_context *short_text_context;
 static pcre2_match_context *long_text_context;
 static pcre2_jit_stack *jit_stack;
-
-static Verdict
-verdict_of(int result)
-{
-    return result >= 0 ? VERDICT_YES : result == PCRE2_ERROR_NOMATCH ? VERDICT_NO : VERDICT_OPEN;
-}
 
 static void
 count_bytes(Matcher *matcher, const pcre2_code *code, uint32_t what)
@@ -86,6 +60,9 @@ compile(Matcher *matcher, const Terms *terms, PatternForm form, const PatternHos
     int error;
 
     matcher->codes[form] = pcre2_compile((PCRE2_SPTR) text.data, text.len, options, &error, &offset, NULL);
+    if (!matcher->codes[form] && error == PCRE2_ERROR_PATTERN_TOO_LARGE && matcher->weight <= MAX_PATTERN_WEIGHT)
+        return form == FORM_PLAIN ? compile(matcher, terms, FORM_WATCHED, host)
+                                  : wide_compile(matcher, form, text, options, host);
     if (!matcher->codes[form])
         return error;
     count_bytes(matcher, matcher->codes[form], PCRE2_INFO_SIZE);
@@ -102,15 +79,15 @@ compile_machine_code(Matcher *matcher, PatternForm form)
     return true;
 }
 
-/* NULL if the callouts make the pattern too large. */
+/* NULL if the form is too large for the 8-bit library. */
 static const pcre2_code *
 watched_code(Matcher *matcher, PatternForm form, const PatternHost *host)
 {
     PatternFault fault;
     Terms terms;
 
-    if (!matcher->codes[form] && pattern_parse(matcher->source, host, &terms, &fault) &&
-        compile(matcher, &terms, form, host) == 0 && form == FORM_WATCHED && pattern_use_jit)
+    if (!matcher->codes[form] && !matcher->wide_codes[form] && pattern_parse(matcher->source, host, &terms, &fault) &&
+        compile(matcher, &terms, form, host) == 0 && matcher->codes[form] && form == FORM_WATCHED && pattern_use_jit)
         compile_machine_code(matcher, form);
     return matcher->codes[form];
 }
@@ -131,6 +108,7 @@ matcher_init(Matcher *matcher, Span source, const Terms *terms, size_t *bytes, c
 {
     *matcher = (Matcher){.is_anchored = pattern_is_anchored(terms),
                          .has_references = terms->has_references,
+                         .weight = pattern_weight(terms),
                          .bytes = bytes,
                          .source = source};
     for (uint32_t i = 0; i < terms->count; i++)
@@ -148,6 +126,7 @@ matcher_free(Matcher *matcher)
 {
     for (int form = 0; form < FORM_COUNT; form++)
         pcre2_code_free(matcher->codes[form]);
+    wide_free(matcher);
 }
 
 Verdict
@@ -156,7 +135,7 @@ matcher_try(Matcher *matcher, Span text)
     const pcre2_code *code = matcher->codes[FORM_PLAIN];
     pcre2_match_context *context = short_text_context;
 
-    if (matcher->has_slow_set)
+    if (!code || matcher->has_slow_set)
         return VERDICT_OPEN;
     if (text.len > SHORT_TEXT)
     {
@@ -176,82 +155,24 @@ matcher_try(Matcher *matcher, Span text)
                                   PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, shared_data, context));
 }
 
-static int
-on_callout(pcre2_callout_block *block, void *argument)
-{
-    Watch *watch = argument;
-    int64_t moved = (int64_t) block->current_position - (int64_t) watch->position;
-
-    watch->host->poll();
-    watch->position = block->current_position;
-    watch->work_left -= watch->callout_cost + (moved < 0 ? -moved : moved);
-    return watch->work_left < 0 ? PCRE2_ERROR_CALLOUT : 0;
-}
-
-static void *
-allocate_from_host(size_t size, void *watch)
-{
-    return ((Watch *) watch)->host->allocate(size);
-}
-
-static void
-leave_to_host(void *block, void *watch)
-{
-}
-
-/* All that PCRE2 allocates in a watched match is the host's, so a cancel can jump out of a callout. */
-static void
-watch_begin(Watch *watch, const PatternHost *host, int64_t work, Span text)
-{
-    pcre2_general_context *memory;
-
-    *watch = (Watch){host, work + WORK_PER_BYTE * (int64_t) text.len, CALLOUT_COST, 0, NULL, NULL};
-    memory = pcre2_general_context_create(allocate_from_host, leave_to_host, watch);
-    watch->data = pcre2_match_data_create(1, memory);
-    watch->context = pcre2_match_context_create(memory);
-    pcre2_set_callout(watch->context, on_callout, watch);
-    pcre2_set_match_limit(watch->context, UINT32_MAX);
-    pcre2_set_heap_limit(watch->context, WATCHED_HEAP_KB);
-}
-
 Verdict
 matcher_backtrack(Matcher *matcher, Span text, const PatternHost *host)
 {
     const pcre2_code *code = watched_code(matcher, FORM_WATCHED, host);
-    Watch watch;
 
     if (!code)
-        return VERDICT_OPEN;
+        return matcher->wide_codes[FORM_WATCHED] ? wide_match(matcher, FORM_WATCHED, text, host) : VERDICT_OPEN;
     if (pattern_use_jit && !jit_stack)
         jit_stack = pcre2_jit_stack_create(JIT_STACK_BYTES, JIT_STACK_BYTES, NULL);
-    /* The DFA matcher cannot follow a backreference, so for such a pattern this is the last resort. */
-    watch_begin(&watch, host, matcher->has_references ? WORK_BEFORE_REFUSAL : WORK_BEFORE_DFA, text);
-    pcre2_jit_stack_assign(watch.context, NULL, jit_stack);
-    return verdict_of(pcre2_match(code, (PCRE2_SPTR) text.data, text.len, 0,
-                                  PCRE2_NO_UTF_CHECK | (pattern_use_jit ? 0 : PCRE2_NO_JIT), watch.data,
-                                  watch.context));
+    return watch_backtracking(matcher, code, (PCRE2_SPTR) text.data, text.len, jit_stack, CALLOUT_COST, host);
 }
 
 Verdict
 matcher_run_dfa(Matcher *matcher, Span text, const PatternHost *host)
 {
     const pcre2_code *code = matcher->has_references ? NULL : watched_code(matcher, FORM_DFA, host);
-    int result = PCRE2_ERROR_DFA_WSSIZE;
-    Watch watch;
 
     if (!code)
-        return VERDICT_OPEN;
-    watch_begin(&watch, host, WORK_BEFORE_REFUSAL, text);
-    for (size_t states = FEWEST_DFA_STATES; result == PCRE2_ERROR_DFA_WSSIZE && states <= MOST_DFA_STATES;
-         states *= 2)
-    {
-        size_t ints = states * INTS_PER_DFA_STATE;
-
-        result = pcre2_dfa_match(code, (PCRE2_SPTR) text.data, text.len, 0,
-                                 PCRE2_NO_UTF_CHECK | PCRE2_DFA_SHORTEST, watch.data, watch.context,
-                                 host->allocate(ints * sizeof(int)), ints);
-        /* At each character the matcher compares every state with every other. */
-        watch.callout_cost *= 4;
-    }
-    return verdict_of(result);
+        return matcher->wide_codes[FORM_DFA] ? wide_match(matcher, FORM_DFA, text, host) : VERDICT_OPEN;
+    return watch_dfa(code, (PCRE2_SPTR) text.data, text.len, host);
 }

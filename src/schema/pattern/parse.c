@@ -4,9 +4,6 @@
 #include "codec/utf8.h"
 #include "schema/pattern/read.h"
 
-/* Of a pattern that is to be run. PCRE2 takes 250, and the rewrite adds a few. */
-#define DEEPEST_GROUP 200
-
 typedef struct NamedGroup
 {
     Span name;

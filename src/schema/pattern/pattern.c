@@ -1,8 +1,10 @@
 /* Patterns in the server: their memory, their errors, and the order in which the ways to match are tried. */
 #include "postgres.h"
 
+#include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
+#include "utils/json.h"
 #include "utils/memutils.h"
 
 #include "codec/chars.h"
@@ -11,8 +13,8 @@
 #include "schema/pattern/pattern.h"
 #include "value/text.h"
 
-/* PCRE2's own limit, 64 kB of compiled code, is nearly always met first. */
 #define MAX_SOURCE_BYTES (256 * 1024)
+#define MAX_REWRITTEN_BYTES 2000
 
 struct Pattern
 {
@@ -84,7 +86,7 @@ describe_pcre2_error(int error)
 
 /* Fills a pattern that lives in home, or returns why not. */
 static const char *
-build(Pattern *pattern, MemoryContext home, Span source, size_t *outside_bytes)
+build(Pattern *pattern, MemoryContext home, Span source, bool portable, size_t *outside_bytes)
 {
     PatternFault fault;
     const Shape *shape;
@@ -97,8 +99,10 @@ build(Pattern *pattern, MemoryContext home, Span source, size_t *outside_bytes)
                 errmsg("the schema's patterns compile to more than %zu MiB", MAX_CODE_BYTES >> 20));
     if (source.len > (size_t) MAX_SOURCE_BYTES)
         return "it is longer than 256 KiB";
-    if (!pattern_parse(source, &server, &terms, &fault))
+    if (!pattern_parse(source, &server, &terms, &fault) || (portable && !pattern_is_portable(&terms, &fault)))
         return describe_fault(source, fault);
+    if (portable && pattern_weight(&terms) > MAX_PATTERN_WEIGHT)
+        return "its groups are repeated too often";
     source.data = copy_into(home, source.data, source.len);
     if ((error = matcher_init(&pattern->matcher, source, &terms, outside_bytes, &server)) != 0)
         return describe_pcre2_error(error);
@@ -110,16 +114,32 @@ build(Pattern *pattern, MemoryContext home, Span source, size_t *outside_bytes)
 }
 
 Pattern *
-pattern_compile(Span source, size_t *outside_bytes, const char **cause)
+pattern_compile(Span source, bool portable, size_t *outside_bytes, const char **cause)
 {
     Pattern *pattern = palloc0(sizeof(Pattern));
     MemoryContext home = scratch_begin();
-    const char *refusal = build(pattern, home, source, outside_bytes);
+    const char *refusal = build(pattern, home, source, portable, outside_bytes);
 
     if (refusal)
         *cause = MemoryContextStrdup(home, refusal);
     scratch_end(home);
     return refusal ? NULL : pattern;
+}
+
+const char *
+pattern_hint(Span source)
+{
+    Span rewritten = source.len <= MAX_REWRITTEN_BYTES ? pattern_rewrite(source, &server) : span_of(NULL, 0);
+    StringInfoData hint;
+
+    if (rewritten.data == NULL || span_equal(rewritten, source))
+        return "Patterns are those of ECMA-262 (JavaScript), and take no flags.";
+    rewritten = text_from_utf8(rewritten);
+    initStringInfo(&hint);
+    appendStringInfoString(&hint, "In the syntax of ECMA-262 (JavaScript), write ");
+    escape_json(&hint, pnstrdup(rewritten.data, rewritten.len));
+    appendStringInfoChar(&hint, '.');
+    return hint.data;
 }
 
 static pg_noinline Verdict

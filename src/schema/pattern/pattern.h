@@ -9,13 +9,16 @@ typedef struct Pattern Pattern;
 /*
  * Compiles UTF-8 text into the current memory context, which frees all of it. Where the text is no pattern,
  * or one that cannot be run, returns NULL and sets *cause to a phrase such as "nothing to repeat at character
- * 3".
+ * 3". With portable, it also refuses what only some of the supported versions of PCRE2 can run.
  *
  * PCRE2's code lies outside the context, and its size is added to *outside_bytes. A pattern that is used
  * often gets machine code later, so that counter must live as long as the context does. Raises 54000 once the
  * counter is past 256 MiB.
  */
-Pattern *pattern_compile(Span source, size_t *outside_bytes, const char **cause);
+Pattern *pattern_compile(Span source, bool portable, size_t *outside_bytes, const char **cause);
+
+/* For a refused pattern. If that is of another dialect, the hint has its rewrite. */
+const char *pattern_hint(Span source);
 
 /*
  * Whether the pattern matches anywhere in the text. Raises 22021 where the answer needs characters and the

@@ -7,6 +7,10 @@
 
 #define LAST_CHARACTER 0x10FFFF
 #define UNBOUNDED UINT32_MAX
+#define GREATEST_PCRE2_COUNT 65535
+
+/* Of a pattern that is to be run. PCRE2 takes 250, and the rewrite adds a few. */
+#define DEEPEST_GROUP 200
 
 /* What plain C needs of the server. Either call may leave by longjmp. */
 typedef struct PatternHost
@@ -82,6 +86,16 @@ bool pattern_check_references(Terms *terms, const PatternHost *host, PatternFaul
 
 /* Reads what stands between the braces of \p{}. False if ECMA-262 has no such property. */
 bool pattern_property(Span name, Member *out);
+
+/* Whether every PCRE2 from 10.40 on has the member's property, if there is one, or can run all these terms. */
+bool pattern_property_is_portable(const Member *member);
+bool pattern_is_portable(const Terms *terms, PatternFault *fault);
+
+/* About how many terms and members the compiled pattern has. */
+uint32_t pattern_weight(const Terms *terms);
+
+/* A pattern of another dialect as one that pattern_parse takes. Its data is NULL if no rewrite is known. */
+Span pattern_rewrite(Span source, const PatternHost *host);
 
 typedef enum PatternForm
 {

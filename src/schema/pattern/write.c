@@ -1,7 +1,6 @@
 /* Terms in PCRE2's syntax. */
 #include "schema/pattern/term.h"
 
-#define GREATEST_PCRE2_COUNT 65535
 #define ANY_CHARACTER "[\\x{0}-\\x{10ffff}]"
 
 typedef struct Writer

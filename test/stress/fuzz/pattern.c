@@ -60,8 +60,11 @@ check_terms(Span source, const Terms *terms, Span text)
     Matcher matcher;
     int error = matcher_init(&matcher, source, terms, &bytes, &host);
     const Shape *shape = shape_of(terms, &host, &size);
+    PatternFault fault;
 
     assert(error == 0 || is_beyond_pcre2(error));
+    assert(error == 0 || error == PCRE2_ERROR_QUANTIFIER_TOO_BIG || !pattern_is_portable(terms, &fault) ||
+           pattern_weight(terms) > MAX_PATTERN_WEIGHT);
     if (shape)
         shape_match(shape, text);
     if (error == 0 && utf8_valid_length(text) == text.len)
@@ -84,6 +87,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     else
         assert(fault.offset <= len &&
                (!is_well_formed || strstr(fault.cause, "backreference") || strstr(fault.cause, "nested")));
+    pattern_rewrite(source, &host);
     while (block_count > 0)
         free(blocks[--block_count]);
     return 0;
