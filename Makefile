@@ -16,7 +16,7 @@ DATA = $(filter-out %--$(EXTVERSION).sql,$(wildcard sql/released/*.sql))
 DATA_built = ckpt--$(EXTVERSION).sql ckpt--$(LAST_VERSION)--$(EXTVERSION).sql
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -Wno-declaration-after-statement -MMD -MP $(EXTRA_CFLAGS)
-SHLIB_LINK = -lcrypto -lpcre2-8 $(EXTRA_LDFLAGS)
+SHLIB_LINK = -lcrypto -lpcre2-8 -lpcre2-32 $(EXTRA_LDFLAGS)
 EXTRA_CLEAN = $(SOURCES:.c=.d) build dist results regression.diffs regression.out tmp_check
 
 # mk/test.mk has an installcheck that gives each test a database of its own.
