@@ -99,6 +99,31 @@ raw_number_key(RawValue number)
     return likely(raw_quick_number_key(number, RAW_USUAL_FORM, &key)) ? key : raw_any_number_key(number);
 }
 
+/*
+ * A cruder key, of the weight and the first digit alone, which one load gives. It sorts as the magnitude
+ * does. False for zero, and for a number that is not of the form.
+ */
+static pg_attribute_always_inline bool
+raw_rough_magnitude(RawValue number, RawNumberForm form, uint32 *magnitude, bool *negative)
+{
+#ifdef WORDS_BIGENDIAN
+    return false;
+#else
+    uint32 start;
+
+    if (unlikely(number.len < VARHDRSZ + sizeof start || VARATT_IS_1B(number.data)))
+        return false;
+    start = raw_load32(number.data + VARHDRSZ);
+    *magnitude = ((start << 16 | start >> 16) & ((SHORT_WEIGHT_SIGN | SHORT_WEIGHT) << 16 | 0xFFFF)) ^
+                 SHORT_WEIGHT_SIGN << 16;
+    *negative = (start & SHORT_NEGATIVE) != 0;
+    return (start & form) == RAW_NUMERIC_SHORT;
+#endif
+}
+
+/* The lowest key of a positive number with a rough magnitude is that magnitude, shifted so far. */
+#define KEY_ROUGH_SHIFT (KEY_WEIGHT_SHIFT - 16)
+
 /* True for most integers of 0 or more, at a glance. */
 static pg_attribute_always_inline bool
 raw_is_plain_count(RawValue number)

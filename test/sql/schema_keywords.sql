@@ -149,3 +149,17 @@ SELECT sorts('{"x-ckpt-rules": [{"code": "c", "check": "$[0].datetime() < $[1].d
              '[["2020-01-01", "2020-01-02"], ["2020-01-01T09:00:00+09:00", "2020-01-01T00:00:01+00:00"]]',
              '[["2020-01-01", "2021-01-01T00:00:00+00:00"], ["x", "y"]]');
 SHOW timezone;
+
+-- Lists and tuples of numbers have checks of their own, which must agree with SQL at and around each bound.
+WITH numbers AS (SELECT sign * n AS n FROM unnest('{0, 1e-300, 0.00005, 0.5, 0.99999, 1, 1.0, 1.00001, 179.99999999999999, 180, 180.00001,
+                                                    181, 9999, 10000, 1e20, 1e300}'::numeric[]) AS n, unnest('{1, -1}'::int[]) AS sign),
+     schemas AS (SELECT low.n AS low, high.n AS high, type, jsonb_build_object('type', type, 'minimum', low.n, 'exclusiveMaximum', high.n) AS item
+                 FROM numbers AS low, numbers AS high, unnest('{number,integer}'::text[]) AS type WHERE low.n < high.n)
+SELECT count(*), count(*) FILTER (WHERE ckpt.matches_schema(schema, jsonb_build_array(n, n)) <>
+                                        (n >= low AND n < high AND (type = 'number' OR n = trunc(n))))
+FROM schemas, unnest(ARRAY[jsonb_build_object('items', item), jsonb_build_object('prefixItems', ARRAY[item, item])]) AS schema, numbers;
+SELECT sorts('{"items": {"type": "number", "maximum": 5}, "maxItems": 2}', '[[], [1, 2]]', '[[1, "2"], [1, null], [1, [1]], [1, 2, 3]]'),
+       sorts('{"prefixItems": [{"type": "integer"}], "items": {"type": "null"}, "minItems": 1}', '[[1], [1, null]]', '[[], ["1"], [1, 1]]'),
+       sorts('{"items": {"type": ["string", "null"]}, "minItems": 1}', '[["a", null]]', '[[], ["a", 1], [["a"]]]'),
+       sorts('{"uniqueItems": true}', '[["a", "b", ""], ["a name that differs only in its middle", "a name that diFFers only in its middle"]]',
+             '[["a", "b", "a"], ["", ""]]');

@@ -16,8 +16,20 @@ typedef struct SureNumbers
     int64 least; /* keys, as raw_number_key gives them */
     int64 most;
     RawNumberForm form;
-    bool has_counts; /* all integers of 0 or more */
+    bool has_counts;     /* all integers of 0 or more */
+    uint32 rough_end[2]; /* all positive, and all negative, numbers of a lower rough magnitude */
 } SureNumbers;
+
+/* Less work than number_is_sure, and enough for most numbers in a range that starts at zero or spans it. */
+static pg_attribute_always_inline bool
+number_is_well_inside(const SureNumbers *sure, RawValue number)
+{
+    uint32 magnitude;
+    bool negative;
+
+    return raw_rough_magnitude(number, sure->form, &magnitude, &negative) &&
+           magnitude < sure->rough_end[negative];
+}
 
 static pg_attribute_always_inline bool
 number_is_sure(const SureNumbers *sure, RawValue number)

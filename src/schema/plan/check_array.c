@@ -51,6 +51,89 @@ NESTING_CHECK(run_tuple, CONTAINER_STEPS)
     return items->rest == NULL || plan_admits_each(items->rest, cursor, count - in_prefix, run);
 }
 
+/* A list whose items pass or fail by their types alone. */
+static bool
+run_typed_list(const Check *check, const char *data, uint32 len, Run *run)
+{
+    const ItemsCheck *items = (const ItemsCheck *) check;
+    RawValue array = {data, len, RAW_ARRAY};
+    RawCursor cursor = raw_children(array);
+    uint32 passing = items->rest->passing;
+
+    if (unlikely((run->fuel -= CONTAINER_STEPS) < 0))
+        return run_paused(check, data, len, run, run_list_resumed);
+    for (uint32 left = raw_count(array); left > 0; left--)
+        if (!raw_entry_in(raw_step(&cursor), passing))
+            return false;
+    return range_has(items->size, raw_count(array));
+}
+
+static pg_attribute_always_inline bool
+next_number_is_sure(const SchemaPlan *plan, RawCursor *cursor)
+{
+    RawEntry entry = raw_step(cursor);
+    RawValue number = raw_entry_value(cursor, entry, RAW_NUMBER);
+
+    return likely(raw_entry_tag(entry) == TAG_NUMBER) &&
+           (likely(number_is_well_inside(&plan->numbers, number)) || number_is_sure(&plan->numbers, number));
+}
+
+/* This and the next are for arrays of numbers. They call nothing, and leave any doubt to the full check. */
+static bool
+run_number_list(const Check *check, const char *data, uint32 len, Run *run)
+{
+    const ItemsCheck *items = (const ItemsCheck *) check;
+    RawValue array = {data, len, RAW_ARRAY};
+    RawCursor cursor = raw_children(array);
+
+    if (unlikely((run->fuel -= CONTAINER_STEPS) < 0))
+        return run_paused(check, data, len, run, run_list_resumed);
+    while (cursor.entry < cursor.base)
+        if (!next_number_is_sure(items->rest, &cursor))
+            return run_list_resumed(check, data, len, run);
+    return range_has(items->size, raw_count(array));
+}
+
+static bool
+run_number_tuple(const Check *check, const char *data, uint32 len, Run *run)
+{
+    const ItemsCheck *items = (const ItemsCheck *) check;
+    RawValue array = {data, len, RAW_ARRAY};
+    RawCursor cursor = raw_children(array);
+
+    if (unlikely(raw_count(array) > items->prefix_count || run->fuel < CONTAINER_STEPS))
+        return run_tuple(check, data, len, run);
+    run->fuel -= CONTAINER_STEPS;
+    for (const SchemaPlan **plan = items->prefix; cursor.entry < cursor.base; plan++)
+        if (!next_number_is_sure(*plan, &cursor))
+            return run_tuple_resumed(check, data, len, run);
+    return range_has(items->size, raw_count(array));
+}
+
+typedef enum ItemSort
+{
+    ITEMS_TYPED, /* their types decide */
+    ITEMS_NUMBERS,
+    ITEMS_MIXED
+} ItemSort;
+
+static ItemSort
+sort_of_items(const List *nodes)
+{
+    TagSet may = ALL_TAGS;
+    TagSet sure = ALL_TAGS;
+    ListCell *cell;
+
+    foreach (cell, nodes)
+    {
+        may &= ((const SchemaNode *) lfirst(cell))->may;
+        sure &= ((const SchemaNode *) lfirst(cell))->sure;
+    }
+    if (may == sure && !(may & CONTAINER_TAGS))
+        return ITEMS_TYPED;
+    return may == TAG_BIT(TAG_NUMBER) ? ITEMS_NUMBERS : ITEMS_MIXED;
+}
+
 /* What the parts ask of the item at an index. */
 static List *
 nodes_at(const List *arrays, uint32 index)
@@ -81,16 +164,26 @@ merged_items(Planner *planner, const List *arrays, uint32 prefix_count)
         check->size = range_within(check->size, ((const ArrayKeywords *) lfirst(cell))->size);
     if (rest != NIL)
     {
-        check->base.function = run_list;
+        ItemSort sort = sort_of_items(rest);
+
+        check->base.function = sort == ITEMS_TYPED     ? run_typed_list
+                               : sort == ITEMS_NUMBERS ? run_number_list
+                                                       : run_list;
         check->rest = plan_of_all(planner, rest);
     }
     if (prefix_count > 0)
     {
-        check->base.function = run_tuple;
+        check->base.function = run_number_tuple;
         check->prefix_count = prefix_count;
         check->prefix = PROGRAM_ARRAY(planner->program, const SchemaPlan *, prefix_count);
         for (uint32 i = 0; i < prefix_count; i++)
-            check->prefix[i] = plan_of_all(planner, nodes_at(arrays, i));
+        {
+            List *nodes = nodes_at(arrays, i);
+
+            check->prefix[i] = plan_of_all(planner, nodes);
+            if (sort_of_items(nodes) != ITEMS_NUMBERS)
+                check->base.function = run_tuple;
+        }
     }
     return &check->base;
 }

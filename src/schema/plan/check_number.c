@@ -88,10 +88,18 @@ run_multiple(const Check *check, const char *data, uint32 len, Run *run)
                               run);
 }
 
+/* The rough magnitude below which all positive numbers have keys from least to most. 0 if the smallest do
+ * not. */
+static uint32
+rough_end(int64 least, int64 most)
+{
+    return least <= 1 && most > 0 ? (uint32) (most >> KEY_ROUGH_SHIFT) : 0;
+}
+
 static SureNumbers
 sure_numbers(const NumberCheck *check)
 {
-    SureNumbers sure = {PG_INT64_MIN, PG_INT64_MAX,
+    SureNumbers sure = {-PG_INT64_MAX, PG_INT64_MAX,
                         check->wholeness == ANY_NUMBER ? RAW_USUAL_FORM : RAW_FORM_WITHOUT_POINT};
 
     if (check->lower)
@@ -105,6 +113,8 @@ sure_numbers(const NumberCheck *check)
         sure.most -= check->upper->exclusive || !raw_key_is_exact(sure.most);
     }
     sure.has_counts = sure.least <= 0 && check->upper == NULL;
+    sure.rough_end[0] = rough_end(sure.least, sure.most);
+    sure.rough_end[1] = rough_end(-sure.most, -sure.least);
     return sure;
 }
 

@@ -208,7 +208,7 @@ learn_shape(const ObjectCheck *check, Shape **place, RawValue object, Run *run)
     size_t size;
     char *keys;
 
-    /* Through $root, a rule in propertyNames can judge the same key differently in another document. */
+    /* A rule in propertyNames can judge the same key differently in another run, as through $root. */
     if (values.offset > MAX_SHAPE_TEXT || (program->rules_vary && (check->key_plan || check->key_check)))
         return;
     schema_check_depth();

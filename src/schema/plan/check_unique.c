@@ -113,12 +113,36 @@ items_are_unique(RawValue array, const JsonPointer *pointer, Run *run, OnRepeat 
     return unique;
 }
 
+/* True for a few strings that their lengths and their ends tell apart. */
+static inline bool
+strings_plainly_differ(RawValue array)
+{
+    uint64 marks[MAX_COMPARED_IN_PAIRS];
+    RawCursor items = raw_children(array);
+    bool differ = true;
+
+    for (uint32 i = 0; i < raw_count(array); i++)
+    {
+        RawEntry entry = raw_step(&items);
+        HashedName name;
+
+        if (raw_entry_tag(entry) != TAG_STRING)
+            return false;
+        name = name_of(raw_text(raw_entry_value(&items, entry, RAW_STRING)));
+        marks[i] = name.head * 31 + name.tail + name.len;
+        for (uint32 earlier = 0; earlier < i; earlier++)
+            differ &= marks[earlier] != marks[i];
+    }
+    return differ;
+}
+
 static bool
 run_unique(const Check *check, const char *data, uint32 len, Run *run)
 {
     RawValue array = {data, len, RAW_ARRAY};
 
     return raw_count(array) < 2 ||
+           (raw_count(array) <= MAX_COMPARED_IN_PAIRS && strings_plainly_differ(array)) ||
            items_are_unique(array, ((const UniqueCheck *) check)->pointer, run, NULL, NULL);
 }
 

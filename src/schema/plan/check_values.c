@@ -37,6 +37,14 @@ run_words(const Check *check, const char *data, uint32 len, Run *run)
     return names_find(&((const WordsCheck *) check)->words, span_of(data, len)) != NULL;
 }
 
+static bool
+run_word(const Check *check, const char *data, uint32 len, Run *run)
+{
+    const HashedName *word = ((const WordsCheck *) check)->words.names;
+
+    return len == word->len && text_same(data, word->data, len);
+}
+
 const Check *
 check_values(Planner *planner, const ValueSet *set, Tag tag)
 {
@@ -44,7 +52,7 @@ check_values(Planner *planner, const ValueSet *set, Tag tag)
 
     if (tag == TAG_STRING)
     {
-        WordsCheck *words = CHECK_NEW(planner, WordsCheck, run_words);
+        WordsCheck *words = CHECK_NEW(planner, WordsCheck, set->strings.count == 1 ? run_word : run_words);
 
         words->words = set->strings;
         return &words->base;
