@@ -71,7 +71,8 @@ nearest_name(Span typed, const Span *candidates, int count)
     const Span *nearest = NULL;
     int best = NOT_NEAR;
     /* PostgreSQL's edit distance frees nothing. */
-    MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "ckpt spelling", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "ckpt spelling", ALLOCSET_DEFAULT_SIZES);
     MemoryContext before = MemoryContextSwitchTo(scratch);
 
     for (int i = 0; i < count; i++)

@@ -104,7 +104,8 @@ doc_report_structure(DocReading *reading, const DocPath *path, const char *below
     message = text_formatted(format, arguments);
     va_end(arguments);
 
-    keep(reading, (Violation){where.data, code, message, reading->located ? location_in(*reading->located, path, below) : NULL});
+    keep(reading, (Violation){where.data, code, message,
+                              reading->located ? location_in(*reading->located, path, below) : NULL});
 }
 
 bool

@@ -29,9 +29,9 @@ typedef struct Violation
 
 struct DocReading
 {
-    bool verdict_only;   /* stop at the first violation, and do not describe it */
-    bool structure_only; /* content rules do not count */
-    void *context;       /* for the kind's rule functions */
+    bool verdict_only;       /* stop at the first violation, and do not describe it */
+    bool structure_only;     /* content rules do not count */
+    void *context;           /* for the kind's rule functions */
     const RawValue *located; /* the document, if violations are to have locations */
 
     bool invalid;

@@ -121,7 +121,8 @@ schema_matches(const SchemaProgram *program, RawValue document)
     bool matches = plan_admits(program->plan, document, &run);
 
     run_end(&run);
-    return matches || (run.has_read_times && !program->strict && matches_with_server_times(program, document));
+    return matches ||
+           (run.has_read_times && !program->strict && matches_with_server_times(program, document));
 }
 
 void

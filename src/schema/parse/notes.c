@@ -18,8 +18,8 @@ parse_notes(const Reading *reading)
     RawValue source = node->work->source;
     RawValue write_only = raw_field(source, "writeOnly");
 
-    node->is_secret =
-        (write_only.type == RAW_BOOLEAN && write_only.len) || is_text(raw_field(source, "format"), "password");
+    node->is_secret = (write_only.type == RAW_BOOLEAN && write_only.len) ||
+                      is_text(raw_field(source, "format"), "password");
     program->has_secrets |= node->is_secret;
     node->has_plain_reference = has_keyword(reading, KW_REF);
     node->has_recursive_reference = has_keyword(reading, KW_RECURSIVE_REF);

@@ -170,7 +170,9 @@ parse_pattern(const Reading *reading, RawValue container, const char *member, Sp
     }
     if (*place == NULL)
     {
-        ErrorContextCallback hint = {error_context_stack, add_hint, unconstify(char *, pattern_hint(parser->program->text_is_utf8 ? text : text_to_utf8(text)))};
+        ErrorContextCallback hint = {
+            error_context_stack, add_hint,
+            unconstify(char *, pattern_hint(parser->program->text_is_utf8 ? text : text_to_utf8(text)))};
 
         error_context_stack = &hint;
         schema_fault(&parser->resources, container, member, "bad pattern %s: %s", text_quoted(text), cause);

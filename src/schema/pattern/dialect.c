@@ -158,7 +158,8 @@ rewrite_class(Rewriter *writer)
         put(writer, "\\]");
     for (;;)
     {
-        if (respell(writer, inside_classes) || respell(writer, ignores_case ? caseless_classes : cased_classes))
+        if (respell(writer, inside_classes) ||
+            respell(writer, ignores_case ? caseless_classes : cased_classes))
             continue;
         if ((c = take(writer)) == ']' || c == 0)
             break;
@@ -232,7 +233,9 @@ rewrite_next(Rewriter *writer)
     if (respell(writer, outside_classes))
         return true;
     if (is_one_of(c = take(writer), "\\[("))
-        return c == '\\' ? rewrite_escape(writer) : c == '[' ? rewrite_class(writer) : rewrite_opening(writer);
+        return c == '\\'  ? rewrite_escape(writer)
+               : c == '[' ? rewrite_class(writer)
+                          : rewrite_opening(writer);
     if (c == '#' && has_flag(writer, IGNORES_SPACE))
         take_until(writer, '\n');
     else if (is_letter(c) && has_flag(writer, IGNORES_CASE))
@@ -267,7 +270,8 @@ pattern_rewrite(Span source, const PatternHost *host)
             return span_of(NULL, 0);
     }
     /* The other case of a letter beyond ASCII is not known here. */
-    if ((has_ignored_case && is_beyond_ascii) || !pattern_parse(span_of(writer.out, writer.len), host, &terms, &fault))
+    if ((has_ignored_case && is_beyond_ascii) ||
+        !pattern_parse(span_of(writer.out, writer.len), host, &terms, &fault))
         return span_of(NULL, 0);
     return span_of(writer.out, writer.len);
 }

@@ -60,7 +60,8 @@ compile(Matcher *matcher, const Terms *terms, PatternForm form, const PatternHos
     int error;
 
     matcher->codes[form] = pcre2_compile((PCRE2_SPTR) text.data, text.len, options, &error, &offset, NULL);
-    if (!matcher->codes[form] && error == PCRE2_ERROR_PATTERN_TOO_LARGE && matcher->weight <= MAX_PATTERN_WEIGHT)
+    if (!matcher->codes[form] && error == PCRE2_ERROR_PATTERN_TOO_LARGE &&
+        matcher->weight <= MAX_PATTERN_WEIGHT)
         return form == FORM_PLAIN ? compile(matcher, terms, FORM_WATCHED, host)
                                   : wide_compile(matcher, form, text, options, host);
     if (!matcher->codes[form])
@@ -86,8 +87,9 @@ watched_code(Matcher *matcher, PatternForm form, const PatternHost *host)
     PatternFault fault;
     Terms terms;
 
-    if (!matcher->codes[form] && !matcher->wide_codes[form] && pattern_parse(matcher->source, host, &terms, &fault) &&
-        compile(matcher, &terms, form, host) == 0 && matcher->codes[form] && form == FORM_WATCHED && pattern_use_jit)
+    if (!matcher->codes[form] && !matcher->wide_codes[form] &&
+        pattern_parse(matcher->source, host, &terms, &fault) && compile(matcher, &terms, form, host) == 0 &&
+        matcher->codes[form] && form == FORM_WATCHED && pattern_use_jit)
         compile_machine_code(matcher, form);
     return matcher->codes[form];
 }
@@ -161,7 +163,8 @@ matcher_backtrack(Matcher *matcher, Span text, const PatternHost *host)
     const pcre2_code *code = watched_code(matcher, FORM_WATCHED, host);
 
     if (!code)
-        return matcher->wide_codes[FORM_WATCHED] ? wide_match(matcher, FORM_WATCHED, text, host) : VERDICT_OPEN;
+        return matcher->wide_codes[FORM_WATCHED] ? wide_match(matcher, FORM_WATCHED, text, host)
+                                                 : VERDICT_OPEN;
     if (pattern_use_jit && !jit_stack)
         jit_stack = pcre2_jit_stack_create(JIT_STACK_BYTES, JIT_STACK_BYTES, NULL);
     return watch_backtracking(matcher, code, (PCRE2_SPTR) text.data, text.len, jit_stack, CALLOUT_COST, host);

@@ -21,7 +21,7 @@
 
 typedef struct Matcher
 {
-    pcre2_code_8 *codes[FORM_COUNT]; /* all but the plain form are compiled when first needed */
+    pcre2_code_8 *codes[FORM_COUNT];       /* all but the plain form are compiled when first needed */
     pcre2_code_32 *wide_codes[FORM_COUNT]; /* in their place, where they would be too large */
     uint32_t weight;
     bool is_anchored;

@@ -1,4 +1,5 @@
-/* The size of a pattern and the widths of its lookbehinds, worked out here so that PCRE2's version has no say. */
+/* The size of a pattern and the widths of its lookbehinds, worked out here so that PCRE2's version has no
+ * say. */
 #include "schema/pattern/term.h"
 
 /* Both in characters. PCRE2 10.40 has the first limit, and takes no lookbehind of variable width. */
@@ -52,7 +53,8 @@ repeated(uint64_t width, const Term *count)
     return count->min != count->max || width == VARIABLE_WIDTH ? VARIABLE_WIDTH : width * count->min;
 }
 
-/* The lookbehind that some version would refuse, or NULL. Only its outermost alternatives may differ in width. */
+/* The lookbehind that some version would refuse, or NULL. Only its outermost alternatives may differ in
+ * width. */
 static const Term *
 variable_lookbehind(const Terms *terms)
 {

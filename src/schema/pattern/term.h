@@ -87,7 +87,8 @@ bool pattern_check_references(Terms *terms, const PatternHost *host, PatternFaul
 /* Reads what stands between the braces of \p{}. False if ECMA-262 has no such property. */
 bool pattern_property(Span name, Member *out);
 
-/* Whether every PCRE2 from 10.40 on has the member's property, if there is one, or can run all these terms. */
+/* Whether every PCRE2 from 10.40 on has the member's property, if there is one, or can run all these terms.
+ */
 bool pattern_property_is_portable(const Member *member);
 bool pattern_is_portable(const Terms *terms, PatternFault *fault);
 

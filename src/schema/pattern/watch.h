@@ -73,8 +73,8 @@ watch_begin(Watch *watch, const PatternHost *host, int64_t work, size_t length)
 }
 
 static Verdict
-watch_backtracking(const Matcher *matcher, const pcre2_code *code, PCRE2_SPTR text, size_t length, pcre2_jit_stack *stack,
-                   int64_t callout_cost, const PatternHost *host)
+watch_backtracking(const Matcher *matcher, const pcre2_code *code, PCRE2_SPTR text, size_t length,
+                   pcre2_jit_stack *stack, int64_t callout_cost, const PatternHost *host)
 {
     Watch watch;
 
@@ -82,8 +82,9 @@ watch_backtracking(const Matcher *matcher, const pcre2_code *code, PCRE2_SPTR te
     watch_begin(&watch, host, matcher->has_references ? WORK_BEFORE_REFUSAL : WORK_BEFORE_DFA, length);
     watch.callout_cost = callout_cost;
     pcre2_jit_stack_assign(watch.context, NULL, stack);
-    return verdict_of(pcre2_match(code, text, length, 0, PCRE2_NO_UTF_CHECK | (pattern_use_jit ? 0 : PCRE2_NO_JIT),
-                                  watch.data, watch.context));
+    return verdict_of(pcre2_match(code, text, length, 0,
+                                  PCRE2_NO_UTF_CHECK | (pattern_use_jit ? 0 : PCRE2_NO_JIT), watch.data,
+                                  watch.context));
 }
 
 static Verdict
@@ -98,8 +99,8 @@ watch_dfa(const pcre2_code *code, PCRE2_SPTR text, size_t length, const PatternH
     {
         size_t ints = states * INTS_PER_DFA_STATE;
 
-        result = pcre2_dfa_match(code, text, length, 0, PCRE2_NO_UTF_CHECK | PCRE2_DFA_SHORTEST, watch.data, watch.context,
-                                 host->allocate(ints * sizeof(int)), ints);
+        result = pcre2_dfa_match(code, text, length, 0, PCRE2_NO_UTF_CHECK | PCRE2_DFA_SHORTEST, watch.data,
+                                 watch.context, host->allocate(ints * sizeof(int)), ints);
         /* At each character the matcher compares every state with every other. */
         watch.callout_cost *= 4;
     }

@@ -1,6 +1,7 @@
 /*
- * Patterns on PCRE2's 32-bit library. The 8-bit one is mostly built for at most 64 kB of code, which a list of
- * some thousand words exceeds. They get no machine code, as compiling that recurses and cannot be cancelled.
+ * Patterns on PCRE2's 32-bit library. The 8-bit one is mostly built for at most 64 kB of code, which a list
+ * of some thousand words exceeds. They get no machine code, as compiling that recurses and cannot be
+ * cancelled.
  */
 #define PCRE2_CODE_UNIT_WIDTH 32
 
@@ -30,8 +31,8 @@ wide_compile(Matcher *matcher, PatternForm form, Span written, uint32_t options,
     size_t size = 0;
     int error;
 
-    matcher->wide_codes[form] =
-        pcre2_compile(text, length, options | PCRE2_NO_START_OPTIMIZE | PCRE2_NO_AUTO_POSSESS, &error, &offset, NULL);
+    matcher->wide_codes[form] = pcre2_compile(
+        text, length, options | PCRE2_NO_START_OPTIMIZE | PCRE2_NO_AUTO_POSSESS, &error, &offset, NULL);
     if (!matcher->wide_codes[form])
         return error;
     pcre2_pattern_info(matcher->wide_codes[form], PCRE2_INFO_SIZE, &size);
@@ -47,8 +48,9 @@ wide_match(const Matcher *matcher, PatternForm form, Span text, const PatternHos
 
     if (form == FORM_DFA)
         return watch_dfa(matcher->wide_codes[form], wide, length, host);
-    return watch_backtracking(matcher, matcher->wide_codes[form], wide, length, NULL,
-                              CALLOUT_COST + (matcher->has_references ? matcher->weight / WEIGHT_PER_WORK : 0), host);
+    return watch_backtracking(
+        matcher, matcher->wide_codes[form], wide, length, NULL,
+        CALLOUT_COST + (matcher->has_references ? matcher->weight / WEIGHT_PER_WORK : 0), host);
 }
 
 void

@@ -30,9 +30,9 @@ void
 report_unwanted(Report *report, const Spot *spot, const Route *route, Keyword keyword)
 {
     report_routed_row(report, spot, route, keyword == KEYWORD_COUNT ? "false" : keyword_name(keyword),
-               psprintf("expected %s, found %s",
-                        spot->path ? "nothing here" : "nothing, as the schema admits no value",
-                        describe_found(spot)));
+                      psprintf("expected %s, found %s",
+                               spot->path ? "nothing here" : "nothing, as the schema admits no value",
+                               describe_found(spot)));
 }
 
 static void
@@ -49,8 +49,9 @@ add_absent_names(Span *names, int *count, const SchemaNode *node, RawValue objec
 static void
 gather_names(Report *report, Extras *extras, RawValue object)
 {
-    List *known = extras->keyword == KW_UNEVALUATED_PROPERTIES ? node_conjuncts(report->run->program, extras->node)
-                                                               : list_make1(extras->node);
+    List *known = extras->keyword == KW_UNEVALUATED_PROPERTIES
+                      ? node_conjuncts(report->run->program, extras->node)
+                      : list_make1(extras->node);
     ListCell *cell;
 
     extras->names = palloc(MAX_SUGGESTED_NAMES * sizeof(Span));
@@ -237,8 +238,8 @@ report_key(Report *report, SchemaNode *names, const Children *member)
 }
 
 /*
- * Where only properties looks at members, goes to each of its names in turn. Else each of many small schemas in
- * an allOf would read all of a large object. The names are in the order of an object's keys.
+ * Where only properties looks at members, goes to each of its names in turn. Else each of many small schemas
+ * in an allOf would read all of a large object. The names are in the order of an object's keys.
  */
 static bool
 next_member(Report *report, const ObjectKeywords *object, Children *member, uint32 *names_taken)
@@ -287,7 +288,8 @@ report_object_keywords(Report *report, SchemaNode *node, const Spot *spot)
             if (!string_matches(member.key, each->pattern, report->run))
                 continue;
             known = true;
-            report_node(report, each->node, &member.spot, route_by_name(spot->route, KW_PATTERN_PROPERTIES, each->text));
+            report_node(report, each->node, &member.spot,
+                        route_by_name(spot->route, KW_PATTERN_PROPERTIES, each->text));
         }
         if (!known)
             report_extra(report, &extras, &member);

@@ -61,8 +61,7 @@ tally_branch(Report *report, List **tallies, Map *by_key, int branch, const Name
         if ((tally = *place) == NULL)
         {
             *place = tally = palloc(sizeof *tally);
-            *tally =
-                (Tally){key, .has_const = false};
+            *tally = (Tally){key, .has_const = false};
             *tallies = lappend(*tallies, tally);
         }
         tally->has_const |= property->pin->count == 1;

@@ -47,7 +47,8 @@ report_row(Report *report, const Spot *spot, Keyword keyword, const char *messag
 }
 
 void
-report_member_row(Report *report, const Spot *spot, Span member, const Route *route, const char *code, const char *message)
+report_member_row(Report *report, const Spot *spot, Span member, const Route *route, const char *code,
+                  const char *message)
 {
     /* A member that is absent has no entry, so one is made up for its name. */
     void **id = map_at_text(report->seen, (const char *) spot->id + 1, member);
@@ -66,7 +67,11 @@ children_begin(Children *children, const Spot *parent)
     *children = (Children){parent, raw_children(parent->value), .taken = 0};
     children->values = is_object ? raw_values(parent->value) : children->keys;
     children->path = (DocPath){parent->path, is_object ? &children->key : NULL, 0};
-    children->spot = (Spot){.path = &children->path, .route = parent->route, .parent = parent, .step = &children->path, .secrets = parent->secrets};
+    children->spot = (Spot){.path = &children->path,
+                            .route = parent->route,
+                            .parent = parent,
+                            .step = &children->path,
+                            .secrets = parent->secrets};
 }
 
 void
@@ -212,7 +217,8 @@ report_violations(const SchemaProgram *program, RawValue document, DocReading *r
     Run run = run_begin(program, document);
     MemoryContext before = MemoryContextSwitchTo(run_memory(&run));
     Report report = {&run, reading, before, map_new(), .first_only = false};
-    Spot root = {document, .id = &report, .secrets = program->has_secrets ? &(Secrets){&run, map_new()} : NULL};
+    Spot root = {document, .id = &report,
+                 .secrets = program->has_secrets ? &(Secrets){&run, map_new()} : NULL};
 
     report_node(&report, program->root, &root, route_by(NULL, KEYWORD_COUNT));
     require_row(reading);

@@ -88,7 +88,8 @@ const Violation *report_first(Report *report, SchemaNode *node, const Spot *spot
 
 /* A row for a keyword of the spot's node, or for what is at the end of a route. */
 void report_row(Report *report, const Spot *spot, Keyword keyword, const char *message);
-void report_routed_row(Report *report, const Spot *spot, const Route *route, const char *code, const char *message);
+void report_routed_row(Report *report, const Spot *spot, const Route *route, const char *code,
+                       const char *message);
 
 /* The row is at a member of the spot, which may be absent. */
 void report_member_row(Report *report, const Spot *spot, Span member, const Route *route, const char *code,

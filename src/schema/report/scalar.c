@@ -101,8 +101,7 @@ describe_values(const RawValue *values, uint32 count, bool secret)
 static void
 report_misfit(Report *report, const Spot *spot, Keyword keyword, const char *expected)
 {
-    report_row(report, spot, keyword,
-               psprintf("expected %s, found %s", expected, describe_found(spot)));
+    report_row(report, spot, keyword, psprintf("expected %s, found %s", expected, describe_found(spot)));
 }
 
 void

@@ -42,10 +42,11 @@ add_in_place(Applying *applying, const SchemaNode *node, Run *run)
     {
         add_nodes(applying, logic->any_of.branches.nodes, logic->any_of.branches.count, run);
         add_nodes(applying, logic->one_of.branches.nodes, logic->one_of.branches.count, run);
-        add_nodes(applying, (SchemaNode *[]){logic->negated, logic->condition, logic->then, logic->otherwise}, 4,
-                  run);
+        add_nodes(applying, (SchemaNode *[]){logic->negated, logic->condition, logic->then, logic->otherwise},
+                  4, run);
     }
-    for (const Dependents *each = node->object ? node->object->dependents : NULL; each != NULL; each = each->next)
+    for (const Dependents *each = node->object ? node->object->dependents : NULL; each != NULL;
+         each = each->next)
         add_nodes(applying, each->named.nodes, each->named.names.count, run);
 }
 

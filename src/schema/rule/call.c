@@ -1,6 +1,6 @@
 /*
- * What is left to PostgreSQL's jsonpath: like_regex, and the methods that convert a scalar, such as .double().
- * It gets one item at a time, and the steps for that are paid before the call.
+ * What is left to PostgreSQL's jsonpath: like_regex, and the methods that convert a scalar, such as
+ * .double(). It gets one item at a time, and the steps for that are paid before the call.
  */
 #include "postgres.h"
 
@@ -28,10 +28,10 @@ typedef struct Method
 } Method;
 
 static const Method methods[] = {
-    {"abs", 0, false},     {"floor", 0, false},    {"ceiling", 0, false},     {"double", 0, false},
-    {"bigint", 0, false},  {"boolean", 0, false},  {"integer", 0, false},     {"number", 0, false},
-    {"string", 0, false},  {"decimal", 2, false},  {"date", 0, true},         {"datetime", 1, true},
-    {"time", 1, true},     {"time_tz", 1, true},   {"timestamp", 1, true},    {"timestamp_tz", 1, true},
+    {"abs", 0, false},    {"floor", 0, false},   {"ceiling", 0, false},  {"double", 0, false},
+    {"bigint", 0, false}, {"boolean", 0, false}, {"integer", 0, false},  {"number", 0, false},
+    {"string", 0, false}, {"decimal", 2, false}, {"date", 0, true},      {"datetime", 1, true},
+    {"time", 1, true},    {"time_tz", 1, true},  {"timestamp", 1, true}, {"timestamp_tz", 1, true},
 };
 
 static void
@@ -43,8 +43,8 @@ write_argument(StringInfo text, JsonPathItem *method, int32 position)
     if (argument.type == jpiString)
         escape_json(text, jspGetString(&argument, NULL));
     else
-        appendStringInfoString(
-            text, DatumGetCString(DirectFunctionCall1(numeric_out, NumericGetDatum(jspGetNumeric(&argument)))));
+        appendStringInfoString(text, DatumGetCString(DirectFunctionCall1(
+                                         numeric_out, NumericGetDatum(jspGetNumeric(&argument)))));
 }
 
 static const char *

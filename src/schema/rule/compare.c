@@ -97,8 +97,8 @@ compare_items(Eval *eval, const Expr *test, Item a, Item b)
         return span_starts_with(raw_text(item_raw(a)), raw_text(item_raw(b)));
     }
     if (can_be_ordered(a, b))
-        return order_satisfies(test->type,
-                               item_order(a, b, test->type == jpiEqual || test->type == jpiNotEqual, eval->run));
+        return order_satisfies(
+            test->type, item_order(a, b, test->type == jpiEqual || test->type == jpiNotEqual, eval->run));
     if (a.type == ITEM_NULL || b.type == ITEM_NULL)
         return test->type == jpiNotEqual;
     eval->given_up |= types_clash(ITEM_BIT(a.type), ITEM_BIT(b.type));
@@ -222,7 +222,8 @@ is_worth_a_digest(const Sequence *sequence, const Sequence *other)
 Truth
 compare_sequences(Eval *eval, const Expr *test, Sequence *left, Sequence *right)
 {
-    bool digests_left = is_worth_a_digest(left, right) && (left->is_remembered || !is_worth_a_digest(right, left));
+    bool digests_left =
+        is_worth_a_digest(left, right) && (left->is_remembered || !is_worth_a_digest(right, left));
     Truths truths;
 
     /* Where zones clash, the order of the pairs decides whether that is noticed. */

@@ -244,7 +244,9 @@ compile_step(Compiler *compiler, Expr *expr, JsonPathItem *item, Place place, in
         case jpiRoot:
         case jpiCurrent:
         case jpiLast:
-            *reads |= item->type == jpiRoot ? READS_VALUE : item->type == jpiLast ? READS_LAST : READS_CURRENT;
+            *reads |= item->type == jpiRoot   ? READS_VALUE
+                      : item->type == jpiLast ? READS_LAST
+                                              : READS_CURRENT;
             break;
         case jpiVariable:
             if (!span_is(string_of(item), "root"))

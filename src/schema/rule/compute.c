@@ -114,7 +114,8 @@ walk_integer(Eval *eval, const Expr *step, int64 integer, Sequence *out)
     uint32 room[RAW_INTEGER_BYTES / sizeof(uint32)];
     size_t size = raw_store_integer((char *) room, (uint64) (integer < 0 ? -integer : integer), integer < 0);
 
-    return walk_made(eval, step, sequence_make(out, (Item){(char *) room, size, ITEM_NUMBER}, eval->run), out);
+    return walk_made(eval, step, sequence_make(out, (Item){(char *) room, size, ITEM_NUMBER}, eval->run),
+                     out);
 }
 
 Flow

@@ -1,4 +1,5 @@
-/* One rule at work on one value. The results are those of PostgreSQL's jsonpath, errors and their order too. */
+/* One rule at work on one value. The results are those of PostgreSQL's jsonpath, errors and their order too.
+ */
 #ifndef CKPT_SCHEMA_RULE_EVAL_H
 #define CKPT_SCHEMA_RULE_EVAL_H
 

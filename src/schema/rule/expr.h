@@ -70,7 +70,7 @@ struct Expr
         };
         struct
         {
-            Datum call;        /* a path that applies this method, or like_regex, to $ */
+            Datum call; /* a path that applies this method, or like_regex, to $ */
             bool gives_time;
             bool reads_rfc3339;
         };

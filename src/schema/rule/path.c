@@ -253,8 +253,8 @@ walk_path(Eval *eval, const Expr *path, Sequence *out)
             if (!is_predicate(path->type))
                 return walk_arithmetic(eval, path, out);
             truth = eval_test(eval, path);
-            return walk_on(eval, path,
-                           (Item){NULL, truth == TRUTH_TRUE, truth == TRUTH_UNKNOWN ? ITEM_NULL : ITEM_BOOLEAN},
-                           out);
+            return walk_on(
+                eval, path,
+                (Item){NULL, truth == TRUTH_TRUE, truth == TRUTH_UNKNOWN ? ITEM_NULL : ITEM_BOOLEAN}, out);
     }
 }

@@ -1,4 +1,5 @@
-/* The memory of rules: lists of items, and the items that are computed. All of it counts against one limit. */
+/* The memory of rules: lists of items, and the items that are computed. All of it counts against one limit.
+ */
 #include "postgres.h"
 
 #include "schema/rule/eval.h"
@@ -31,8 +32,8 @@ static pg_noinline void
 grow(Sequence *sequence, Run *run)
 {
     uint32 capacity = Max(2 * sequence->capacity, 32);
-    Item *items = memcpy(rule_alloc(run, capacity * sizeof(Item)), sequence->items,
-                         sequence->count * sizeof(Item));
+    Item *items =
+        memcpy(rule_alloc(run, capacity * sizeof(Item)), sequence->items, sequence->count * sizeof(Item));
 
     if (sequence->items != sequence->few)
         rule_free(run, sequence->items);

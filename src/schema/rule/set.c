@@ -1,6 +1,6 @@
 /*
- * The rules of one subschema together. Most compare two fields, as $.step <= $root.step does. Those fields are
- * found in one pass over the object, and two numbers or two strings are then compared with no walk.
+ * The rules of one subschema together. Most compare two fields, as $.step <= $root.step does. Those fields
+ * are found in one pass over the object, and two numbers or two strings are then compared with no walk.
  */
 #include "postgres.h"
 
@@ -93,7 +93,8 @@ rule_set_new(SchemaProgram *program, const Rule *first)
     return set;
 }
 
-/* Finds each field by its name. The first object's keys are kept, as the rows of a table mostly have the same. */
+/* Finds each field by its name. The first object's keys are kept, as the rows of a table mostly have the
+ * same. */
 static pg_noinline void
 search_fields(Fields *fields, RawValue object, SchemaProgram *program)
 {
@@ -102,14 +103,15 @@ search_fields(Fields *fields, RawValue object, SchemaProgram *program)
     Span entries;
 
     for (uint32 i = 0; i < fields->count; i++)
-        fields->values[i] =
-            object.type == RAW_OBJECT ? name_member(object, fields->names[i]) : (RawValue){NULL, 0, RAW_ABSENT};
+        fields->values[i] = object.type == RAW_OBJECT ? name_member(object, fields->names[i])
+                                                      : (RawValue){NULL, 0, RAW_ABSENT};
     if (fields->keys != NULL || object.type != RAW_OBJECT || raw_count(object) > MAX_KEYS ||
         (values = raw_values(object)).offset > MAX_KEY_BYTES || program->room_for_shapes == 0)
         return;
 
     entries = raw_key_entries(object);
-    fields->keys = (char *) program_alloc(program, sizeof(uint64) + entries.len + values.offset) + sizeof(uint64);
+    fields->keys =
+        (char *) program_alloc(program, sizeof(uint64) + entries.len + values.offset) + sizeof(uint64);
     program->room_for_shapes -= Min(program->room_for_shapes, entries.len + values.offset);
     memcpy(fields->keys, entries.data, entries.len);
     memcpy(fields->keys + entries.len, values.base, values.offset);
@@ -138,7 +140,8 @@ read_fields(Fields *fields, RawValue object, SchemaProgram *program)
 
     if (object.type != RAW_OBJECT || raw_key_entries(object).len != fields->entry_bytes ||
         fields->place_count != fields->count ||
-        !text_same(object.data + sizeof(uint32), fields->keys + sizeof(uint32), fields->entry_bytes - sizeof(uint32)) ||
+        !text_same(object.data + sizeof(uint32), fields->keys + sizeof(uint32),
+                   fields->entry_bytes - sizeof(uint32)) ||
         !text_same(raw_children(object).base, fields->keys + fields->entry_bytes, fields->text_bytes))
     {
         search_fields(fields, object, program);

@@ -97,10 +97,10 @@ time_of_printed(Span printed)
     if (clock == NULL)
         return time_item(ITEM_DATE, (Moment){DatumGetDateADT(read_as(date_in, text)), 0}, printed);
     if (strchr(text, 'T') != NULL)
-        return time_item(
-            has_zone ? ITEM_ZONED_TIMESTAMP : ITEM_TIMESTAMP,
-            moment_of_timestamp(DatumGetTimestamp(read_as(has_zone ? timestamptz_in : timestamp_in, text)), 0),
-            printed);
+        return time_item(has_zone ? ITEM_ZONED_TIMESTAMP : ITEM_TIMESTAMP,
+                         moment_of_timestamp(
+                             DatumGetTimestamp(read_as(has_zone ? timestamptz_in : timestamp_in, text)), 0),
+                         printed);
     if (!has_zone)
         return time_item(ITEM_TIME, (Moment){DatumGetTimeADT(read_as(time_in, text)), 0}, printed);
     zoned = DatumGetTimeTzADTP(read_as(timetz_in, text));
