@@ -27,7 +27,13 @@ def large_documents(bench: Bench) -> Iterator[Row]:
     def by_name(count: int) -> inputs.Document:
         return {each["file"]: each for each in shards(count)}
 
+    def with_references(count: int) -> inputs.Document:
+        files = shards(count)
+        return {"files": files, "refs": [each["file"] for each in random.sample(files, count)]}
+
+    listed = {"x-ckpt-rules": [{"code": "unlisted", "check": "$ == $root.files[*].file"}]}
     for table, what, schema, make in (
+        ("refs", "look-ups by a rule", {"properties": {"refs": array(listed)}}, with_references),
         ("items", "unique items", array(shard, uniqueItems=True) | {"x-ckpt-unique": ["/file"]}, shards),
         (
             "members",
@@ -76,6 +82,25 @@ def large_schemas(bench: Bench) -> Iterator[Row]:
     yield compare(work, "100 kB", Kind.TIME, times["large"], times["small"], ABOUT_TEN_TIMES)
 
 
+def many_branches(bench: Bench) -> Iterator[Row]:
+    """Each branch of an allOf is about one member, and only the last member is wrong."""
+    database = bench.new_database()
+    contenders = {}
+    for size, count, copies in ("small", 500, 30), ("large", 5000, 3):
+        keys = [f"field_{n:04}" for n in range(bench.size(count, 10))]
+        schema = {"allOf": [schema_styles.open_record(**{key: COUNT}) for key in keys]}
+        document = inputs.to_json(dict.fromkeys(keys, 1) | {keys[-1]: -1})
+        database.run("CALL ckpt.kind_create(%s, %s)", f"public.{size}_kind", inputs.to_json(schema))
+        database.run(f"CREATE TABLE {size} (doc jsonb)")
+        database.copy(size, [(document,)] * copies)
+        contenders[size] = database.in_memory(
+            f"(SELECT count(*) = 1 FROM ckpt.violations('public.{size}_kind', doc))", size, doc="jsonb"
+        )
+    times = bench.interleave(2, contenders)
+    work = "violations, an allOf of 5,000"
+    yield compare(work, "500", Kind.TIME, times["large"], times["small"], ABOUT_TEN_TIMES)
+
+
 def many_schemas(bench: Bench) -> Iterator[Row]:
     """Each schema has a pattern of its own, as compiled patterns lie outside PostgreSQL's memory."""
     database = bench.connect(bench.new_database().name)
@@ -100,5 +125,6 @@ def many_schemas(bench: Bench) -> Iterator[Row]:
 BENCHMARKS: dict[str, Benchmark] = {
     "schema-document": large_documents,
     "schema-size": large_schemas,
+    "schema-branches": many_branches,
     "schema-memory": many_schemas,
 }

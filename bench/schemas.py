@@ -20,7 +20,7 @@ from schema_sets import IS_VALID, KIND, SETS, SchemaSet
 EXAMPLE = Path(__file__).parent.parent / "examples/checkpoint_set.schema.json"
 
 CALLS_PER_ROW = 20
-PEER_TARGETS = {"Blaze": (2, 0.8), "Ajv": (1, None), "jsonschema-rs": (1, None)}
+PEER_TARGETS = {"Blaze": (3, 1), "Ajv": (1, None), "jsonschema-rs": (1, None)}
 
 
 def create_documents(database: Database, table: str, texts: list[str]) -> None:
