@@ -7,7 +7,7 @@
 #include "schema/base/values.h"
 #include "schema/formats/format.h"
 #include "schema/pattern/pattern.h"
-#include "schema/rule/rule.h"
+#include "schema/rules/rule.h"
 
 typedef struct NodeWork NodeWork;
 

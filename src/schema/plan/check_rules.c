@@ -1,4 +1,4 @@
-/* The check of x-ckpt-rules, which passes the value to rule/. */
+/* The check of x-ckpt-rules, which passes the value to rules/. */
 #include "postgres.h"
 
 #include "schema/plan/plan.h"

@@ -6,7 +6,7 @@
 #include "utils/fmgrprotos.h"
 
 #include "schema/formats/checks.h"
-#include "schema/rule/eval.h"
+#include "schema/rules/eval.h"
 
 #define NANOS_PER_MICRO 1000
 #define DATE_LENGTH (sizeof "2000-01-01T" - 1)

@@ -1,7 +1,7 @@
 /* Running a rule: its logic, its operands, and remembering those that do not change from item to item. */
 #include "postgres.h"
 
-#include "schema/rule/eval.h"
+#include "schema/rules/eval.h"
 
 /* The result of an operand or of a predicate. */
 typedef struct Remembered

@@ -1,7 +1,7 @@
 /* Walking a path: each step takes an item, and hands those that it finds to the next step. */
 #include "postgres.h"
 
-#include "schema/rule/eval.h"
+#include "schema/rules/eval.h"
 
 /* PostgreSQL gets the document in an object of variables, where it lies this far in. */
 #define ROOT_OFFSET 16

@@ -1,6 +1,6 @@
 /* Catching an error of jsonpath. */
-#ifndef CKPT_SCHEMA_RULE_CATCHING_H
-#define CKPT_SCHEMA_RULE_CATCHING_H
+#ifndef CKPT_SCHEMA_RULES_CATCHING_H
+#define CKPT_SCHEMA_RULES_CATCHING_H
 
 #include "miscadmin.h"
 

@@ -4,7 +4,7 @@
  */
 #include "postgres.h"
 
-#include "schema/rule/eval.h"
+#include "schema/rules/eval.h"
 
 #define MAX_FIELDS 16
 #define MAX_KEYS 64

@@ -3,8 +3,8 @@
 
 #include "utils/fmgrprotos.h"
 
-#include "schema/rule/catching.h"
-#include "schema/rule/expr.h"
+#include "schema/rules/catching.h"
+#include "schema/rules/expr.h"
 #include "value/text.h"
 
 /* name_of and raw_number_key read up to this many bytes before a value. */

@@ -3,7 +3,7 @@
 
 #include "utils/fmgrprotos.h"
 
-#include "schema/rule/eval.h"
+#include "schema/rules/eval.h"
 #include "value/json.h"
 #include "value/raw_write.h"
 

@@ -2,7 +2,7 @@
  */
 #include "postgres.h"
 
-#include "schema/rule/eval.h"
+#include "schema/rules/eval.h"
 
 #define MAX_HELD_BYTES(document_bytes) ((size_t) 256 * 1024 * 1024 + 16 * (size_t) (document_bytes))
 

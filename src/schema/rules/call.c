@@ -10,8 +10,8 @@
 #include "utils/json.h"
 
 #include "codec/ascii.h"
-#include "schema/rule/catching.h"
-#include "schema/rule/eval.h"
+#include "schema/rules/catching.h"
+#include "schema/rules/eval.h"
 #include "value/json.h"
 #include "value/text.h"
 

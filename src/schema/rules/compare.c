@@ -7,7 +7,7 @@
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 
-#include "schema/rule/eval.h"
+#include "schema/rules/eval.h"
 #include "value/text.h"
 
 #define MAX_COMPARED_IN_PAIRS 4

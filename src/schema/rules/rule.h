@@ -1,6 +1,6 @@
 /* x-ckpt-rules: predicates in PostgreSQL's jsonpath language, compiled once and run over jsonb in place. */
-#ifndef CKPT_SCHEMA_RULE_RULE_H
-#define CKPT_SCHEMA_RULE_RULE_H
+#ifndef CKPT_SCHEMA_RULES_RULE_H
+#define CKPT_SCHEMA_RULES_RULE_H
 
 #include "schema/base/run.h"
 

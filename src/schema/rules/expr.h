@@ -1,11 +1,11 @@
 /* A rule as a tree. It has the shape of PostgreSQL's parsed path, with all that can be known in advance. */
-#ifndef CKPT_SCHEMA_RULE_EXPR_H
-#define CKPT_SCHEMA_RULE_EXPR_H
+#ifndef CKPT_SCHEMA_RULES_EXPR_H
+#define CKPT_SCHEMA_RULES_EXPR_H
 
 #include "utils/jsonpath.h"
 
 #include "schema/base/names.h"
-#include "schema/rule/rule.h"
+#include "schema/rules/rule.h"
 
 /* What the result of an expression depends on. Each includes those before it. */
 typedef enum Reach

@@ -1,10 +1,10 @@
 /* One rule at work on one value. The results are those of PostgreSQL's jsonpath, errors and their order too.
  */
-#ifndef CKPT_SCHEMA_RULE_EVAL_H
-#define CKPT_SCHEMA_RULE_EVAL_H
+#ifndef CKPT_SCHEMA_RULES_EVAL_H
+#define CKPT_SCHEMA_RULES_EVAL_H
 
 #include "schema/base/values.h"
-#include "schema/rule/expr.h"
+#include "schema/rules/expr.h"
 
 /* JSON's types, and those of the times that .datetime() and its like give. */
 typedef enum ItemType
