@@ -108,6 +108,8 @@ GROWTH = Table(
     ("expiring 1,000 files among 10,000,000", "100,000", *timed("files_expire and files_forget *")),
     ("`chain_verify` of 1,000,000 entries", "hashing in SQL", *timed("chain_verify, 1,000,000 entries")),
     ("the first call with a 1 MB schema", "100 kB", *timed("matches_schema, first call with a 1 MB schema")),
+    ("`violations` under an `allOf` of 5,000", "500", *timed("violations, an allOf of 5,000")),
+    ("a rule that looks up 10,000 names", "1,000", *timed("a user's kind, 10,000 look-ups *")),
     ("reading `status` for 100,000 keys", "", Result(Pick("status, 100,000 *")), ""),
     ("a connection's memory after 100,000 schemas", "", Result(Pick("backend memory, 100,000 *")), ""),
     ("its memory with manifests of 16 MiB", "", Result(Pick("backend memory, 4 manifests *")), ""),
