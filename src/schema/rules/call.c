@@ -48,7 +48,7 @@ write_argument(StringInfo text, JsonPathItem *method, int32 position)
 }
 
 static const char *
-write_method(StringInfo text, Expr *expr, JsonPathItem *item)
+write_method(StringInfo text, RuleExpr *expr, JsonPathItem *item)
 {
     const char *name = jspOperationName(item->type);
     const Method *method = methods;
@@ -100,7 +100,7 @@ write_like_regex(StringInfo text, JsonPathItem *item, bool strict)
 }
 
 const char *
-call_compile(SchemaProgram *program, Expr *expr, JsonPathItem *item)
+call_compile(SchemaProgram *program, RuleExpr *expr, JsonPathItem *item)
 {
     StringInfoData text;
     const char *fault;
@@ -120,7 +120,7 @@ call_compile(SchemaProgram *program, Expr *expr, JsonPathItem *item)
 
 /* jsonb_path_query_first(item, call, '{}', silent => true). RAW_ABSENT stands for an error. */
 static RawValue
-call_on(Eval *eval, const Expr *expr, Item item)
+call_on(Eval *eval, const RuleExpr *expr, Item item)
 {
     LOCAL_FCINFO(call, 4);
     size_t bytes = item.type == ITEM_NUMBER ? raw_number_width(item_raw(item)) : item.len;
@@ -142,7 +142,7 @@ call_on(Eval *eval, const Expr *expr, Item item)
  * session's zone without asking get UTC, so that no verdict depends on a setting.
  */
 static pg_noinline void
-call_for_time(Eval *eval, const Expr *expr, Item item, RawValue *printed)
+call_for_time(Eval *eval, const RuleExpr *expr, Item item, RawValue *printed)
 {
     Catching catching = begin_catching();
     pg_tz *zone = session_timezone;
@@ -165,7 +165,7 @@ call_for_time(Eval *eval, const Expr *expr, Item item, RawValue *printed)
 }
 
 static bool
-read_time(Eval *eval, const Expr *step, Item text, Item *time)
+read_time(Eval *eval, const RuleExpr *step, Item text, Item *time)
 {
     Run *run = eval->run;
     RawValue printed = {NULL, 0, RAW_ABSENT};
@@ -184,7 +184,7 @@ read_time(Eval *eval, const Expr *step, Item text, Item *time)
 
 /* False for an error. The result is in scratch memory. */
 static bool
-apply_method(Eval *eval, const Expr *step, Item item, Item *result)
+apply_method(Eval *eval, const RuleExpr *step, Item item, Item *result)
 {
     RawValue converted;
 
@@ -203,7 +203,7 @@ apply_method(Eval *eval, const Expr *step, Item item, Item *result)
 }
 
 static pg_noinline bool
-make_converted(Eval *eval, const Expr *step, Item *item, Sequence *out)
+make_converted(Eval *eval, const RuleExpr *step, Item *item, Sequence *out)
 {
     MemoryContext before = run_enter_scratch(eval->run);
     bool converts = apply_method(eval, step, *item, item);
@@ -215,13 +215,13 @@ make_converted(Eval *eval, const Expr *step, Item *item, Sequence *out)
 }
 
 Flow
-walk_method(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_method(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     return make_converted(eval, step, &item, out) ? walk_made(eval, step, item, out) : FLOW_ERROR;
 }
 
 Truth
-call_like_regex(Eval *eval, const Expr *test, Item item)
+call_like_regex(Eval *eval, const RuleExpr *test, Item item)
 {
     MemoryContext before = run_enter_scratch(eval->run);
     bool matches = call_on(eval, test, item).len != 0;

@@ -85,7 +85,7 @@ item_order(Item a, Item b, bool only_equality, Run *run)
 }
 
 static Truth
-compare_items(Eval *eval, const Expr *test, Item a, Item b)
+compare_items(Eval *eval, const RuleExpr *test, Item a, Item b)
 {
     if (test->type == jpiLikeRegex)
         return a.type == ITEM_STRING ? call_like_regex(eval, test, a) : TRUTH_UNKNOWN;
@@ -111,13 +111,13 @@ typedef uint32 Truths;
 #define TRUTH_BIT(truth) (1U << (truth))
 
 static inline bool
-is_decided(const Eval *eval, const Expr *test, Truths truths)
+is_decided(const Eval *eval, const RuleExpr *test, Truths truths)
 {
     return (truths & TRUTH_BIT(test->lax ? TRUTH_TRUE : TRUTH_UNKNOWN)) || eval->given_up;
 }
 
 static Truths
-compare_pairs(Eval *eval, const Expr *test, const Item *left, uint32 left_count, const Item *right,
+compare_pairs(Eval *eval, const RuleExpr *test, const Item *left, uint32 left_count, const Item *right,
               uint32 right_count)
 {
     Truths truths = 0;
@@ -190,7 +190,7 @@ digest_of(const Sequence *sequence, bool for_equality, Run *run)
 }
 
 static pg_noinline Truths
-compare_digested(Eval *eval, const Expr *test, Sequence *digested, const Sequence *other, bool is_left)
+compare_digested(Eval *eval, const RuleExpr *test, Sequence *digested, const Sequence *other, bool is_left)
 {
     Truths truths = 0;
     Digest *digest;
@@ -220,7 +220,7 @@ is_worth_a_digest(const Sequence *sequence, const Sequence *other)
 }
 
 Truth
-compare_sequences(Eval *eval, const Expr *test, Sequence *left, Sequence *right)
+compare_sequences(Eval *eval, const RuleExpr *test, Sequence *left, Sequence *right)
 {
     bool digests_left =
         is_worth_a_digest(left, right) && (left->is_remembered || !is_worth_a_digest(right, left));

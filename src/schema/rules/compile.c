@@ -35,7 +35,7 @@ typedef enum Reads
     READS_LAST = 4
 } Reads;
 
-static Expr *compile_path(Compiler *compiler, JsonPathItem *item, Place place, int *reads);
+static RuleExpr *compile_path(Compiler *compiler, JsonPathItem *item, Place place, int *reads);
 
 static const char *
 kept_bytes(Compiler *compiler, const void *data, size_t len)
@@ -77,7 +77,7 @@ reuse_for(Compiler *compiler, int reads, Place place)
 
 /* Whether the steps from this one up to end are keys, or with wildcards also [*] and .*. */
 static bool
-only_descends(const Expr *step, const Expr *end, bool wildcards)
+only_descends(const RuleExpr *step, const RuleExpr *end, bool wildcards)
 {
     for (; step != end; step = step->next)
         if (step->type != jpiKey && !(wildcards && (step->type == jpiAnyArray || step->type == jpiAnyKey)))
@@ -89,7 +89,7 @@ static Operand
 compile_operand(Compiler *compiler, JsonPathItem *item, Place place, Want want, int *reads)
 {
     int own = 0;
-    const Expr *path = compile_path(compiler, item, place, &own);
+    const RuleExpr *path = compile_path(compiler, item, place, &own);
     bool starts_plainly = path->type == jpiRoot || path->type == jpiVariable || path->type == jpiCurrent ||
                           jspIsScalar(path->type);
 
@@ -111,7 +111,7 @@ compile_side(Compiler *compiler, JsonPathItem *item, Place place, Want want, int
 }
 
 static pg_noinline void
-compile_sides(Compiler *compiler, Expr *expr, JsonPathItem *item, Place place, Want want, int *reads)
+compile_sides(Compiler *compiler, RuleExpr *expr, JsonPathItem *item, Place place, Want want, int *reads)
 {
     JsonPathItem side;
 
@@ -123,7 +123,7 @@ compile_sides(Compiler *compiler, Expr *expr, JsonPathItem *item, Place place, W
 }
 
 static pg_noinline void
-compile_subscripts(Compiler *compiler, Expr *expr, JsonPathItem *item, Place place, int *reads)
+compile_subscripts(Compiler *compiler, RuleExpr *expr, JsonPathItem *item, Place place, int *reads)
 {
     Subscript *subscripts = PROGRAM_ARRAY(compiler->program, Subscript, item->content.array.nelems);
     int own = 0;
@@ -154,17 +154,17 @@ descends_from(const Operand *operand, JsonPathItemType start)
  * $root.files[*].name == $.file is true, and in that form the names are read once, into a hash.
  */
 static void
-make_look_up(Expr *exists)
+make_look_up(RuleExpr *exists)
 {
-    Expr *filter = unconstify(Expr *, exists->left.path);
-    Expr *equal;
+    RuleExpr *filter = unconstify(RuleExpr *, exists->left.path);
+    RuleExpr *equal;
 
     while (filter->next != NULL)
-        filter = unconstify(Expr *, filter->next);
+        filter = unconstify(RuleExpr *, filter->next);
     if (!exists->lax || exists->left.path->type != jpiVariable || filter->type != jpiFilter ||
         !only_descends(exists->left.path->next, filter, true) || filter->tests[0]->type != jpiEqual)
         return;
-    equal = unconstify(Expr *, filter->tests[0]);
+    equal = unconstify(RuleExpr *, filter->tests[0]);
     for (int side = 0; side < 2; side++)
     {
         Operand *listed = side == 0 ? &equal->left : &equal->right;
@@ -190,7 +190,7 @@ note_fault(Compiler *compiler, const char *fault)
 }
 
 static void
-compile_predicate(Compiler *compiler, Expr *expr, JsonPathItem *item, Place place, int *reads)
+compile_predicate(Compiler *compiler, RuleExpr *expr, JsonPathItem *item, Place place, int *reads)
 {
     JsonPathItem inner;
     int own = 0;
@@ -228,7 +228,7 @@ compile_predicate(Compiler *compiler, Expr *expr, JsonPathItem *item, Place plac
 }
 
 static pg_noinline void
-compile_step(Compiler *compiler, Expr *expr, JsonPathItem *item, Place place, int *reads)
+compile_step(Compiler *compiler, RuleExpr *expr, JsonPathItem *item, Place place, int *reads)
 {
     JsonPathItem inner;
     int own = 0;
@@ -295,18 +295,18 @@ compile_step(Compiler *compiler, Expr *expr, JsonPathItem *item, Place place, in
 }
 
 /* Uses up the item. */
-static Expr *
+static RuleExpr *
 compile_path(Compiler *compiler, JsonPathItem *item, Place place, int *reads)
 {
-    Expr *first = NULL;
-    Expr *last = NULL;
+    RuleExpr *first = NULL;
+    RuleExpr *last = NULL;
 
     schema_check_depth();
     do
     {
-        Expr *expr = PROGRAM_NEW(compiler->program, Expr);
+        RuleExpr *expr = PROGRAM_NEW(compiler->program, RuleExpr);
 
-        *expr = (Expr){item->type, compiler->lax, place.closed, place.lenient};
+        *expr = (RuleExpr){item->type, compiler->lax, place.closed, place.lenient};
         if (is_predicate(item->type))
             compile_predicate(compiler, expr, item, place, reads);
         else

@@ -56,7 +56,7 @@ calculate(Eval *eval, JsonPathItemType type, Item left, Item right, Sequence *ou
 }
 
 Flow
-walk_arithmetic(Eval *eval, const Expr *step, Sequence *out)
+walk_arithmetic(Eval *eval, const RuleExpr *step, Sequence *out)
 {
     Sequence left_room;
     Sequence right_room;
@@ -78,7 +78,7 @@ walk_arithmetic(Eval *eval, const Expr *step, Sequence *out)
 }
 
 Flow
-walk_sign(Eval *eval, const Expr *step, Sequence *out)
+walk_sign(Eval *eval, const RuleExpr *step, Sequence *out)
 {
     Sequence room;
     Sequence *numbers = eval_operand(eval, &step->left, &room);
@@ -109,7 +109,7 @@ walk_sign(Eval *eval, const Expr *step, Sequence *out)
 }
 
 Flow
-walk_integer(Eval *eval, const Expr *step, int64 integer, Sequence *out)
+walk_integer(Eval *eval, const RuleExpr *step, int64 integer, Sequence *out)
 {
     uint32 room[RAW_INTEGER_BYTES / sizeof(uint32)];
     size_t size = raw_store_integer((char *) room, (uint64) (integer < 0 ? -integer : integer), integer < 0);
@@ -119,7 +119,7 @@ walk_integer(Eval *eval, const Expr *step, int64 integer, Sequence *out)
 }
 
 Flow
-walk_type(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_type(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     static const char *const names[] = {
         [ITEM_NULL] = "null",
@@ -160,7 +160,7 @@ make_pair(Eval *eval, int64 id, Span key, RawValue value, Sequence *out)
 }
 
 Flow
-walk_pairs(Eval *eval, const Expr *step, RawValue object, Sequence *out)
+walk_pairs(Eval *eval, const RuleExpr *step, RawValue object, Sequence *out)
 {
     const char *outer = eval->base;
     int64 outer_id = eval->base_id;

@@ -145,32 +145,32 @@ sequence_end(Sequence *sequence, Run *run)
 
 /* rule.c. An operand's items are in room, or else remembered. Either way the caller ends the sequence. */
 Sequence *eval_operand(Eval *eval, const Operand *operand, Sequence *room);
-Truth eval_test(Eval *eval, const Expr *test);
+Truth eval_test(Eval *eval, const RuleExpr *test);
 
 /* path.c */
-Flow walk_path(Eval *eval, const Expr *path, Sequence *out);
+Flow walk_path(Eval *eval, const RuleExpr *path, Sequence *out);
 
 /* Hands on the item that a step has just made in out, and frees it unless it, or a part of it, was kept. */
-Flow walk_made(Eval *eval, const Expr *step, Item item, Sequence *out);
+Flow walk_made(Eval *eval, const RuleExpr *step, Item item, Sequence *out);
 
 /* compute.c: these steps make items. */
-Flow walk_arithmetic(Eval *eval, const Expr *step, Sequence *out);
-Flow walk_sign(Eval *eval, const Expr *step, Sequence *out);
-Flow walk_integer(Eval *eval, const Expr *step, int64 integer, Sequence *out);
-Flow walk_type(Eval *eval, const Expr *step, Item item, Sequence *out);
-Flow walk_pairs(Eval *eval, const Expr *step, RawValue object, Sequence *out);
+Flow walk_arithmetic(Eval *eval, const RuleExpr *step, Sequence *out);
+Flow walk_sign(Eval *eval, const RuleExpr *step, Sequence *out);
+Flow walk_integer(Eval *eval, const RuleExpr *step, int64 integer, Sequence *out);
+Flow walk_type(Eval *eval, const RuleExpr *step, Item item, Sequence *out);
+Flow walk_pairs(Eval *eval, const RuleExpr *step, RawValue object, Sequence *out);
 bool eval_index(Eval *eval, const Operand *operand, int64 *index);
 
 /* call.c */
-Flow walk_method(Eval *eval, const Expr *step, Item item, Sequence *out);
-Truth call_like_regex(Eval *eval, const Expr *test, Item item);
+Flow walk_method(Eval *eval, const RuleExpr *step, Item item, Sequence *out);
+Truth call_like_regex(Eval *eval, const RuleExpr *test, Item item);
 
 /* time.c. Both allocate in CurrentMemoryContext. The first is false for text that is no time by RFC 3339. */
 bool time_of_rfc3339(Span text, Item *time);
 Item time_of_printed(Span text);
 
 /* compare.c: a comparison, starts with or like_regex, which holds if it does for any pair of items. */
-Truth compare_sequences(Eval *eval, const Expr *test, Sequence *left, Sequence *right);
+Truth compare_sequences(Eval *eval, const RuleExpr *test, Sequence *left, Sequence *right);
 
 /* Whether a comparison holds, given that its left side is below, at or above its right. */
 static inline bool

@@ -32,7 +32,7 @@ typedef enum Want
 
 typedef struct Operand
 {
-    const Expr *path;
+    const RuleExpr *path;
     Want want;
     bool opens_arrays; /* an array at the path's end stands for its items */
     bool only_keys;    /* it is a literal, or $, $root or @ with nothing but keys after it */
@@ -46,18 +46,18 @@ typedef struct Subscript
 } Subscript;
 
 /* One step of a path. Literals, variables, predicates and arithmetic only come first. */
-struct Expr
+struct RuleExpr
 {
     JsonPathItemType type;
     bool lax;     /* an array can stand for its items, and any other value for an array of one */
     bool closed;  /* but here that is an error, as a new kind's comparison must name its arrays */
     bool lenient; /* a value of the wrong shape gives nothing, and no error */
-    const Expr *next;
+    const RuleExpr *next;
 
     Operand left; /* of a comparison, of arithmetic, and of exists */
     Operand right;
-    const Expr *tests[2]; /* of logic and of a filter */
-    Reuse reuse;          /* of a predicate */
+    const RuleExpr *tests[2]; /* of logic and of a filter */
+    Reuse reuse;              /* of a predicate */
     union
     {
         RawValue literal;
@@ -92,6 +92,6 @@ is_predicate(JsonPathItemType type)
 
 /* call.c: sets what a method or like_regex needs to be passed to PostgreSQL. Returns NULL, or why it cannot
  * be. */
-const char *call_compile(SchemaProgram *program, Expr *expr, JsonPathItem *item);
+const char *call_compile(SchemaProgram *program, RuleExpr *expr, JsonPathItem *item);
 
 #endif

@@ -7,7 +7,7 @@
 #define ROOT_OFFSET 16
 
 /* may_open is false for the items of an array that this very step has opened. */
-static Flow walk(Eval *eval, const Expr *step, Item item, bool may_open, Sequence *out);
+static Flow walk(Eval *eval, const RuleExpr *step, Item item, bool may_open, Sequence *out);
 
 static RawCursor
 values_of(RawValue container)
@@ -35,13 +35,13 @@ collect(Eval *eval, Item item, Sequence *out)
 }
 
 static inline Flow
-walk_on(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_on(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     return step->next ? walk(eval, step->next, item, true, out) : collect(eval, item, out);
 }
 
 Flow
-walk_made(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_made(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     uint32 count = out->count;
     Flow flow = walk_on(eval, step, item, out);
@@ -53,7 +53,7 @@ walk_made(Eval *eval, const Expr *step, Item item, Sequence *out)
 
 /* Hands on each item or member of a container. With again, to the same step. */
 static Flow
-walk_children(Eval *eval, const Expr *step, Item container, bool again, Sequence *out)
+walk_children(Eval *eval, const RuleExpr *step, Item container, bool again, Sequence *out)
 {
     RawCursor values = values_of(item_raw(container));
     Flow flow = FLOW_ON;
@@ -75,7 +75,7 @@ is_container(Item item)
 
 /* .** below its first level. {last} alone stands for the scalars at any level. */
 static Flow
-walk_levels(Eval *eval, const Expr *step, Item container, uint32 level, Sequence *out)
+walk_levels(Eval *eval, const RuleExpr *step, Item container, uint32 level, Sequence *out)
 {
     RawCursor values = values_of(item_raw(container));
     bool wants_scalars = step->levels.min == NO_LIMIT && step->levels.max == NO_LIMIT;
@@ -99,7 +99,7 @@ walk_levels(Eval *eval, const Expr *step, Item container, uint32 level, Sequence
 }
 
 static pg_noinline Flow
-walk_descendants(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_descendants(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     Flow flow = step->levels.min == 0 ? walk_on(eval, step, item, out) : FLOW_ON;
 
@@ -108,7 +108,7 @@ walk_descendants(Eval *eval, const Expr *step, Item item, Sequence *out)
 }
 
 static Flow
-walk_subscript(Eval *eval, const Expr *step, const Subscript *subscript, Item item, Sequence *out)
+walk_subscript(Eval *eval, const RuleExpr *step, const Subscript *subscript, Item item, Sequence *out)
 {
     int64 last = eval->last_index;
     Flow flow = FLOW_ON;
@@ -136,7 +136,7 @@ walk_subscript(Eval *eval, const Expr *step, const Subscript *subscript, Item it
 }
 
 static pg_noinline Flow
-walk_subscripts(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_subscripts(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     int64 outer = eval->last_index;
     Flow flow = FLOW_ON;
@@ -149,7 +149,7 @@ walk_subscripts(Eval *eval, const Expr *step, Item item, Sequence *out)
 }
 
 static Flow
-walk_filter(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_filter(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     Item outer = eval->current;
     bool passes;
@@ -161,14 +161,14 @@ walk_filter(Eval *eval, const Expr *step, Item item, Sequence *out)
 }
 
 static inline Flow
-misfit(const Expr *step)
+misfit(const RuleExpr *step)
 {
     return step->lenient ? FLOW_ON : FLOW_ERROR;
 }
 
 /* The steps that want an array. */
 static Flow
-walk_array(Eval *eval, const Expr *step, Item item, Sequence *out)
+walk_array(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 {
     bool is_array = item.type == ITEM_ARRAY;
 
@@ -182,7 +182,7 @@ walk_array(Eval *eval, const Expr *step, Item item, Sequence *out)
 }
 
 static Flow
-walk(Eval *eval, const Expr *step, Item item, bool may_open, Sequence *out)
+walk(Eval *eval, const RuleExpr *step, Item item, bool may_open, Sequence *out)
 {
     RawValue member;
 
@@ -215,7 +215,7 @@ walk(Eval *eval, const Expr *step, Item item, bool may_open, Sequence *out)
 }
 
 static Flow
-walk_from_base(Eval *eval, const Expr *path, Sequence *out)
+walk_from_base(Eval *eval, const RuleExpr *path, Sequence *out)
 {
     const char *outer = eval->base;
     int64 outer_id = eval->base_id;
@@ -231,7 +231,7 @@ walk_from_base(Eval *eval, const Expr *path, Sequence *out)
 }
 
 Flow
-walk_path(Eval *eval, const Expr *path, Sequence *out)
+walk_path(Eval *eval, const RuleExpr *path, Sequence *out)
 {
     Truth truth;
 

@@ -58,7 +58,7 @@ forget_value(Eval *eval)
 static inline bool
 follow_keys(Eval *eval, const Operand *operand, Sequence *out)
 {
-    const Expr *step = operand->path;
+    const RuleExpr *step = operand->path;
     Item item = step->type == jpiRoot       ? item_of(eval->value)
                 : step->type == jpiCurrent  ? eval->current
                 : step->type == jpiVariable ? item_of(eval->run->document)
@@ -107,7 +107,7 @@ eval_operand(Eval *eval, const Operand *operand, Sequence *room)
 }
 
 static pg_noinline Truth
-test_exists(Eval *eval, const Expr *test)
+test_exists(Eval *eval, const RuleExpr *test)
 {
     Sequence room;
     Sequence *found = eval_operand(eval, &test->left, &room);
@@ -118,7 +118,7 @@ test_exists(Eval *eval, const Expr *test)
 }
 
 static pg_noinline Truth
-test_pairs(Eval *eval, const Expr *test)
+test_pairs(Eval *eval, const RuleExpr *test)
 {
     Sequence left_room;
     Sequence right_room;
@@ -128,7 +128,7 @@ test_pairs(Eval *eval, const Expr *test)
     if (!left->failed)
     {
         /* like_regex has one operand, and pairs each of its items with the pattern. */
-        static const Expr null = {jpiNull, .literal.type = RAW_NULL};
+        static const RuleExpr null = {jpiNull, .literal.type = RAW_NULL};
         static const Operand pattern = {&null, .only_keys = true};
         Sequence *right = eval_operand(eval, test->right.path ? &test->right : &pattern, &right_room);
 
@@ -141,7 +141,7 @@ test_pairs(Eval *eval, const Expr *test)
 }
 
 static Truth
-decide(Eval *eval, const Expr *test)
+decide(Eval *eval, const RuleExpr *test)
 {
     Truth decisive = test->type == jpiOr ? TRUTH_TRUE : TRUTH_FALSE;
     Truth first;
@@ -168,7 +168,7 @@ decide(Eval *eval, const Expr *test)
 }
 
 Truth
-eval_test(Eval *eval, const Expr *test)
+eval_test(Eval *eval, const RuleExpr *test)
 {
     Remembered *known;
 
@@ -188,7 +188,7 @@ eval_test(Eval *eval, const Expr *test)
 
 /* A path that is no predicate holds if it gives true and nothing else, even if it then meets an error. */
 static pg_noinline bool
-gives_true(Eval *eval, const Expr *path)
+gives_true(Eval *eval, const RuleExpr *path)
 {
     Sequence found;
     bool holds;

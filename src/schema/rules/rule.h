@@ -4,7 +4,7 @@
 
 #include "schema/base/run.h"
 
-typedef struct Expr Expr;
+typedef struct RuleExpr RuleExpr;
 typedef struct Rule Rule;
 typedef struct RuleSet RuleSet;
 
@@ -14,7 +14,7 @@ struct Rule
     const char *check;
     const char *message; /* may be NULL, as may at.data */
     Span at;
-    const Expr *test;
+    const RuleExpr *test;
     bool prints_times; /* it has .string(), so a time must be read as PostgreSQL would print it */
     Rule *next;
 };

@@ -63,7 +63,7 @@ field_for(SchemaProgram *program, Fields **place, const HashedName *name)
 static const RawValue *
 value_for(SchemaProgram *program, RuleSet *set, const Operand *operand)
 {
-    const Expr *key = operand->path->next;
+    const RuleExpr *key = operand->path->next;
 
     if (jspIsScalar(operand->path->type))
         return key == NULL ? &operand->path->literal : NULL;
