@@ -48,7 +48,7 @@ FROM big, unnest(ARRAY['$ == $root.files[*]', '$ == $root.files', '$ == $root.go
 
 -- Work and memory that run away
 SELECT * FROM report_of($$ SELECT holds('$' || repeat('[0 to 0, 0, 0, 0]', 20) || ' == 2', '1') $$);
-SELECT * FROM report_of($$ SELECT holds('exists($' || repeat('[0, 0, 0, 0]', 20) || '.a)', '1') $$);
+SELECT * FROM report_of($$ SELECT holds('exists($' || repeat('[0, 0, 0, 0]', 20) || ' ? (@.double() > 0))', to_jsonb(repeat('x', 30000))) $$);
 SET statement_timeout = '50ms';
 SELECT state_of($$ SELECT holds('exists($' || repeat('[0, 0, 0, 0]', 20) || '.a)', '1') $$);
 RESET statement_timeout;

@@ -86,7 +86,7 @@ run_refuel(Run *run)
                           MAX_STEPS(run->document.len)));
     if (run->memo == NULL && taken > STEPS_BEFORE_MEMO(run->document.len))
         run->memo = memo_create(run_memory(run), 256, NULL);
-    run->granted = taken + (run->memo ? 0 : STEPS_PER_PAUSE);
+    run->granted = taken + (run->memo && !run->in_rule ? 0 : STEPS_PER_PAUSE);
     run->fuel = run->granted - taken;
 }
 

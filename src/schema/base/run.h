@@ -24,6 +24,7 @@ struct Run
     struct Remembered **rule_results; /* by slot */
     size_t rule_bytes;
     uint64 stamp;            /* 0 until it is needed, and then unlike any other run's */
+    bool in_rule;            /* which calls no check, and so needs no pause for the memo */
     bool has_read_times;     /* by RFC 3339, of which the server's jsonpath reads only a part */
     bool server_reads_times; /* all of them */
 };
@@ -60,6 +61,18 @@ run_spend(Run *run, int64 steps)
 {
     if (unlikely((run->fuel -= steps) < 0))
         run_refuel(run);
+}
+
+/* Hands back the fuel that a rule has left, where the next check is to pause. */
+static inline void
+run_leave_rule(Run *run)
+{
+    run->in_rule = false;
+    if (unlikely(run->memo != NULL))
+    {
+        run->granted -= run->fuel;
+        run->fuel = 0;
+    }
 }
 
 /* Refuels, and then calls the check's body, unless its verdict on this value is remembered. */

@@ -204,10 +204,13 @@ bool
 rule_holds(const Rule *rule, RawValue value, Run *run)
 {
     Eval eval = {run, rule, value};
-    bool holds = is_predicate(rule->test->type) && rule->test->next == NULL
-                     ? eval_test(&eval, rule->test) == TRUTH_TRUE
-                     : gives_true(&eval, rule->test);
+    bool holds;
 
+    run->in_rule = true;
+    holds = is_predicate(rule->test->type) && rule->test->next == NULL
+                ? eval_test(&eval, rule->test) == TRUTH_TRUE
+                : gives_true(&eval, rule->test);
     forget_value(&eval);
+    run_leave_rule(run);
     return holds && !eval.given_up;
 }
