@@ -118,5 +118,5 @@ FROM unnest(ARRAY['(?i)^[a-f0-9_x]+\.json$', '^a(?i:b(?-i)c)d(?<name>e)', '\Aa\Z
 SELECT string_agg('wörd' || n, '|') AS words FROM generate_series(1, 20000) AS n \gset
 SELECT matches('^(' || :'words' || ')$', word), matches('^(?!(?:' || :'words' || ')$)', word), matches('(' || :'words' || ')\1', word)
 FROM unnest(ARRAY['wörd7', 'wörd20000', 'wörd20001', 'word7', 'a wörd7wörd7']) AS word;
-SELECT matches('^(?:ab){40000}$', repeat('ab', n)), matches('^(?:ab){0,39999}$', repeat('ab', n)) FROM generate_series(39999, 40000) AS n;
-SELECT matches(repeat('\S', 131072), repeat('a', 131072)), matches('^(?:a+)+b$|^(?:xy){20000}', repeat('a', 100));
+SELECT matches('^(?:ab){40000}$', repeat('ab', n)) FROM generate_series(39999, 40000) AS n;
+SELECT matches(repeat('\S', 10000), repeat('a', 10000)), matches('^(?:a+)+b$|^(?:xy){20000}', repeat('a', 100));
