@@ -3,6 +3,7 @@
 
 #include "lib/stringinfo.h"
 
+#include "document/location.h"
 #include "schema/source/resource.h"
 #include "value/text.h"
 
@@ -12,19 +13,6 @@ static bool
 encloses(RawValue outer, RawValue inner)
 {
     return outer.type >= RAW_ARRAY && (uintptr_t) inner.data - (uintptr_t) outer.data < outer.len;
-}
-
-static void
-append_token(StringInfo place, Span token)
-{
-    appendStringInfoChar(place, '/');
-    for (size_t i = 0; i < token.len; i++)
-    {
-        if (token.data[i] == '~' || token.data[i] == '/')
-            appendStringInfoString(place, token.data[i] == '~' ? "~0" : "~1");
-        else
-            appendStringInfoChar(place, token.data[i]);
-    }
 }
 
 /* Appends the JSON Pointer from a container to one inside it. */
@@ -43,7 +31,7 @@ append_pointer(StringInfo place, RawValue from, RawValue to)
         if (is_object)
         {
             raw_skip(&keys, index);
-            append_token(place, raw_next_key(&keys));
+            location_append(place, raw_next_key(&keys));
         }
         else
             appendStringInfo(place, "/%u", index);
@@ -71,7 +59,7 @@ schema_place(const Resources *resources, RawValue container, const char *member)
     if (place.len == 0)
         appendStringInfoChar(&place, '#');
     if (member != NULL)
-        append_token(&place, span_of_cstring(member));
+        location_append(&place, span_of_cstring(member));
     return place.data;
 }
 
