@@ -120,15 +120,10 @@ typedef enum ItemSort
 static ItemSort
 sort_of_items(const List *nodes)
 {
-    TagSet may = ALL_TAGS;
-    TagSet sure = ALL_TAGS;
-    ListCell *cell;
+    TagSet may;
+    TagSet sure;
 
-    foreach (cell, nodes)
-    {
-        may &= ((const SchemaNode *) lfirst(cell))->may;
-        sure &= ((const SchemaNode *) lfirst(cell))->sure;
-    }
+    nodes_types(nodes, &may, &sure);
     if (may == sure && !(may & CONTAINER_TAGS))
         return ITEMS_TYPED;
     return may == TAG_BIT(TAG_NUMBER) ? ITEMS_NUMBERS : ITEMS_MIXED;

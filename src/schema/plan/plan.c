@@ -204,18 +204,26 @@ unmerged_check(Planner *planner, const List *nodes, Tag tag)
     return check_all(planner, checks);
 }
 
+void
+nodes_types(const List *nodes, TagSet *may, TagSet *sure)
+{
+    ListCell *cell;
+
+    *may = *sure = ALL_TAGS;
+    foreach (cell, nodes)
+    {
+        *may &= ((const SchemaNode *) lfirst(cell))->may;
+        *sure &= ((const SchemaNode *) lfirst(cell))->sure;
+    }
+}
+
 static void
 fill(Planner *planner, SchemaPlan *plan, const List *nodes)
 {
-    TagSet may = ALL_TAGS;
-    TagSet sure = ALL_TAGS;
-    ListCell *cell;
+    TagSet may;
+    TagSet sure;
 
-    foreach (cell, nodes)
-    {
-        may &= ((const SchemaNode *) lfirst(cell))->may;
-        sure &= ((const SchemaNode *) lfirst(cell))->sure;
-    }
+    nodes_types(nodes, &may, &sure);
     for (Tag tag = 0; tag < TAG_COUNT; tag++)
     {
         plan->on[tag] = !(may & TAG_BIT(tag))      ? &check_fails

@@ -39,6 +39,9 @@ void schema_plan(Parser *parser, int64 effort);
 const SchemaPlan *plan_of_all(Planner *planner, const List *nodes);
 const SchemaPlan *plan_of(Planner *planner, SchemaNode *node);
 
+/* The types that may pass all of these nodes, and those that surely do. */
+void nodes_types(const List *nodes, TagSet *may, TagSet *sure);
+
 /* Will store the node's check for this type at place, once there is one. */
 void plan_link(Planner *planner, const Check **place, SchemaNode *node, Tag tag);
 

@@ -106,8 +106,9 @@ applying_to(const Spot *spot)
         else if (spot->step->key == NULL && node->array != NULL)
             add_for_item(applying, node->array, spot->step->index);
     }
-    for (int i = 0; i < list_length(applying->nodes); i++)
-        add_in_place(applying, list_nth(applying->nodes, i), run);
+    /* The list grows as it is read. */
+    foreach (cell, applying->nodes)
+        add_in_place(applying, lfirst(cell), run);
     *map_at_pair(spot->secrets->applying, spot->id, NULL) = applying;
     return applying;
 }
