@@ -4,7 +4,7 @@ EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" ckpt.control)
 SOURCES := $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 
 # The install script is these parts, in this order, and then SQL_FINISH.
-SQL_PARTS := $(patsubst %,sql/parts/%.sql,schema locking validation kinds kind_names fingerprints access fences cursors bookmarks \
+SQL_PARTS := $(patsubst %,sql/parts/%.sql,schema locking validation validation_report kinds kind_names fingerprints access fences cursors bookmarks \
 	items ingest chains sets cuts manifests retention files backup_health repairs events status guards horizon compression protection \
 	doctor_catalog doctor_server doctor)
 SQL_FINISH = sql/parts/finish.sql
@@ -16,7 +16,7 @@ DATA = $(filter-out %--$(EXTVERSION).sql,$(wildcard sql/released/*.sql))
 DATA_built = ckpt--$(EXTVERSION).sql ckpt--$(LAST_VERSION)--$(EXTVERSION).sql
 PG_CPPFLAGS = -Isrc
 PG_CFLAGS = -Wno-declaration-after-statement -MMD -MP $(EXTRA_CFLAGS)
-SHLIB_LINK = -lcrypto -lpcre2-8 $(EXTRA_LDFLAGS)
+SHLIB_LINK = -lcrypto -lpcre2-8 -lpcre2-32 $(EXTRA_LDFLAGS)
 EXTRA_CLEAN = $(SOURCES:.c=.d) build dist results regression.diffs regression.out tmp_check
 
 # mk/test.mk has an installcheck that gives each test a database of its own.

@@ -20,7 +20,7 @@ from schema_sets import IS_VALID, KIND, SETS, SchemaSet
 EXAMPLE = Path(__file__).parent.parent / "examples/checkpoint_set.schema.json"
 
 CALLS_PER_ROW = 20
-PEER_TARGETS = {"Blaze": (2, 0.8), "Ajv": (1, None), "jsonschema-rs": (1, None)}
+PEER_TARGETS = {"Blaze": (3, 1), "Ajv": (1, None), "jsonschema-rs": (1, None)}
 
 
 def create_documents(database: Database, table: str, texts: list[str]) -> None:
@@ -186,7 +186,7 @@ def example(bench: Bench) -> Iterator[Row]:
         for name, call in (calls | {"built-in": validation.IS_VALID}).items()
     }
     times = bench.interleave(4, contenders, ours=list(calls))
-    for kind, rules, target in ("shape", "without", 2), ("whole", "with", None):
+    for kind, rules, target in ("shape", "without", 2), ("whole", "with", 2.2):
         work = f"checkpoint_set example, {rules} its rules"
         yield compare(work, "the built-in kind", Kind.TIME, times[kind], times["built-in"], target)
 

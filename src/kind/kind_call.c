@@ -1,3 +1,4 @@
+/* Remembering at a call site which kind it was given. */
 #include "postgres.h"
 
 #include "kind/kind_call.h"

@@ -1,3 +1,4 @@
+/* The list of built-in kinds, and finding one by name. */
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"

@@ -1,3 +1,4 @@
+/* A hash table from bytes to pointers. */
 #include "postgres.h"
 
 #include "common/hashfn.h"

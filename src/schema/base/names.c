@@ -1,3 +1,4 @@
+/* Filling a table of names. */
 #include "postgres.h"
 
 #include "miscadmin.h"

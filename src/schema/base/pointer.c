@@ -1,3 +1,4 @@
+/* Reading JSON Pointers, and following them. */
 #include "postgres.h"
 
 #include "schema/base/pointer.h"

@@ -1,3 +1,4 @@
+/* Comparing and hashing JSON values, for const, enum and uniqueItems. */
 #include "postgres.h"
 
 #include "miscadmin.h"

@@ -1,3 +1,4 @@
+/* Decoding Punycode, for a host name's labels. */
 #include "codec/scan.h"
 #include "schema/formats/label.h"
 

@@ -7,21 +7,9 @@
 #include "schema/base/values.h"
 #include "schema/formats/format.h"
 #include "schema/pattern/pattern.h"
+#include "schema/rules/rule.h"
 
-typedef struct Rule Rule;
 typedef struct NodeWork NodeWork;
-
-struct Rule
-{
-    const char *code;
-    const char *check;
-    const char *message; /* may be NULL, as may at.data */
-    Span at;
-    Datum path;
-    bool uses_root;
-    bool uses_times;
-    Rule *next;
-};
 
 typedef struct NodeList
 {
@@ -89,6 +77,7 @@ typedef struct PatternNode
 {
     Pattern *pattern;
     SchemaNode *node;
+    Span text;
 } PatternNode;
 
 /* Schemas that apply to an object if it has their name. A list of names has become a schema that requires
@@ -117,6 +106,7 @@ typedef struct ObjectKeywords
 typedef struct Union
 {
     NodeList branches;
+    RawValue source;
     const Check *on_objects; /* if it has to choose among several branches for an object */
 } Union;
 
@@ -128,6 +118,7 @@ typedef struct LogicKeywords
     SchemaNode *condition; /* with it, then and otherwise are set too */
     SchemaNode *then;
     SchemaNode *otherwise;
+    RawValue discriminator; /* OpenAPI's, as it is written */
 } LogicKeywords;
 
 struct SchemaNode
@@ -144,6 +135,11 @@ struct SchemaNode
     NodeList all; /* what references lead to, and allOf */
     uint32 reference_count;
     Rule *rules;
+
+    /* Only for the report. */
+    bool is_secret;
+    bool has_plain_reference;
+    bool has_recursive_reference;
 
     /* What analysis.c concludes. */
     TagSet may;        /* values of other types fail */

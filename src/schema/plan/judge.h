@@ -3,7 +3,7 @@
 #define CKPT_SCHEMA_PLAN_JUDGE_H
 
 #include "schema/parse/node.h"
-#include "schema/plan/run.h"
+#include "schema/plan/check.h"
 
 static inline bool
 node_admits(const SchemaNode *node, RawValue value, Run *run)
@@ -38,8 +38,5 @@ SchemaNode *union_sole_candidate(const Union *alternatives, RawValue object, Run
  * unevaluated*. A subschema that must hold is assumed to hold, so that a fault in it is not reported twice.
  */
 void mark_evaluated(SchemaNode *node, RawValue container, bool *evaluated, Run *run);
-
-/* check_rules.c */
-bool rule_holds(const Rule *rule, RawValue value, Run *run);
 
 #endif

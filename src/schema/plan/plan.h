@@ -3,7 +3,7 @@
 #define CKPT_SCHEMA_PLAN_PLAN_H
 
 #include "schema/parse/parse.h"
-#include "schema/plan/run.h"
+#include "schema/plan/check.h"
 
 typedef struct Planner
 {
@@ -38,6 +38,9 @@ void schema_plan(Parser *parser, int64 effort);
 /* The plan for all of these nodes at once. It may be filled in later, so only its address is of use now. */
 const SchemaPlan *plan_of_all(Planner *planner, const List *nodes);
 const SchemaPlan *plan_of(Planner *planner, SchemaNode *node);
+
+/* The types that may pass all of these nodes, and those that surely do. */
+void nodes_types(const List *nodes, TagSet *may, TagSet *sure);
 
 /* Will store the node's check for this type at place, once there is one. */
 void plan_link(Planner *planner, const Check **place, SchemaNode *node, Tag tag);

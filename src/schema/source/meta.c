@@ -1,3 +1,4 @@
+/* Finding the built-in meta-schemas. */
 #include "postgres.h"
 
 #include "utils/builtins.h"

@@ -9,7 +9,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
-#include "schema/plan/run.h"
+#include "schema/base/run.h"
 
 #define STEPS_BEFORE_MEMO(bytes) (50000 + 2 * (int64) (bytes))
 #define MAX_STEPS(bytes) (100000000 + 256 * (int64) (bytes))
@@ -86,7 +86,7 @@ run_refuel(Run *run)
                           MAX_STEPS(run->document.len)));
     if (run->memo == NULL && taken > STEPS_BEFORE_MEMO(run->document.len))
         run->memo = memo_create(run_memory(run), 256, NULL);
-    run->granted = taken + (run->memo ? 0 : STEPS_PER_PAUSE);
+    run->granted = taken + (run->memo && !run->in_rule ? 0 : STEPS_PER_PAUSE);
     run->fuel = run->granted - taken;
 }
 
