@@ -5,6 +5,7 @@
 #include "gate/gate.h"
 #include "gate/subscriber.h"
 #include "state/backup/file_list.h"
+#include "state/backup/file_lock.h"
 #include "state/backup/manifest.h"
 #include "state/backup/scratch.h"
 #include "store/handle.h"

@@ -1,13 +1,12 @@
 /* The tables of files, and what a manifest does to them when it is stored and retired. */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "utils/snapmgr.h"
 
 #include "state/backup/file_list.h"
+#include "state/backup/file_lock.h"
 #include "state/backup/manifest.h"
 #include "store/handle.h"
-#include "store/wait.h"
 
 Table file_list_table = {
     "file_list_data",
@@ -51,16 +50,6 @@ Table file_sharer_table = {
     .dropped_with_key = true,
     .written_under_key = true,
 };
-
-void
-files_lock(Call *call, Span files_key, LOCKMODE mode)
-{
-    LOCKTAG lock = advisory_lock(
-        FILE_NAME_LOCKS, hash_bytes_extended((const unsigned char *) files_key.data, (int) files_key.len, 0));
-
-    wait_for_lock(call, &lock, mode);
-    store_refresh(call);
-}
 
 bool
 file_find_condemned(Call *call, Datum files_key, Span file, Row *condemned)

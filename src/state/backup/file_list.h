@@ -55,12 +55,6 @@ extern Table file_use_table;
 extern Table condemned_file_table;
 extern Table file_sharer_table;
 
-#define NAMING_FILES ShareLock
-#define CONDEMNING_FILES ExclusiveLock
-
-/* Until the transaction or savepoint ends. */
-void files_lock(Call *call, Span files_key, LOCKMODE mode);
-
 bool file_find_condemned(Call *call, Datum files_key, Span file, Row *condemned);
 
 Span manifest_files_key(const Row *manifest);
