@@ -57,12 +57,13 @@ SELECT with_each($$SELECT ckpt.manifest_plan('k', %L)$$, NULL, '[]', '{}', '{"ti
     '{"daily": "7"}', '{"last": null}', '{"last": -1}', '{"last": 1, "keep": 2}', '{"within": 14}', '{"best": 3}',
     '{"best": {"lowest": 1}}', '{"best": {"tag": "x"}}', '{"best": {"tag": "x", "lowest": 1, "highest": 1}}',
     '{"best": {"tag": "x", "lowest": 1, "wait": "5"}}', '{"best": {"tag": "x", "lowest": 1, "n": 1}}',
-    '{"daily": 1, "timezone": "Berlin"}', '{"daily": 1, "timezone": "UTC+2"}', '{"daily": 1, "timezone": 2}');
+    '{"daily": 1, "timezone": "Berlin"}', '{"daily": 1, "timezone": "UTC+2"}', '{"daily": 1, "timezone": 2}',
+    '{"daily": 1, "timezone": "Etc/UTC+2"}');
 SELECT report_of($$SELECT ckpt.manifest_plan('k', '{"dayly": 7}')$$);
 SELECT state, string_agg(quote_literal(age), ' ' ORDER BY place) AS ages
 FROM unnest(ARRAY['14d', '2 weeks 1 day', '1.5 h', '0 days', '36:00:00', '1 day 02:00:00', '6 mons', 'PT6H', '170000000 years',
                   '14', '0', '', 'days', '1 day 14', '6m', '1y5m', 'P14', '-1 day', '1 day ago', '1-2', 'infinity', '3 fortnights',
-                  '999999999 years', repeat('1 s ', 30)]) WITH ORDINALITY AS ages (age, place),
+                  '30:00 days', '6 minutes months', '999999999 years', repeat('1 s ', 30)]) WITH ORDINALITY AS ages (age, place),
      state_of(format($$SELECT ckpt.manifest_plan('k', %L)$$, jsonb_build_object('within', age))) AS state
 GROUP BY state ORDER BY state;
 

@@ -77,7 +77,7 @@ optional_count(RawValue object, const char *name)
 
 /*
  * As the type interval reads it, but for what that takes as something shorter than was meant: a bare number
- * is seconds there, and "m" is minutes, where other tools mean months.
+ * is seconds there, a unit without a number is ignored, and "m" is minutes, where other tools mean months.
  */
 static bool
 decode_age(char *text, struct pg_itm_in *parts)
@@ -93,12 +93,9 @@ decode_age(char *text, struct pg_itm_in *parts)
     if (ParseDateTime(text, buffer, sizeof buffer, fields, types, MAXDATEFIELDS, &count) != 0)
         return false;
     for (int i = 0; i < count; i++)
-    {
-        bool has_unit = i + 1 < count && types[i + 1] == DTK_STRING;
-
-        if (strcmp(fields[i], "m") == 0 || (types[i] != DTK_STRING && types[i] != DTK_TIME && !has_unit))
+        if (types[i] != DTK_TIME &&
+            (types[i] == DTK_STRING || ++i == count || types[i] != DTK_STRING || strcmp(fields[i], "m") == 0))
             return false;
-    }
     return DecodeInterval(fields, types, count, INTERVAL_FULL_RANGE, &kind, parts) == 0 && kind == DTK_DELTA;
 }
 
@@ -128,7 +125,7 @@ optional_timezone(RawValue policy)
 
     if (value.type == RAW_ABSENT)
         return pg_tzset("GMT");
-    if (name && (strpbrk(name, "0123456789") == NULL || strncmp(name, "Etc/", 4) == 0))
+    if (name && (strpbrk(name, "0123456789") == NULL || strncmp(name, "Etc/GMT", 7) == 0))
         zone = pg_tzset(name);
     if (zone == NULL || !pg_tz_acceptable(zone))
         raise_faulty(member_named("timezone"), "a zone's name, such as \"Europe/Berlin\"", value);
