@@ -1,6 +1,7 @@
 /* Applying a policy's rules to a key's manifests, and the call manifest_plan. */
 #include "postgres.h"
 
+#include "lib/binaryheap.h"
 #include "utils/array.h"
 #include "utils/fmgrprotos.h"
 
@@ -200,12 +201,12 @@ keep_periods(const ManifestPlan *plan, KeepReason rule, uint64 periods, pg_tz *t
     pfree(dated);
 }
 
-/* On a tie, the newer one. */
+/* Above 0 if the first is the worse one. On a tie, that is the older one. */
 static int
-best_first(const void *a, const void *b, void *is_lowest)
+compare_scores(Datum a, Datum b, void *is_lowest)
 {
-    const Planned *one = *(Planned *const *) a;
-    const Planned *other = *(Planned *const *) b;
+    const Planned *one = (const Planned *) DatumGetPointer(a);
+    const Planned *other = (const Planned *) DatumGetPointer(b);
     int order = DatumGetInt32(
         DirectFunctionCall2(numeric_cmp, NumericGetDatum(one->score), NumericGetDatum(other->score)));
 
@@ -214,27 +215,33 @@ best_first(const void *a, const void *b, void *is_lowest)
     return *(bool *) is_lowest ? order : -order;
 }
 
+/* The heap holds the best so far, with the worst of them on top. */
 static void
 keep_best(const ManifestPlan *plan, const Policy *policy, TimestampTz now)
 {
     TimestampTz waiting_since = policy->best_wait ? age_start(policy->best_wait, now) : DT_NOBEGIN;
-    Planned **scored = array_for(plan, sizeof(Planned *));
+    int wanted = (int) Min(plan->count, policy->counts[KEEP_BEST]);
     bool is_lowest = policy->best_is_lowest;
-    uint32 count = 0;
+    binaryheap *best = binaryheap_allocate(wanted, compare_scores, &is_lowest);
 
     for (Planned *each = plan->items; each < plan->items + plan->count; each++)
     {
+        CHECK_FOR_INTERRUPTS();
         if (!standing_is_sound(each->standing))
             continue;
-        if (each->score)
-            scored[count++] = each;
-        else if (each->taken_at > waiting_since)
-            keep(each, KEEP_BEST);
+        if (each->score == NULL)
+        {
+            if (each->taken_at > waiting_since)
+                keep(each, KEEP_BEST);
+        }
+        else if (best->bh_size < wanted)
+            binaryheap_add(best, PointerGetDatum(each));
+        else if (compare_scores(binaryheap_first(best), PointerGetDatum(each), &is_lowest) > 0)
+            binaryheap_replace_first(best, PointerGetDatum(each));
     }
-    qsort_interruptible(scored, count, sizeof(Planned *), best_first, &is_lowest);
-    for (uint32 i = 0; i < Min(count, policy->counts[KEEP_BEST]); i++)
-        keep(scored[i], KEEP_BEST);
-    pfree(scored);
+    for (int i = 0; i < best->bh_size; i++)
+        keep((Planned *) DatumGetPointer(best->bh_nodes[i]), KEEP_BEST);
+    binaryheap_free(best);
 }
 
 static void
