@@ -85,8 +85,8 @@ CREATE FUNCTION ckpt.manifest_lineage(key text, manifest_id text) RETURNS TABLE 
     AS 'MODULE_PATHNAME', 'ckpt_manifest_lineage' LANGUAGE c VOLATILE ROWS 10;
 COMMENT ON FUNCTION ckpt.manifest_lineage(text, text) IS 'the manifests that a restore of this one needs, base first';
 
--- With a branch for each form of handle, a condition on manifest_id reaches the primary key. The planner leaves the join
--- out of a query that does not read doc.
+-- With a branch for each form of handle, a condition on manifest_id reaches the primary key. A branch without a WHERE
+-- of its own needs no step in the plan. The planner leaves the join out of a query that does not read doc.
 CREATE VIEW ckpt.manifests WITH (security_barrier) AS
     SELECT m.key, manifest_id, m.seq, kind, parent_id,
            -- Tokens are small numbers, so a reader could try them all against the fingerprint.
@@ -99,13 +99,13 @@ CREATE VIEW ckpt.manifests WITH (security_barrier) AS
            EXISTS (SELECT FROM ckpt.hold_data WHERE key = m.key AND seq = m.seq AND until > statement_timestamp()) AS held,
            standing IN ('proven', 'sound') AS sound
     FROM (SELECT key, handle AS manifest_id, seq, standing, kind, parent_id, fingerprint, holds_token, ok, stored_at,
-                 tested_at, detail, retired_at, taken_at, tags
-          FROM ckpt.manifest_data WHERE handle >= ' '
+                 tested_at, detail, retired_at, taken_at, tags, handle >= ' ' AS fits_branch
+          FROM ckpt.manifest_data
           UNION ALL
           SELECT key, long_id, seq, standing, kind, parent_id, fingerprint, holds_token, ok, stored_at,
-                 tested_at, detail, retired_at, taken_at, tags
-          FROM ckpt.manifest_data WHERE handle < ' ') AS m
+                 tested_at, detail, retired_at, taken_at, tags, handle < ' '
+          FROM ckpt.manifest_data) AS m
     LEFT JOIN ckpt.manifest_doc_data AS d ON d.key = m.key AND d.seq = m.seq
-    WHERE ckpt.has_access(m.key, 'read'::text);
+    WHERE fits_branch AND ckpt.has_access(m.key, 'read'::text);
 COMMENT ON VIEW ckpt.manifests IS 'the manifests, retired ones too, with any token in their documents redacted';
 GRANT SELECT ON ckpt.manifests TO PUBLIC;
