@@ -97,14 +97,15 @@ def files(bench: Bench) -> Iterator[Row]:
     databases = {"large": bench.new_database(), "small": bench.new_database()}
     wide, touched = bench.size(100_000, 200), bench.size(1000, 10)
     for name, manifests in ("large", bench.size(100, 3)), ("small", 1):
+        # Names that rise go straight to the last page of the index. Those that are measured do not.
         for number in range(manifests):
-            put_files(databases[name], f"step-{number}", wide)
+            put_files(databases[name], f"step-{number:02}", wide)
 
     def expire(name: str, number: int) -> float:
         database = databases[name]
-        put_files(database, f"step-0/gone-{number}", touched)
+        put_files(database, f"step-00/gone-{number}", touched)
         put_files(database, f"newest-{number}", 1)
-        database.run(f"SELECT ckpt.manifest_retire('k', '{{step-0/gone-{number}}}')")
+        database.run(f"SELECT ckpt.manifest_retire('k', '{{step-00/gone-{number}}}')")
         return database.seconds(
             "SELECT ckpt.files_forget('k', array_agg(file)) FROM ckpt.files_expire('k', '0')", touched
         )
