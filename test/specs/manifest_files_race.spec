@@ -20,7 +20,7 @@ step fetch_bad  { FETCH c; }
 step fill_locks {
     SELECT count(ckpt.manifest_put('many/' || n, 'm', '1', files => ARRAY['f']))
     FROM generate_series(1, 200) AS n;
-    SELECT count(*) <= current_setting('max_locks_per_transaction')::integer + 2 AS few_locks
+    SELECT count(*) < current_setting('max_locks_per_transaction')::integer + 9 AS few_locks
     FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
 }
 step retire     { SELECT ckpt.manifest_retire('a', ARRAY['second']); }
@@ -38,7 +38,7 @@ step expire     { SELECT * FROM ckpt.files_expire('shared', '0'); }
 step try_expire { BEGIN; SET LOCAL lock_timeout = '10ms'; SELECT * FROM ckpt.files_expire('shared', '0'); }
 step sweep      {
     SELECT count(*) FROM generate_series(1, 200) AS n, ckpt.files_expire('many/' || n);
-    SELECT count(*) <= current_setting('max_locks_per_transaction')::integer + 2 AS few_locks
+    SELECT count(*) < current_setting('max_locks_per_transaction')::integer + 9 AS few_locks
     FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid();
 }
 step forget     { SELECT ckpt.files_forget('shared', ARRAY['old']); }

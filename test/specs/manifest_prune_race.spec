@@ -23,6 +23,7 @@ teardown {
 
 session writer
 step w_begin    { BEGIN; }
+step w_serial   { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM ckpt.manifest_doc_data; }
 step put        { SELECT put('new'); }
 step reuse_id   { SELECT put('retired', 'base'); }
 step fail_base  { SELECT ckpt.manifest_report('k', 'base', false, now()), ckpt.manifest_report('k', 'new', true, now()); }
@@ -39,6 +40,10 @@ permutation w_begin put expire prune w_commit prune
 permutation p_begin prune drop p_commit
 permutation p_begin prune drop p_rollback
 permutation w_begin drop prune w_rollback
+
+# At SERIALIZABLE the holder of a key reads without a snapshot.
+permutation w_serial prune put fail_base expire w_commit
+permutation w_serial p_begin prune drop p_commit w_commit
 
 # A read that is held up on its way to the documents does not go on to look for one that has been pruned meanwhile.
 permutation p_begin lock_docs latest replace prune p_commit
