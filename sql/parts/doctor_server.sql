@@ -143,7 +143,8 @@ CREATE VIEW ckpt.doctor_lost_rights (fault) AS
                CASE WHEN p.proname IN ('has_access', 'redact', 'bookmark_get', 'bookmark_list', 'bookmark_plan',
                                        'bookmark_resolve', 'chain_last', 'chain_range', 'chain_seal', 'chain_verify',
                                        'chain_verify_seal', 'commit_outcome', 'commit_range', 'cut_latest',
-                                       'manifest_latest', 'manifest_lineage', 'set_latest_restorable', 'watermark_get')
+                                       'manifest_at', 'manifest_latest', 'manifest_lineage', 'manifest_plan',
+                                       'set_latest_restorable', 'watermark_get')
                         THEN '{read,write,admin}'::text[]
                     WHEN purpose ~ '^(admin|owner)' OR p.proname IN ('grant_access', 'revoke_access') THEN '{admin}'
                     ELSE '{write,admin}' END
