@@ -7,7 +7,11 @@ CREATE TABLE calls AS
     SELECT row_number() OVER () AS id, substring(statement FROM 'ckpt\.(\w+)') AS name, statement, pure
     FROM (SELECT statement, false FROM catalog_calls UNION ALL SELECT *, statement !~ '^CALL' FROM pure_calls) AS all_calls (statement, pure)
     WHERE ARRAY(SELECT name[1] FROM regexp_matches(statement, 'ckpt\.(\w+)\(', 'g') AS name)
-          <@ ARRAY(SELECT proname::text FROM routines);
+          <@ ARRAY(SELECT proname::text FROM routines)
+      AND (statement !~ 'files =>' OR to_regproc('ckpt.files_expire') IS NOT NULL);
+
+-- The dumps from before manifests had files lack this key.
+UPDATE calls SET statement = replace(statement, '''a/run''', '''a/backups''') WHERE to_regproc('ckpt.files_expire') IS NULL;
 
 -- Trigger functions are called by the dump's own tables.
 CREATE VIEW uncalled AS

@@ -24,7 +24,7 @@ BEGIN
     CALL ckpt.grant_access('pg_monitor', 'read', team || '/x');
     CALL ckpt.migration_register(team, 1, 'bookmark_step(jsonb)');
     PERFORM ckpt.source_check(team || '/late', 'first'), ckpt.status_report(team || '/late', source_end => 1);
-    PERFORM ckpt.manifest_put(team || '/late', n::text, '{}') FROM generate_series(1, 2) AS n;
+    PERFORM ckpt.manifest_put(team || '/late', n::text, '{}', files => ARRAY[n::text]) FROM generate_series(1, 2) AS n;
 END $$;
 
 CREATE PROCEDURE churn(team text) LANGUAGE plpgsql AS $$
