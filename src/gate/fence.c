@@ -21,7 +21,7 @@ fence_set(Key *key, FenceSource source, uint64 token)
 bool
 fence_takes_outside_token(const Key *key, uint64 token)
 {
-    return !token_is_in_lease_range(token) || fence_token(key) >= LEAST_LEASE_TOKEN;
+    return !token_is_in_lease_range(token) || token_is_in_lease_range(fence_token(key));
 }
 
 static bool
