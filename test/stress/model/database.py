@@ -1,5 +1,6 @@
 """Sets the database up for a history, and lets time pass in it."""
 
+from calls.guards import TABLES
 from calls.operations import STEPS
 from contract.manifests import USER_KIND, USER_SCHEMA
 
@@ -18,7 +19,17 @@ CLOCKS = {
 }
 
 
+def create_tables(connection):
+    """What is written to TABLE_below lands in the table: through a view, or in a partition."""
+    connection.query("CREATE TABLE plain (n integer)")
+    connection.query("CREATE VIEW plain_below AS TABLE plain")
+    connection.query("CREATE TABLE parted (n integer) PARTITION BY RANGE (n)")
+    connection.query("CREATE TABLE parted_below PARTITION OF parted DEFAULT")
+
+
 def start_anew(connection):
+    connection.query(f"DROP TABLE IF EXISTS {', '.join(TABLES)} CASCADE")
+    create_tables(connection)
     connection.query("DROP EXTENSION ckpt CASCADE")
     connection.query(f"DROP DOMAIN IF EXISTS {USER_KIND}")
     connection.query("CREATE EXTENSION ckpt")

@@ -7,15 +7,17 @@ from datetime import datetime, timezone
 import database
 from calls import TOPICS, Calls
 from calls.chooser import KEYS, PREFIXES
+from calls.guards import ONLY_BY_THEMSELVES, TABLES, WRITES
 from contract import Catalog
-from contract.outcomes import NEW_EXPIRY, NEW_TOKEN, U64_MAX, Refusal
+from contract.outcomes import LEASE_TOKENS, NEW_EXPIRY, NEW_TOKEN, U64_MAX, Refusal
 from properties import Watch, check_no_event_has, restore_points
 from server import ServerError, require
 from views import compare_views
 
 PROCEDURES = """fence_reset leases_revoke cursor_rewind cursor_skip source_reset item_forget bookmark_put
     bookmark_delete bookmark_rewind set_retire key_pause key_resume key_drop grant_access revoke_access
-    migration_register manifest_hold manifest_release""".split()
+    migration_register manifest_hold manifest_release prefix_pause prefix_resume table_guard table_unguard
+    table_waive""".split()
 RETURN_ROWS = set(
     "cursor_get batch_commit batch_abort manifest_latest manifest_lineage manifest_expire".split()
 ) | {"manifest_at", "manifest_plan"}
@@ -44,9 +46,19 @@ class History:
 
     def play(self, operations):
         database.start_anew(self.connection)
+        for target, prefix in zip(TABLES, ("", self.calls.key())):
+            self.call("table_guard", dict(target=target, prefix=prefix, require="progress"))
         for _ in range(operations):
             self.steer_transaction()
-            self.call(*self.calls.next(self.model))
+            name, arguments = self.calls.next(self.model, bool(self.undo))
+            if self.undo or name in ONLY_BY_THEMSELVES:
+                self.call(name, arguments)
+            elif name == "source_reset" and self.calls.chance(0.5):
+                self.call_with((name, arguments), self.calls.repair_of(self.model, arguments["key"]))
+            elif self.calls.deserves_a_write(self.model, name, arguments):
+                self.call_with((name, arguments), ("table_write", self.calls.write_for(self.model, arguments)))
+            else:
+                self.call(name, arguments)
             if self.calls.chance(0.03):
                 self.compare_views()
         if self.undo:
@@ -56,6 +68,21 @@ class History:
     def execute(self, statement):
         self.recent.append(statement)
         self.connection.query(statement)
+
+    def call_with(self, *calls):
+        """In a transaction of their own and in any order. A savepoint may undo one of them."""
+        self.execute("BEGIN")
+        self.undo.append(self.model.snapshot())
+        for name, arguments in self.random.sample(calls, len(calls)):
+            has_savepoint = self.calls.chance(0.2)
+            if has_savepoint:
+                self.set_savepoint()
+            self.call(name, arguments)
+            if not self.undo:
+                return
+            if has_savepoint:
+                self.calls.one_of(self.release_savepoint, self.roll_back_to_savepoint)()
+        self.end_transaction(self.calls.one_of("COMMIT", "COMMIT", "COMMIT", "COMMIT PREPARED"))
 
     def steer_transaction(self):
         chance, one_of = self.calls.chance, self.calls.one_of
@@ -81,8 +108,11 @@ class History:
         elif len(self.undo) > 1 and chance(0.2):
             one_of(self.release_savepoint, self.roll_back_to_savepoint)()
         if self.undo and chance(0.5):
-            self.execute("SAVEPOINT s")
-            self.undo.append(self.model.snapshot())
+            self.set_savepoint()
+
+    def set_savepoint(self):
+        self.execute("SAVEPOINT s")
+        self.undo.append(self.model.snapshot())
 
     def release_savepoint(self):
         self.execute("RELEASE s")
@@ -95,19 +125,39 @@ class History:
         self.reached["transaction", "ROLLBACK TO"] += 1
 
     def end_transaction(self, how):
-        if how.endswith("PREPARED"):
-            self.execute("PREPARE TRANSACTION 'model'")
+        error = None
+        try:
+            self.execute("PREPARE TRANSACTION 'model'" if how.endswith("PREPARED") else how)
+        except ServerError as raised:
+            error = raised
+        is_refused = how != "ROLLBACK" and self.commit_is_refused(error)
+        require(is_refused or not error, how, "no error", error)
+        if how.endswith("PREPARED") and not is_refused:
             self.connection = self.calls.one_of(*self.connections)
             self.execute(f"{how} 'model'")
-        else:
-            self.execute(how)
-        if how.startswith("ROLLBACK"):
+        if is_refused or how.startswith("ROLLBACK"):
             self.model = self.undo[0]
-        self.model.identity_version, self.model.reason = 0, ""
         self.undo.clear()
-        self.reached["transaction", how] += 1
+        self.reached["transaction", f"{how} refused" if is_refused else how] += 1
+
+    def commit_is_refused(self, error):
+        """Commits in the model. If that refuses, the server must have."""
+        try:
+            self.reached.update(("commit", rule) for rule in self.model.commit())
+            return False
+        except Refusal as refusal:
+            self.check_refusal("commit", {}, refusal, error, error or "committed")
+            return True
+
+    def check_refusal(self, name, arguments, refusal, error, found):
+        require(error and error.state == refusal.state, name, refusal.rule, found)
+        check_wording(name, arguments, refusal, error)
+        self.reached[name, refusal.rule] += 1
 
     def ask_server(self, name, arguments):
+        if name == "table_write":
+            self.connection.query(WRITES[arguments["statement"]].format(arguments["target"]))
+            return None
         named = ", ".join(f"{argument} => ${n}" for n, argument in enumerate(arguments, start=1))
         verb = "CALL" if name in PROCEDURES else f"SELECT {COLUMNS.get(name, '*')} FROM"
         statement = f"{verb} ckpt.{name}({named})"
@@ -140,11 +190,12 @@ class History:
         found = f"{error.state} {error}" if error else result
 
         try:
-            rule, expected, warns = outcome = getattr(self.model, name)(**arguments)
+            rule, expected, warns = outcome = self.model.perform(name, arguments)
         except Refusal as refusal:
-            require(error and error.state == refusal.state, name, refusal.rule, found)
-            check_wording(name, arguments, refusal, error)
-            self.reached[name, refusal.rule] += 1
+            self.check_refusal(name, arguments, refusal, error, found)
+            self.recover(before)
+            return
+        if not self.undo and self.commit_is_refused(error):
             self.recover(before)
             return
 
@@ -172,10 +223,12 @@ class History:
     def accept_token(self, key, token):
         k = self.model.keys[key]
         floor = max(k.fence, k.next_token_above)
-        is_new = token is not None and floor < token <= U64_MAX and (key, token) not in self.issued
+        is_new = token is not None and floor < token <= U64_MAX and token not in self.issued
         require(is_new, "lease_acquire", f"a token above {floor}, never issued before", token)
+        is_lifted = floor >= LEASE_TOKENS.stop - 2**48
+        require(is_lifted or token in LEASE_TOKENS, "lease_acquire", f"a token in {LEASE_TOKENS}", token)
         k.fence = token
-        self.issued.add((key, k.fence))
+        self.issued.add(token)
         self.calls.tokens[key].append(k.fence)
 
     def compare_views(self):

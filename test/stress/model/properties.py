@@ -1,5 +1,7 @@
 """Promises that are checked on the server's own rows, in case the model and the C share a mistake."""
 
+from datetime import datetime, timedelta, timezone
+
 from contract.json_values import text_of
 from server import require
 
@@ -21,10 +23,12 @@ MOVES = {
     ("item_claim", "new with a token"): True,
     ("item_claim", "expired with a token"): True,
     ("item_claim", "recorded with a token"): False,
-    ("item_claim", "new creating the key"): False,
+    ("item_claim", "new creating the key"): True,
     ("manifest_put", "base"): True,
     ("manifest_put", "replayed"): False,
     ("key_pause", "paused"): False,
+    ("status_report", "an end"): False,
+    ("status_report", "an error"): False,
     ("key_resume", "resumed"): False,
     ("key_resume", "anew"): False,
 } | {("watermark_advance", rule): True for rule in ("first", "number", "string", "timestamp", "array")}
@@ -60,6 +64,7 @@ class Watch:
             named = {key: verified for key, verified, *_ in self.answers if verified}
             require(named == self.points, "the newest sound, verified manifests", self.points, named)
         if call in WATCHED:
+            self.began = datetime.now(timezone.utc)
             self.moved_at, self.row = status_of(connection, self.key)
 
     def check_nothing_is_lost(self):
@@ -69,9 +74,13 @@ class Watch:
             require(answers == self.answers, f"the latest answers after {self.call}", self.answers, answers)
 
     def check_status(self, rule):
-        if rule.endswith("sharing the key"):
+        if rule == "recorded sharing the key":
             _, row = status_of(self.connection, self.key)
-            require(row == self.row, "status after a shared claim", self.row, row)
+            require(row == self.row, "status after a shared claim that lost", self.row, row)
+        elif rule.endswith("sharing the key"):
+            moved_at, _ = status_of(self.connection, self.key)
+            is_recent = moved_at and moved_at > self.began - timedelta(minutes=1)
+            require(is_recent, "last_moved_at after a shared claim", "within a minute", moved_at)
         elif (moves := MOVES.get((self.call, rule))) is not None:
             moved_at, _ = status_of(self.connection, self.key)
             wanted = f"{'not ' * moves}{self.moved_at}"

@@ -1,5 +1,8 @@
 """Compares every view with what the model says that it shows."""
 
+from calls.guards import TABLES
+from contract.bookmarks import WATERMARK_OWNER
+from contract.health import lag_of, state_of
 from contract.json_values import fingerprint, text_of
 from contract.manifests import is_sound
 from contract.sets import is_restorable
@@ -9,7 +12,9 @@ from server import Disagreement, require
 def status(k):
     revision = k.last_revision if k.bookmark else None
     row = k.holder, k.live, k.position or None, revision, k.chain_length, k.source, k.paused
-    return [row] if k.is_listed else []
+    watermark = k.bookmark.data if k.bookmark and k.bookmark.owner == WATERMARK_OWNER else None
+    health = k.source_end, lag_of(k), k.last_error, k.last_error is not None, state_of(k)
+    return [(*row, watermark, *health)] if k.is_listed else []
 
 
 def commits(k):
@@ -30,7 +35,8 @@ def manifests(k):
 # For each view: its columns after the key, the order of a key's rows, and those rows.
 VIEWS = {
     "status": (
-        "holder, lease_live, checkpoint_id, bookmark_revision, chain_length, source, paused",
+        "holder, lease_live, checkpoint_id, bookmark_revision, chain_length, source, paused, watermark,"
+        " source_end, lag, last_error, last_error_at IS NOT NULL, state",
         "2",
         status,
     ),
@@ -87,7 +93,21 @@ VIEWS = {
 }
 
 
+def compare_keyless_views(model, connection):
+    guards = [(table, *each) for table, guard in model.guards.items() for each in guard.items()]
+    expectations = {
+        "SELECT target::text, prefix, require FROM ckpt.guards": guards,
+        "SELECT prefix FROM ckpt.pauses": [(prefix,) for prefix in model.pauses],
+        "SELECT role_name::text, prefix, level FROM ckpt.grants": [(*at, level) for at, level in model.grants.items()],
+        **{f"SELECT count(*) FROM {table}": [(model.rows.get(table, 0),)] for table in TABLES},
+    }
+    for query, expected in expectations.items():
+        found = sorted(connection.query(query))
+        require(found == sorted(expected), query, sorted(expected), found)
+
+
 def compare_views(model, connection):
+    compare_keyless_views(model, connection)
     keys = sorted(model.keys.items())
     for view, (columns, order, rows_of) in VIEWS.items():
         expected = [(name, *row) for name, k in keys for row in rows_of(k)]

@@ -5,6 +5,7 @@ from collections import Counter
 from contract.outcomes import Refusal
 
 from .chooser import NAMESPACES, PLAIN_KEYS
+from .guards import ONLY_BY_THEMSELVES, GuardCalls
 from .ledger import LedgerCalls
 from .operations import OperationCalls
 from .positions import PositionCalls
@@ -24,7 +25,7 @@ TOPICS = {
         source_reset=4,
     ),
     "watermarks": dict(
-        watermark_advance=40, watermark_get=8, bookmark_put=4, bookmark_delete=6, bookmark_rewind=5
+        watermark_advance=40, watermark_get=8, bookmark_put=6, bookmark_compare_and_put=4, bookmark_delete=6, bookmark_rewind=5
     ),
     "items": dict(item_claim=36, item_forget=8, fence_reset=3, source_check=5, source_reset=3),
     "manifests": dict(
@@ -59,11 +60,18 @@ ALWAYS = dict(
     key_pause=1.5,
     key_resume=4,
     key_drop=0.8,
+    prefix_pause=0.5,
+    prefix_resume=1,
+    status_report=3,
+    table_guard=0.8,
+    table_unguard=0.3,
+    table_waive=0.8,
+    table_write=1,
     prune=2,
     chain_append=1,
     cut_put=1.5,
     grant_access=0.4,
-    revoke_access=0.3,
+    revoke_access=0.4,
     migration_register=0.3,
 )
 
@@ -75,21 +83,36 @@ def rules_of(catalog, name, arguments):
         return [refusal.rule]
 
 
-class Calls(LedgerCalls, PositionCalls, RetentionCalls, OperationCalls):
+class Calls(GuardCalls, LedgerCalls, PositionCalls, RetentionCalls, OperationCalls):
     """A method with the name of a call returns its arguments."""
 
     def __init__(self, random, topic):
         super().__init__(random)
         self.busy_keys = list(NAMESPACES) if topic == "batches" else random.sample(PLAIN_KEYS, 2)
-        self.sent = Counter()
+        self.sent, self.written_with = Counter(), Counter()
         self.weights = dict(ALWAYS)
         for name, weights in TOPICS.items():
             for call, weight in weights.items():
                 self.weights[call] = self.weights.get(call, 0) + weight * (1 if name == topic else 0.06)
 
-    def next(self, catalog):
-        self.catalog, self.keys = catalog, catalog.keys
+    def deserves_a_write(self, catalog, name, arguments):
+        """Each way in which a call succeeds is put before a guard a few times, to see whether it is progress."""
+        rule = rules_of(catalog, name, arguments)[0]
+        way = name, rule, arguments.get("expected_revision") == -1
+        self.written_with[way] += 1
+        is_refusal = rule[:5].isupper() or rule[:5].isdigit()
+        return not is_refusal and self.chance(0.8 if self.written_with[way] <= 3 else 0.1)
+
+    def any_name(self, in_transaction):
+        # Little else gets through a wide pause, so it is soon ended.
+        if self.pauses and self.chance(0.06):
+            return self.one_of("prefix_resume", "prefix_resume", "prefix_resume", "prefix_pause")
         (name,) = self.random.choices(list(self.weights), list(self.weights.values()))
+        return "table_write" if in_transaction and name in ONLY_BY_THEMSELVES else name
+
+    def next(self, catalog, in_transaction):
+        self.catalog, self.keys, self.pauses = catalog, catalog.keys, catalog.pauses
+        name = self.any_name(in_transaction)
         # Now and then the rarest of several, so that even a short run reaches the rules that few calls meet.
         candidates = [getattr(self, name)() for _ in range(8 if self.chance(0.35) else 1)]
         rules = [rules_of(catalog, name, arguments) for arguments in candidates]

@@ -4,7 +4,7 @@ from datetime import timedelta
 from random import Random
 
 from contract.batch_documents import Namespace
-from contract.outcomes import DAY, INSTANT, LONG, U64_MAX
+from contract.outcomes import DAY, INSTANT, LEASE_TOKENS, LONG, U64_MAX
 
 
 def longest_id(ending):
@@ -12,13 +12,13 @@ def longest_id(ending):
     return Random(0).randbytes(1000).hex()[: -len(ending)] + ending
 
 
-NAMESPACES = {n.key: n for n in (Namespace(4, "orders"), Namespace(5, "größen"))}
+NAMESPACES = {n.key: n for n in (Namespace(4, "orders"), Namespace(5, "größen"), Namespace(5, "orders"))}
 # Their byte order is not that of a dictionary.
 PLAIN_KEYS = ["orders", "orders/é", "Topic", longest_id("key")]
 # Few writes go to this one, so that it long stays a key that does not exist.
 SELDOM_KEY = "seldom"
 KEYS = [*PLAIN_KEYS, *NAMESPACES, SELDOM_KEY]
-PREFIXES = ["", "ord", "orders"]
+PREFIXES = ["", "ord", "orders", "orders/", "ldb-"]
 
 BAD_IDS = [None, "", "a\nb", "\x7f", "é" * 1001]
 AGES = [INSTANT, LONG, DAY + LONG]
@@ -57,13 +57,18 @@ class Chooser:
         return SELDOM_KEY if self.chance(0.06) else self.key(among)
 
     def token(self, key):
-        """Mostly the current one. Otherwise an earlier one, even one that was rolled back, or a guess."""
+        """Mostly the current one. Otherwise an earlier one, even if rolled back, another key's, or a guess."""
         k, seen = self.keys[key], self.tokens[key]
         if k.fence and self.chance(0.85):
             return k.fence
         if self.chance(0.06):
             return self.one_of(2**63, U64_MAX)
-        token = self.one_of(max(k.fence - 1, 1), min(k.fence + 1, U64_MAX), *seen[-3:])
+        if self.chance(0.2):
+            leases = [other.fence for other in self.keys.values() if other.leased]
+            return self.one_of(LEASE_TOKENS[0], LEASE_TOKENS[-1], *leases * 3)
+        # One below the first lease's token would seem to be from an earlier history, which only torture has.
+        below = k.fence - 1 if 1 < k.fence < LEASE_TOKENS[0] else 1
+        token = self.one_of(below, min(k.fence + 1, U64_MAX), *seen[-3:])
         seen.append(token)
         return token
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from contract.batch_documents import AbortBatch, AbortEntry, CommitBatch, Cursor, Entry
+from contract.ledger import has_rival
 from contract.outcomes import U64_MAX
 
 from .chooser import NAMESPACES, Chooser
@@ -15,6 +16,10 @@ class LedgerCalls(Chooser):
     def __init__(self, random):
         super().__init__(random)
         self.written = {}
+
+    def sink_key(self):
+        unrivalled = [key for key, namespace in NAMESPACES.items() if not has_rival(self.keys, namespace)]
+        return self.one_of(*(unrivalled if self.chance(0.93) else NAMESPACES))
 
     def participants(self):
         return sorted(self.random.sample(PARTICIPANTS, self.random.randint(1, 3)))
@@ -69,12 +74,12 @@ class LedgerCalls(Chooser):
         return dict(batch=batch, observed=None if self.chance(0.15) else observed)
 
     def batch_commit(self):
-        batch = self.commit_batch(self.one_of(*NAMESPACES))
+        batch = self.commit_batch(self.sink_key())
         timeout = self.timeout() if batch.is_valid() else None
         return dict(batch=batch, allow_replay=self.chance(0.75), timeout=timeout)
 
     def batch_abort(self):
-        key = self.one_of(*NAMESPACES)
+        key = self.sink_key()
         aborts = self.keys[key].aborts
         target = self.one_of(*aborts) if aborts and self.chance(0.2) else self.near(key, 8, 3)
         entries = aborts.get(target) or tuple(self.abort_entry(p) for p in self.participants())

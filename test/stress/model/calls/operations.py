@@ -41,8 +41,24 @@ class OperationCalls(Chooser):
         return dict(key=self.admin_key(), timeout=self.timeout())
 
     def key_resume(self):
-        stopped = [key for key in KEYS if self.keys[key].paused]
+        stopped = [key for key in KEYS if self.keys[key].has_own_pause]
         return dict(key=self.one_of(*stopped) if stopped and self.chance(0.8) else self.admin_key())
+
+    def prefix_pause(self):
+        return dict(prefix=self.one_of(self.key(), *PREFIXES, *sorted(self.pauses)), timeout=self.timeout())
+
+    def prefix_resume(self):
+        return dict(prefix=self.one_of(*(sorted(self.pauses) if self.pauses and self.chance(0.9) else PREFIXES)))
+
+    def status_report(self):
+        key = self.admin_key()
+        arguments = dict(
+            key=key,
+            fencing_token=self.optional_token(key),
+            source_end=self.one_of(None, None, 0, self.near(key, 2, 4), self.near(key, 0, 9)),
+            error=self.one_of(None, None, "disk full", "Zeitüberschreitung"),
+        )
+        return self.spoiled(arguments, source_end=[-1, U64_MAX + 1])
 
     def key_drop(self):
         return dict(key=self.admin_key())

@@ -5,6 +5,7 @@ from datetime import timedelta
 from contract.bookmarks import WATERMARK_OWNER
 from contract.json_values import Json
 from contract.outcomes import LONG, U64_MAX
+from contract.positions import KAFKA_OWNER
 from contract.watermarks import is_watermark
 
 from .chooser import AGES, BAD_IDS, KEYS, NAMESPACES, PLAIN_KEYS, Chooser, longest_id
@@ -98,7 +99,19 @@ class PositionCalls(Chooser):
     def source_reset(self):
         key = self.admin_key()
         source = self.one_of(None, self.keys[key].source, self.one_of(*SOURCES))
-        return self.spoiled(dict(key=key, source=source), source=BAD_IDS[1:])
+        return self.spoiled(dict(key=key, source=source, keep_position=self.chance(0.3)), source=BAD_IDS[1:])
+
+    def repair_of(self, catalog, key):
+        """The call that goes with a new source. It need not change enough."""
+        k = self.keys[key]
+        kind = catalog.position_kind(k)
+        if self.chance(0.1):
+            return "key_drop", dict(key=key)
+        if kind == "items":
+            return "item_forget", dict(key=key, item=self.one_of(*k.items))
+        if kind in ("watermark", "bookmark"):
+            return "bookmark_rewind", dict(key=key, revision=self.one_of(*k.revisions).number, fencing_token=None)
+        return "cursor_rewind", dict(key=key, checkpoint_id=self.one_of(0, 0, k.position), fencing_token=None)
 
     def watermark_get(self):
         return dict(key=self.key())
@@ -139,16 +152,29 @@ class PositionCalls(Chooser):
             arguments, watermark=[None, None, bad[0]], fencing_token=[None, 0], timeout=NO_TIME
         )
 
+    def expected_revision(self, key):
+        k = self.keys[key]
+        return self.one_of(-1, -1, -1, 0, *[k.last_revision if k.bookmark else 0] * 3)
+
     def bookmark_put(self):
+        arguments = self.new_bookmark()
+        return dict(arguments, expected_revision=self.expected_revision(arguments["key"]))
+
+    def bookmark_compare_and_put(self):
+        arguments = self.new_bookmark()
+        stored = self.keys[arguments["key"]].bookmark
+        return dict(arguments, expected=self.one_of(None, Json("other"), *[stored and Json(stored.envelope())] * 3))
+
+    def new_bookmark(self):
         key = self.key()
-        owner, version = self.one_of(("cdc", 1), (WATERMARK_OWNER, 2), *[(WATERMARK_OWNER, 1)] * 2)
+        owner, version = self.one_of(("cdc", 1), (KAFKA_OWNER, 1), (WATERMARK_OWNER, 2), *[(WATERMARK_OWNER, 1)] * 2)
         data = Json(self.one_of(self.watermarks.first(), self.one_of(*NO_WATERMARKS)))
         token = self.optional_token(key)
         return dict(key=key, owner=owner, schema_version=version, data=data, fencing_token=token)
 
     def bookmark_delete(self):
         key = self.key()
-        return dict(key=key, fencing_token=self.optional_token(key))
+        return dict(key=key, fencing_token=self.optional_token(key), expected_revision=self.expected_revision(key))
 
     def bookmark_rewind(self):
         key = self.admin_key()
@@ -161,7 +187,7 @@ class PositionCalls(Chooser):
         arguments = dict(
             key=key,
             item=self.one_of(*ITEMS),
-            digest=self.digest(),
+            digest=self.digest() or None,
             ttl=self.one_of(None, *AGES),
             fencing_token=self.optional_token(key),
             timeout=self.one_of(None, LONG),
@@ -169,7 +195,7 @@ class PositionCalls(Chooser):
         return self.spoiled(
             arguments,
             item=BAD_IDS,
-            digest=[b"b" * 65],
+            digest=[b"b" * 65, b""],
             ttl=NO_TIME,
             fencing_token=BAD_TOKENS,
             timeout=NO_TIME,

@@ -7,12 +7,14 @@ and either names the rule that applied, so that a run can tell which rules its h
 from .bookmarks import Bookmarks
 from .cursors import Cursors
 from .fences import Fences
-from .items import Items
+from .guards import Guards
+from .health import Health
 from .ledger import Ledger
 from .operations import Operations
+from .pauses import Pauses
 from .retention import Retention
 from .sets import Sets
 
 
-class Catalog(Fences, Cursors, Ledger, Bookmarks, Retention, Sets, Operations, Items):
+class Catalog(Fences, Cursors, Ledger, Bookmarks, Retention, Sets, Operations, Pauses, Health, Guards):
     pass

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from .json_values import text_of
 from .outcomes import Outcome, check_optional_token, check_timeout, check_token, refuse_if
 from .state import State
 from .watermarks import compare, is_watermark, shape_of
@@ -14,12 +15,30 @@ class Bookmark(NamedTuple):
     version: int
     data: object
 
+    def envelope(self):
+        return {"faucet_state": 1, "owner": self.owner, "schema": self.version, "data": self.data}
+
 
 class Revision(NamedTuple):
     number: int
     bookmark: Bookmark | None
     role: str
     day: int
+
+
+def bookmarks_differ(one, other):
+    """Another spelling of a number is a difference."""
+    return (one and (*one[:2], text_of(one.data))) != (other and (*other[:2], text_of(other.data)))
+
+
+def check_revision(k, expected):
+    refuse_if(expected not in (-1, k.last_revision if k.bookmark else 0), "KP002", "other revision")
+
+
+def check_replaceable(k, owner, schema_version):
+    if k.bookmark:
+        refuse_if(k.bookmark.owner != owner, "KP005", "other owner")
+        refuse_if(k.bookmark.version > schema_version, "KP005", "newer version")
 
 
 def watermark_of(k):
@@ -69,21 +88,35 @@ class Bookmarks(State):
             return Outcome("from another spelling")
         return Outcome("array" if type(stored) is list else shape_of(stored))
 
-    def bookmark_put(self, key, owner, schema_version, data, fencing_token):
+    def bookmark_put(self, key, owner, schema_version, data, fencing_token, expected_revision):
         check_optional_token(fencing_token)
         k = self.keys[key]
         k.guard(fencing_token)
-        if k.bookmark:
-            refuse_if(k.bookmark.owner != owner, "KP005", "other owner")
-            refuse_if(k.bookmark.version > schema_version, "KP005", "newer version")
+        check_replaceable(k, owner, schema_version)
+        check_revision(k, expected_revision)
         self.write_revision(k, Bookmark(owner, schema_version, data.value))
         return Outcome("stored")
 
-    def bookmark_delete(self, key, fencing_token):
+    def bookmark_compare_and_put(self, key, expected, owner, schema_version, data, fencing_token):
+        k = self.admit_without_creating(key, fencing_token)
+        if (expected and expected.value) != (k.bookmark and k.bookmark.envelope()):
+            return Outcome("another value", False)
+        check_replaceable(k, owner, schema_version)
+        k.exists = True
+        self.write_revision(k, Bookmark(owner, schema_version, data.value))
+        return Outcome("stored", True)
+
+    def admit_without_creating(self, key, fencing_token):
         check_optional_token(fencing_token)
         k = self.keys[key]
         if k.exists or fencing_token:
             k.guard(fencing_token)
+        k.check_running()
+        return k
+
+    def bookmark_delete(self, key, fencing_token, expected_revision):
+        k = self.admit_without_creating(key, fencing_token)
+        check_revision(k, expected_revision)
         if not k.bookmark:
             return Outcome("none")
         self.write_revision(k, None)
@@ -91,9 +124,8 @@ class Bookmarks(State):
 
     def bookmark_rewind(self, key, revision, fencing_token):
         check_optional_token(fencing_token)
-        k = self.keys[key]
-        if fencing_token or k.is_listed:
-            k.admit_rewind(fencing_token)
+        k = self.administered(key)
+        k.admit_rewind(fencing_token)
         old = next((kept for kept in k.revisions if kept.number == revision), None)
         refuse_if(old is None, "22023", "no such revision")
         self.record(key, "bookmark_rewind", {"from": k.last_revision, "to": revision})

@@ -10,7 +10,9 @@ from .outcomes import (
     digests_differ,
     refuse_if,
 )
-from .state import State
+from .positions import Positions
+
+RIGHT_REPAIR = {"items": "item_forget", "watermark": "bookmark_rewind", "bookmark": "bookmark_rewind"}
 
 
 def check_move(key, expected, checkpoint_id):
@@ -24,12 +26,7 @@ def advance(k, expected, checkpoint_id, token, digest):
     k.last_move, k.last_digest = (expected, checkpoint_id), digest
 
 
-def may_warn(k):
-    """An operator who moves the cursor of a key with a bookmark may have meant the bookmark."""
-    return None if k.bookmark else False
-
-
-class Cursors(State):
+class Cursors(Positions):
     def cursor_get(self, key):
         cursor = self.keys[key].cursor
         return Outcome("cursor", [cursor]) if cursor else Outcome("none", [])
@@ -84,14 +81,13 @@ class Cursors(State):
 
     def cursor_rewind(self, key, checkpoint_id, fencing_token):
         check_optional_token(fencing_token)
-        k = self.keys[key]
-        is_idle = fencing_token is None and not k.is_listed
-        voided = not is_idle and k.admit_rewind(fencing_token)
+        k = self.administered(key)
+        voided = k.admit_rewind(fencing_token)
+        kind = self.position_kind(k)
+        refuse_if(kind in RIGHT_REPAIR, "22023", f"at {kind}", hint=RIGHT_REPAIR.get(kind))
         refuse_if(
             checkpoint_id > k.position, "22023", "forwards", hint="" if is_batch_key(key) else "cursor_skip"
         )
-        if is_idle:
-            return Outcome("dropped" if k.dropped else "no such key", warns=True)
         if is_batch_key(key) and checkpoint_id > 0:
             refuse_if(all(c.target != checkpoint_id for c in k.commits), "22023", "not a recorded target")
         changes = voided or checkpoint_id != k.position
@@ -105,13 +101,14 @@ class Cursors(State):
             rule = "with a token while paused" if k.paused else "with a token"
         else:
             rule = "voiding the token" if voided else "with no token to void"
-        return Outcome(rule, warns=may_warn(k))
+        return Outcome(rule)
 
     def cursor_skip(self, key, expected, checkpoint_id):
         check_move(key, expected, checkpoint_id)
         k = self.administered(key)
         refuse_if(k.position != expected, "KP002", "elsewhere")
+        refuse_if(self.position_kind(k) == "watermark", "22023", "at watermark")
         self.record(key, "cursor_skip", {"from": expected, "to": checkpoint_id})
         k.move(checkpoint_id, k.cursor.token if k.cursor else 1)
         k.skipped = True
-        return Outcome("paused" if k.paused else "skipped" if expected else "from none", warns=may_warn(k))
+        return Outcome("paused" if k.paused else "skipped" if expected else "from none")

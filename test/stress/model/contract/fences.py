@@ -3,12 +3,12 @@
 from .batch_documents import Cursor
 from .outcomes import INSTANT, NEW_EXPIRY, NEW_TOKEN, Outcome, check_id, check_optional_token, check_timeout
 from .outcomes import check_token, refuse_if
-from .state import State
+from .positions import Positions
 
 NEAR_THE_TOP = 2**64 - 2**48
 
 
-class Fences(State):
+class Fences(Positions):
     def lease_acquire(self, key, holder, ttl, force, timeout):
         check_timeout(timeout)
         k = self.keys[key]
@@ -48,18 +48,17 @@ class Fences(State):
 
     def fence_reset(self, key, fencing_token):
         check_optional_token(fencing_token)
-        k = self.keys[key]
-        if fencing_token is None and not k.is_listed:
-            return Outcome("dropped" if k.dropped else "no such key", warns=True)
+        k = self.administered(key)
+        refuse_if(not k.takes_outside_token(fencing_token), "22023", "a lease's token")
         before = k.leased, k.fence, k.cursor
         k.end_lease()
-        k.exists, k.leased, k.voided, k.fence, k.next_token_above = True, False, False, fencing_token or 0, 0
+        k.leased, k.voided, k.fence, k.next_token_above = False, False, fencing_token or 0, 0
         if k.cursor:
             k.cursor = Cursor(k.position, min(k.cursor.token, fencing_token or 1))
         if (k.leased, k.fence, k.cursor) == before:
             return Outcome("as it was")
         self.record(key, "fence_reset")
-        return Outcome("a dropped key's fence" if k.dropped else "to a token" if fencing_token else "to none")
+        return Outcome("to a token" if fencing_token else "to none")
 
     def leases_revoke(self, skip):
         for k in self.keys.values():
@@ -78,12 +77,17 @@ class Fences(State):
         rule, k.source = "same" if k.source else "recorded", source
         return Outcome(rule)
 
-    def source_reset(self, key, source):
+    def source_reset(self, key, source, keep_position):
         if source is not None:
             check_id(source)
         k = self.administered(key)
+        if k.source not in (None, source) and not keep_position:
+            k.source_end = None
+            if self.position_kind(k):
+                self.new_sources |= {key}
+        keeps = k.source not in (None, source) and keep_position and self.position_kind(k)
         if not k.void_token() and k.source == source:
             return Outcome("as it was")
         self.record(key, "source_reset", {"from": k.source, "to": source})
         rule, k.source = "only voiding" if source == k.source else "set" if source else "removed", source
-        return Outcome(rule)
+        return Outcome("keeping the position" if keeps else rule)

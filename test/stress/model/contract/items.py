@@ -20,6 +20,7 @@ class Items(State):
     def item_claim(self, key, item, digest, ttl, fencing_token, timeout):
         check_id(item)
         refuse_if(len(digest or b"") > 64, "54000", "long digest")
+        refuse_if(digest == b"", "22023", "empty digest")
         refuse_if(ttl is not None and ttl <= timedelta(0), "22023", "bad ttl")
         check_optional_token(fencing_token)
         check_timeout(timeout)

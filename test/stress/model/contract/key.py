@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from .batch_documents import Cursor, Namespace
-from .outcomes import U64_MAX, refuse_if
+from .outcomes import LEASE_TOKENS, U64_MAX, refuse_if
 
 
 def is_batch_key(name):
@@ -15,7 +15,8 @@ class Key:
     """Copies share the dictionaries, so a change replaces one and never edits it."""
 
     exists: bool = False
-    paused: bool = False
+    has_own_pause: bool = False
+    is_under_pause: bool = False
     dropped: bool = False
 
     fence: int = 0
@@ -34,6 +35,7 @@ class Key:
     namespace: Namespace | None = None
     commits: tuple = ()
     aborts: dict = field(default_factory=dict)
+    forgotten: tuple = ()  # ranges of checkpoints
 
     last_revision: int = 0
     revisions: tuple = ()
@@ -49,6 +51,20 @@ class Key:
     last_event: int = 0
     events: tuple = ()
 
+    source_end: int | None = None
+    last_error: str | None = None
+    failing: bool = False
+
+    # What the open transaction has done here.
+    progress: frozenset = frozenset()
+    idle_calls: frozenset = frozenset()
+    passed_fence: bool = False
+    cursor_repaired: bool = False
+
+    @property
+    def paused(self):
+        return self.has_own_pause or self.is_under_pause
+
     @property
     def position(self):
         return self.cursor.checkpoint if self.cursor else 0
@@ -61,8 +77,13 @@ class Key:
     def is_listed(self):
         return self.exists and not self.dropped
 
-    def pass_fence(self, token):
-        """The check of an admin's write, which a pause does not stop."""
+    def has_forgotten(self, checkpoint):
+        return any(checkpoint in forgotten for forgotten in self.forgotten)
+
+    def takes_outside_token(self, token):
+        return token is None or token not in LEASE_TOKENS or self.fence in LEASE_TOKENS
+
+    def check_token(self, token):
         if token is None:
             refuse_if(self.fence, "KP001", "no token")
         elif self.leased:
@@ -70,12 +91,19 @@ class Key:
             refuse_if(token != self.fence, "KP001", "not the lease's token")
         else:
             refuse_if(token < self.fence, "KP001", "below the fence")
-            self.fence = token
+            refuse_if(not self.takes_outside_token(token), "KP001", "a lease's token from elsewhere")
+
+    def pass_fence(self, token):
+        """The check of an admin's write, which a pause does not stop."""
+        self.check_token(token)
+        if token is not None:
+            self.fence, self.passed_fence = token, True
         self.exists = True
 
     def check_running(self):
         refuse_if(self.dropped, "KP008", "dropped")
-        refuse_if(self.paused, "KP008", "paused")
+        refuse_if(self.has_own_pause, "KP008", "paused")
+        refuse_if(self.is_under_pause, "KP008", "paused prefix")
 
     def guard(self, token):
         self.pass_fence(token)
@@ -107,6 +135,8 @@ class Key:
 
     def move(self, checkpoint, token):
         self.skipped = self.skipped and checkpoint == self.position
+        if checkpoint < self.position:
+            self.forgotten += (range(checkpoint + 1, self.position + 1),)
         self.cursor = Cursor(checkpoint, token) if checkpoint else None
         self.peak = max(self.peak, checkpoint)
         self.last_move = None

@@ -22,6 +22,12 @@ def covering(k, checkpoint):
     return next((commit for commit in k.commits if commit.covers(checkpoint)), None)
 
 
+def has_rival(keys, namespace):
+    """Whether its sink has committed under another canonical_version."""
+    others = [k.namespace for k in keys.values() if k.namespace]
+    return any(other.sink == namespace.sink and other.version != namespace.version for other in others)
+
+
 def outcome_of(k, checkpoint):
     if checkpoint in k.aborts:
         return "aborted"
@@ -30,7 +36,9 @@ def outcome_of(k, checkpoint):
     if checkpoint == k.position:
         return "unknown" if k.skipped else "committed"
     if commit := covering(k, checkpoint):
-        return "committed" if any(e.checkpoint == checkpoint for e in commit.entries) else "skipped"
+        if any(e.checkpoint == checkpoint for e in commit.entries):
+            return "committed"
+        return "unknown" if k.has_forgotten(checkpoint) else "skipped"
     return "unknown"
 
 
@@ -42,6 +50,8 @@ class Ledger(State):
         outcome = outcome_of(k, checkpoint_id)
         if outcome == "unknown" and (k.dropped or checkpoint_id == k.position):
             return Outcome("unknown after a drop" if k.dropped else "unknown after a skip", outcome)
+        if outcome == "unknown" and k.has_forgotten(checkpoint_id):
+            return Outcome("unknown for good" if covering(k, checkpoint_id) else "unknown after a rewind", outcome)
         return Outcome(outcome, outcome)
 
     def batch_check_cursor(self, batch, observed):
@@ -75,6 +85,7 @@ class Ledger(State):
             return Outcome("replay", [])
         overlaps = k.position > start
         refuse_if(overlaps and not allow_replay, "KP002", "overlap")
+        refuse_if(not k.namespace and has_rival(self.keys, batch.namespace), "KP005", "other canonical_version")
         k.commits += (Commit(k.position, batch.target, batch.fingerprint(), tuple(fresh), self.day),)
         k.namespace = batch.namespace
         k.move(batch.target, batch.token)

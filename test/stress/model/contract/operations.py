@@ -1,13 +1,14 @@
-"""Pauses, drops and prune, with what they and events need of chains, cuts, grants and migrations."""
+"""Drops and prune, with what they and events need of chains, cuts, grants and migrations."""
 
 from typing import NamedTuple
 
 from .items import Items
 from .key import Key
-from .outcomes import Outcome, check_optional_token, check_timeout, refuse_if
+from .outcomes import Outcome, check_optional_token, covers, refuse_if
 
 OUTLIVES_A_DROP = (
     "exists fence leased voided next_token_above peak aborts last_revision chain_length last_event events"
+    " forgotten is_under_pause progress idle_calls passed_fence"
 )
 MET_BY_A_DROP = (
     "leased source cursor commits aborts revisions items manifests sets retired_sets cuts chain_length"
@@ -20,28 +21,13 @@ class Cut(NamedTuple):
 
 
 class Operations(Items):
-    def key_pause(self, key, timeout):
-        check_timeout(timeout)
-        k = self.administered(key)
-        if k.paused:
-            return Outcome("again")
-        k.paused = True
-        self.record(key, "key_pause")
-        return Outcome("paused")
-
-    def key_resume(self, key):
-        k = self.keys[key]
-        if not k.paused:
-            return Outcome("running" if k.exists else "no such key")
-        rule, k.paused, k.dropped = "anew" if k.dropped else "resumed", False, False
-        self.record(key, "key_resume")
-        return Outcome(rule)
-
     def key_drop(self, key):
         k = self.administered(key)
         k.void_token()
+        kept = k.copy()
+        kept.move(0, None)
         self.keys[key] = Key(
-            paused=True, dropped=True, **{name: getattr(k, name) for name in OUTLIVES_A_DROP.split()}
+            has_own_pause=True, dropped=True, **{name: getattr(kept, name) for name in OUTLIVES_A_DROP.split()}
         )
         self.record(key, "key_drop")
         return Outcome(
@@ -103,11 +89,15 @@ class Operations(Items):
         return Outcome("granted")
 
     def revoke_access(self, role_name, prefix):
-        if (role_name, prefix) not in self.grants:
+        own = [granted for role, granted in self.grants if role == role_name]
+        removed = {(role_name, granted) for granted in own if covers(prefix, granted)}
+        has_wider = any(granted != prefix and covers(granted, prefix) for granted in own)
+        if not removed:
+            refuse_if(has_wider, "22023", "a wider grant")
             return Outcome("no such grant", warns=True)
-        self.grants = {grant: level for grant, level in self.grants.items() if grant != (role_name, prefix)}
+        self.grants = {grant: level for grant, level in self.grants.items() if grant not in removed}
         self.record(prefix, "revoke_access", dict(role_name=role_name, prefix=prefix))
-        return Outcome("revoked")
+        return Outcome("revoked" if removed == {(role_name, prefix)} else "narrower ones", warns=has_wider)
 
     def migration_register(self, owner, from_version, step):
         if self.steps.get((owner, from_version)) == step:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 U64_MAX = 2**64 - 1
+LEASE_TOKENS = range(2**52, 2**53)
 
 # Whatever lasts this long is over by the next statement. LONG lasts until the history lets a day pass.
 INSTANT = timedelta(microseconds=1)
@@ -56,6 +57,12 @@ def check_id(name):
     refuse_if(name is None, "22004", "null id")
     refuse_if(not name or any(unicodedata.category(c) == "Cc" for c in name), "22023", "bad id")
     refuse_if(len(name.encode()) > 2000, "54000", "long id")
+
+
+def covers(prefix, key):
+    if prefix[-1:].isascii() and prefix[-1:].isalnum():
+        return key == prefix or key.startswith(prefix + "/")
+    return key.startswith(prefix)
 
 
 def digests_differ(one, other):

@@ -22,10 +22,21 @@ class State:
         self.keys = {name: Key() for name in names}
         self.grants = {}
         self.steps = {}
+        self.pauses = frozenset()
+        self.guards = {}  # for each table, what each prefix requires
+        self.rows = {}  # how many each table has
         self.day = 0
         self.role = None
-        self.identity_version = 0
-        self.reason = ""
+        self.begin_anew()
+
+    def begin_anew(self):
+        """Forgets what lasts only for a transaction."""
+        self.identity_version, self.reason = 0, ""
+        self.at_begin = None
+        self.written = self.waived = self.new_sources = frozenset()
+        for k in self.keys.values():
+            k.progress = k.idle_calls = frozenset()
+            k.passed_fence = k.cursor_repaired = False
 
     def snapshot(self):
         other = copy(self)
