@@ -3,7 +3,7 @@
 # Every check that has a short form, cheap ones first. .ci/run has the few that gate each change.
 RELEASE_CHECKS = lint demo test-sandbox test-schema test-json-schema model-smoke test-locks test-ops test-upgrade \
 	test-pg-upgrade test-replication test-packages test-all limits ubsan fuzz-short differential \
-	torture torture-bare torture-unfenced torture-untriggered pooling failover \
+	torture torture-bare torture-unfenced torture-unguarded torture-untriggered pooling failover \
 	test-workers test-cdc test-plproxy test-faucet test-python test-meltano test-java test-kafka test-kafka-java \
 	test-debezium test-spark demo-kafka bench-smoke bench-release-smoke bench-clients-smoke
 
@@ -13,10 +13,10 @@ release-check: ## run every suite, on every version and beside every tool; over 
 
 # LONG=1 selects the long runs of docs/internals/torture.md, and SEED another run.
 TORTURE_SEED = --seed $(or $(SEED),1)
-TORTURE_SIZE = $(if $(LONG),--commits 1000000 --takeovers 10000 --crashes 200 --minutes 240,\
-	--commits 8000 --takeovers 80 --crashes 5 --sabotage)
-POOLING_SIZE = $(if $(LONG),--commits 100000 --takeovers 1000 --crashes 20 --minutes 60,\
-	--commits 5000 --takeovers 60 --crashes 3)
+TORTURE_SIZE = $(if $(LONG),--commits 1000000 --takeovers 10000 --crashes 200 --losses 20 --minutes 240,\
+	--commits 8000 --takeovers 80 --crashes 5 --losses 1 --sabotage)
+POOLING_SIZE = $(if $(LONG),--commits 100000 --takeovers 1000 --crashes 20 --losses 3 --minutes 60,\
+	--commits 5000 --takeovers 60 --crashes 3 --losses 1)
 FAILOVER_SIZE = $(if $(LONG),--primaries 30 --minutes 120 --require-partitions,--primaries 3)
 CONTROL_SIZE = --commits 1500 --takeovers 40 --crashes 1
 
@@ -24,9 +24,9 @@ CONTROL_SIZE = --commits 1500 --takeovers 40 --crashes 1
 TORTURE_SANDBOX = $(SANDBOX) --out build/out/$@ --need 'python python3-psutil'
 REPACK_SANDBOX = $(TORTURE_SANDBOX) --need postgresql-MAJOR-repack
 
-.PHONY: torture torture-bare torture-unfenced torture-untriggered failover pooling
+.PHONY: torture torture-bare torture-unfenced torture-unguarded torture-untriggered failover pooling
 
-torture: ## copy rows while clients and the server are killed and the tables are rebuilt, and check the result (LONG=1, SEED=N)
+torture: ## copy rows while workers err, servers are killed and restored and tables are rebuilt, and check the result (LONG=1, SEED=N)
 	@$(REPACK_SANDBOX) -- test/stress/torture/torture.py $(TORTURE_SEED) $(TORTURE_SIZE) --administer all
 
 torture-bare: ## show that the torture checker rejects a loader on bare tables
@@ -35,13 +35,20 @@ torture-bare: ## show that the torture checker rejects a loader on bare tables
 
 torture-unfenced: ## show that the torture checker rejects a build that checks no fence or pause, and waits for no claim
 	@mkdir -p build
-	@test/stress/torture/unfence >build/unfenced.patch
+	@test/stress/torture/break-build unfenced >build/unfenced.patch
 	@$(TORTURE_SANDBOX) --patch build/unfenced.patch -- test/stress/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
 		--expect stale_commit token_fell stale_write tokenless_write write_while_paused overtaken_write
 
+torture-unguarded: ## show that the torture checker rejects a build whose guards notice no write
+	@mkdir -p build
+	@test/stress/torture/break-build unguarded >build/unguarded.patch
+	@$(TORTURE_SANDBOX) --patch build/unguarded.patch -- test/stress/torture/torture.py $(TORTURE_SEED) $(CONTROL_SIZE) \
+		--streams-only --expect duplicate_row duplicate_file mistyped_key_made \
+		$(addprefix landed_,forgotten_call only_a_check undone_call mistyped_key blind_retry)
+
 torture-untriggered: ## show that the torture checker rejects a build whose writes fire no triggers
 	@mkdir -p build
-	@test/stress/torture/untrigger >build/untriggered.patch
+	@test/stress/torture/break-build untriggered >build/untriggered.patch
 	@$(REPACK_SANDBOX) --patch build/untriggered.patch -- test/stress/torture/torture.py $(TORTURE_SEED) \
 		--commits 1 --takeovers 1 --crashes 0 --streams-only --administer repack_database \
 		--expect lost_insert lost_update lost_delete

@@ -3,7 +3,7 @@
 CREATE TYPE arguments AS (
     call text, key text, token numeric, holder text, force boolean, ttl float8, source text,
     expected bigint, target bigint, item text, id text, parent text, ok boolean, tested_at bigint,
-    older_than float8, keep_last bigint, max_rows bigint
+    older_than float8, keep_last bigint, max_rows bigint, prefix text
 );
 
 -- Three rows share each timestamp. The stored watermark and the expected one are written in different zones.
@@ -59,6 +59,10 @@ BEGIN
         CALL ckpt.key_pause(a.key, timeout);
     WHEN 'key_resume' THEN
         CALL ckpt.key_resume(a.key);
+    WHEN 'prefix_pause' THEN
+        CALL ckpt.prefix_pause(a.prefix, timeout);
+    WHEN 'prefix_resume' THEN
+        CALL ckpt.prefix_resume(a.prefix);
     WHEN 'key_drop' THEN
         before := deleted_so_far();
         CALL ckpt.key_drop(a.key);
@@ -66,7 +70,7 @@ BEGIN
     WHEN 'cursor_skip' THEN
         CALL ckpt.cursor_skip(a.key, a.expected, a.target);
     WHEN 'source_reset' THEN
-        CALL ckpt.source_reset(a.key, a.source);
+        CALL ckpt.source_reset(a.key, a.source, keep_position => true);
     WHEN 'item_forget' THEN
         CALL ckpt.item_forget(a.key, a.item);
     WHEN 'prune' THEN
@@ -84,6 +88,7 @@ BEGIN
     RETURN (SELECT jsonb_object_agg(name, jsonb_build_object(
                        'exists', k.key IS NOT NULL, 'fence', abs(k.fence), 'source', s.source,
                        'halted', k.key IS NOT NULL AND s.paused IS NOT FALSE,
+                       'paused_prefix', (SELECT min(prefix) FROM ckpt.pauses WHERE name ^@ prefix),
                        'position', CASE WHEN name ~ '^(watermark|partition)' THEN position_of(name) END,
                        'manifests', ARRAY(SELECT manifest_id FROM ckpt.manifests
                                           WHERE key = name AND retired_at IS NULL ORDER BY seq DESC LIMIT 4)))

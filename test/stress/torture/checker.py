@@ -2,13 +2,18 @@
 
 import bisect
 import itertools
+import math
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import psycopg
+from cases import STALLED_HOLDER
 from extras import faults_in_extras
 from findings import Findings
-from server import alarming_log_lines
+from server import ALARMING, ENDED_BY_TAKEOVER, log_lines
+from streams import STREAMS, mistyped
+
+MISTYPED_KEYS = tuple(mistyped(stream).key for stream in STREAMS)
 
 # Each query returns the rows that should not exist.
 STATE_CHECKS = {
@@ -20,6 +25,9 @@ STATE_CHECKS = {
         SELECT stream, n, reached
         FROM (SELECT stream, max(n) AS n FROM sink GROUP BY stream) AS last
         JOIN streams USING (stream), read_position(kind, key) WHERE n > reached""",
+    "duplicate_file": "SELECT item, count(*) FROM files GROUP BY item HAVING count(*) > 1",
+    "missing_file": "SELECT item FROM ckpt.items WHERE key = 'files' EXCEPT SELECT item FROM files",
+    "mistyped_key_made": f"SELECT key FROM ckpt.key_data WHERE key IN {MISTYPED_KEYS}",
     "wrong_value": "SELECT stream, n FROM sink WHERE value <> source_value(stream, n)",
     "token_fell": """
         SELECT * FROM (
@@ -99,19 +107,22 @@ class Request(NamedTuple):
     token: int
     last: int
     fence: int
-    unsafe: bool
+    line: int
+    has_old_lease: bool = False
 
 
 class Checker(Findings):
     def __init__(self, connection, history):
         super().__init__()
         self.excused = Counter()
+        self.unsafe_until = 0  # a request up to this line, that is answered from now on, may have been lost
         self.check_state(connection)
         self.cases.update(dict(connection.execute(CASES).fetchall()))
         self.load_tokens(connection)
         self.check_history(history)
-        for line in alarming_log_lines():
+        for line in log_lines(ALARMING):
             self.found("server_fault", line)
+        self.saw(*(STALLED_HOLDER for _ in log_lines(ENDED_BY_TAKEOVER)))
 
     def check_state(self, connection):
         connection.execute("SET work_mem = '256MB'; SET jit = off")
@@ -146,7 +157,7 @@ class Checker(Findings):
         return self.furthest[index][1] if index >= 0 and self.furthest[index][0] == stream else 0
 
     def lost(self, request, anomaly, where):
-        if request.unsafe:
+        if request.line <= self.unsafe_until:
             self.excused[anomaly] += 1
         else:
             self.found(anomaly, where)
@@ -154,8 +165,8 @@ class Checker(Findings):
     def check_history(self, history):
         fences = defaultdict(int)  # by stream: the highest token whose takeover was acknowledged
         offered = defaultdict(int)  # by stream and token: the last row of any try that was not refused
-        requests, asked, owned, rolled_back = {}, {}, set(), set()
-        unsafe = failed_over = False
+        requests, asked, issued = {}, {}, set()
+        leases, doomed, old_leases = set(), set(), set()
 
         def may_have_landed(request):
             if request:
@@ -166,31 +177,34 @@ class Checker(Findings):
             where = f"history line {line}"
             if event == "try":
                 may_have_landed(requests.get(process))
-                requests[process] = Request(stream, token, last, fences[stream], unsafe)
+                requests[process] = Request(stream, token, last, fences[stream], line, token in old_leases)
             elif event in ("ack", "done"):
                 self.check_commit(requests[process], first, where)
-            elif event in ("fenced", "undone"):
+            elif event in ("fenced", "outlived", "undone"):
                 del requests[process]
             elif event == "ask":
-                asked[process] = Request(stream, 0, 0, fences[stream], unsafe)
-            elif event == "owner":
-                if (stream, token) in owned or (stream, token) in rolled_back:
+                asked[process] = Request(stream, 0, 0, fences[stream], line)
+            elif event in ("owner", "unused"):
+                if token in issued:
                     self.found("token_reused", where)
-                owned.add((stream, token))
-                self.check_takeover(asked[process], token, where)
-                fences[stream] = max(fences[stream], token)
-            elif event == "unused" and not failed_over:
-                rolled_back.add((stream, token))
-            elif event == "failover":
-                # A rollback waits for no standby, so a new primary need not know its token.
-                rolled_back, failed_over = set(), True
+                issued.add(token)
+                if event == "owner":
+                    self.check_takeover(asked[process], token, where)
+                    fences[stream] = max(fences[stream], token)
+                    leases.update([token] * STREAMS[stream].leased)
+            elif event == "crash":
+                doomed, leases = doomed | leases, set()
+            elif event == "recovered":
+                old_leases, doomed = old_leases | doomed, set()
+            elif event == "restored":
+                old_leases, leases = old_leases | leases, set()
+                # The new election outbids every outside token from before.
+                for number in fences:
+                    fences[number] += 1
             elif event == "read" and last < self.last_row_before(stream, token):
                 self.lost(asked[process], "stale_read", where)
             elif event in ("unsafe", "safe"):
-                unsafe = event == "unsafe"
-                # Recovery promises that no token from before it passes.
-                for number in () if unsafe else fences:
-                    fences[number] += 1
+                self.unsafe_until = math.inf if event == "unsafe" else line
             elif event.startswith("!"):
                 self.found("unexpected_error", f"{event[1:]} at {where}")
             elif event.startswith("?"):
@@ -205,6 +219,8 @@ class Checker(Findings):
     def check_commit(self, request, first, where):
         if request.token < request.fence:
             self.found("stale_commit", where)
+        if request.has_old_lease:
+            self.found("lease_outlived_history", where)
         kept_first, kept_last = self.spans.get((request.stream, request.token), (0, 0))
         if first < kept_first or request.last > kept_last:
             self.lost(request, "lost_commit", where)

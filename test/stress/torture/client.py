@@ -65,6 +65,9 @@ class Client:
             self.run("ROLLBACK")
         raise Refused(state)
 
+    def wait_to_be_ended(self, patience):
+        select.select([self.connection.socket], [], [], patience)
+
     def drop_reply(self, patience, statement, *parameters):
         """Sends a statement, and hangs up without reading once the reply is there or the patience is over."""
         try:

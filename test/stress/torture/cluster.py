@@ -11,11 +11,13 @@ from contextlib import suppress
 import ckpt_test
 import psycopg
 from server import (
+    DOOR_ADDRESS,
     INITDB_OPTIONS,
     SANDBOX,
     SETTINGS,
     address_of,
     freeze_family,
+    open_door,
     send_to_all,
     start_logged,
     wait_for_end,
@@ -175,9 +177,7 @@ class Cluster:
             del os.environ[name]
         start_etcd(network.hub)
         self.nodes = [Node(number, network) for number in range(3)]
-        # Like a load balancer's, this address leads new connections to the primary and leaves old ones alone.
-        self.address = f"{address_of(SANDBOX)} target_session_attrs=read-write"
-        self.door = SANDBOX / ".s.PGSQL.5432"
+        self.address = f"{DOOR_ADDRESS} target_session_attrs=read-write"
 
     def find_primary(self):
         time.sleep(0.2)
@@ -186,14 +186,9 @@ class Cluster:
                 return node
         return None
 
-    def shut_door(self):
-        self.door.unlink(missing_ok=True)
-
     def route_to_primary(self):
         if primary := self.find_primary():
-            new_door = SANDBOX / "door"
-            new_door.symlink_to(f".s.PGSQL.{primary.port}")
-            new_door.replace(self.door)
+            open_door(primary.port)
         return primary
 
     def healthy_primary(self, synchronous=True):

@@ -10,6 +10,8 @@ ISOLATION_LEVELS = ("read committed", "repeatable read", "serializable")
 PASSING_STATES = ("40001", "55P03", "KP006")
 # COMMIT PREPARED, when the janitor was quicker or is at it.
 FINISHED_BY_ANOTHER = ("42704", "55000")
+# In a control, nothing may ever end a stall.
+LONGEST_STALL_SECONDS = 3
 
 
 class Form(NamedTuple):
@@ -18,6 +20,7 @@ class Form(NamedTuple):
     isolation: str
     savepoint: str | None
     prepared: bool
+    stalls: bool = False
 
 
 class Committer:
@@ -55,6 +58,9 @@ class Committer:
         elif form.savepoint:
             self.client.run("RELEASE first_try")
         self.linger()
+        if form.stalls:
+            self.client.run("SET LOCAL idle_in_transaction_session_timeout = 0")
+            self.client.wait_to_be_ended(LONGEST_STALL_SECONDS)
         if form.prepared:
             self.commit_in_two_phases()
         else:

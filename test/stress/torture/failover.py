@@ -110,11 +110,9 @@ def main():
 
     workload.say("now with asynchronous replicas")
     lose_commits_and_recover(cluster, workload)
-    # The manual's recovery steps write no journal.
+    # The streams were resumed without the journal.
     checker = check(cluster, workload, with_journal=False)
     summarize(workload, checker)
-    print(f"  lost on purpose: {checker.excused['lost_commit']:,} acknowledged commits", end="")
-    print(f" and {checker.excused['lost_takeover']:,} takeovers")
     return not checker.anomalies and checker.excused["lost_commit"] and checker.excused["lost_takeover"]
 
 

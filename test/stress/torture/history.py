@@ -9,13 +9,14 @@ in real time, with no clock. A line is: event, process, stream, token, first row
   read     the position that an owner read    fenced   refused with KP001
   dropped  no answer, on purpose              undone   refused for a passing reason, or rolled back
   lost     no answer                          !XXXXX   a SQLSTATE that must not occur
-  ?NAME    the administrator saw this anomaly
+  ?NAME    a client saw this anomaly          outlived refused with KP009
 
 A request to the journal is a line "send". Its answer is "made" or "SQLSTATE:CALL", and has the number of
-that line as its first row.
+that line as its first row. A careless worker's refusal is "SQLSTATE:MISTAKE".
 
 The faults, and each action that the administrator has completed, are recorded too.
-Between "unsafe" and "safe", the server was told that it may lose commits.
+Between "unsafe" and "safe", commits may be lost. "recovered" follows a "crash" once the server's
+processes are gone. At "restored", the old server is gone and no client has reached the new one.
 """
 
 import os

@@ -8,6 +8,10 @@ CREATE TABLE journal (
     facts   jsonb NOT NULL -- the call's arguments, its result, and what submit() saw around it
 );
 
+-- Each call that counts as progress also writes here, in a partition that its key guards.
+CREATE TABLE loaded (key text NOT NULL) PARTITION BY LIST (key);
+CREATE TABLE loaded_unguarded PARTITION OF loaded DEFAULT;
+
 CREATE FUNCTION microseconds(t timestamptz) RETURNS bigint LANGUAGE sql RETURN extract(epoch FROM t) * 1000000;
 
 -- Unlike a snapshot, this is current at every isolation level.
@@ -59,11 +63,11 @@ BEGIN
             'began', microseconds(clock_timestamp()));
         result := make_call(call);
         call := call || jsonb_build_object('result', result, 'ended', microseconds(clock_timestamp()));
-        IF call ->> 'call' IN ('lease_acquire', 'fence_check', 'fence_reset', 'key_pause', 'key_drop') THEN
+        IF call ->> 'call' IN ('lease_acquire', 'fence_check', 'fence_reset', 'key_pause', 'key_drop', 'prefix_pause') THEN
             call := call || jsonb_build_object('open', open_transactions(), 'snapshot', pg_current_snapshot());
         END IF;
         results := results || result;
-        -- A batch gets a row for each of its keys.
+        -- A batch gets a row for each of its keys, and so does a call on a prefix.
         IF call ? 'moves' THEN
             made := made || ARRAY(SELECT call - 'moves' || move FROM jsonb_array_elements(call -> 'moves') AS move);
         ELSIF call ->> 'call' <> 'prune' THEN
@@ -74,7 +78,12 @@ BEGIN
     -- The views come last. Whoever has read one keeps REINDEX waiting, and so must not wait for a key again.
     FOREACH call IN ARRAY made LOOP
         INSERT INTO journal (key, facts)
-        VALUES (call ->> 'key', call || observe(call ->> 'call', call ->> 'key', call ->> 'reason'));
+        VALUES (call ->> 'key',
+                call || observe(call ->> 'call', coalesce(call ->> 'prefix', call ->> 'key'), call ->> 'reason'));
+        IF call ->> 'call' IN ('cursor_advance_batch', 'watermark_advance')
+           OR (call ->> 'call', call ->> 'result') IN (('item_claim', 'true'), ('manifest_put', 'stored')) THEN
+            INSERT INTO loaded VALUES (call ->> 'key');
+        END IF;
     END LOOP;
     RETURN to_jsonb(results);
 END $$;

@@ -1,5 +1,14 @@
 -- The loader under test. Functions keep their plans without named statements, which a pooler would lose.
 
+DO $$
+DECLARE
+    source streams;
+BEGIN
+    FOR source IN TABLE streams LOOP
+        CALL add_guarded_partition('sink', source.stream::text, source.key);
+    END LOOP;
+END $$;
+
 CREATE FUNCTION take_over(stream integer, key text, holder text, seconds float8, force boolean, token numeric)
 RETURNS numeric LANGUAGE plpgsql AS $$
 BEGIN

@@ -3,10 +3,11 @@
 import time
 
 from pipelines import BRIEF_ITEMS, PIPELINES, RECURRING_ITEMS, SHARED, in_focus
-from requester import Requester, call
+from requester import Requester, call, prefix_call
 from streams import STREAMS
 
 ALL_KEYS = [stream.key for stream in STREAMS] + [key for pipeline in PIPELINES for key in pipeline.keys]
+STREAM_PREFIXES = ["cursor-", "ldb-c3-", "bookmark-"]
 (SHARED_KEY,) = SHARED.keys
 LINES_BETWEEN_ACTS = 25
 LONGEST_REST = 0.1
@@ -17,19 +18,24 @@ class Operator(Requester):
         self.let_workers_run()
         self.situation = self.look_at(ALL_KEYS)
         halted = [key for key in ALL_KEYS if self.situation[key]["halted"]]
-        if halted and self.chance(0.7):
+        prefixes = sorted({seen["paused_prefix"] for seen in self.situation.values()} - {None})
+        if prefixes and self.chance(0.8):
+            self.submit(prefix_call("prefix_resume", self.random.choice(prefixes), ALL_KEYS))
+        elif halted and self.chance(0.7):
             self.submit(call("key_resume", self.random.choice(halted)))
         elif self.situation[SHARED_KEY]["fence"] and self.chance(0.6):
             self.submit(call("fence_reset", SHARED_KEY))
         elif self.chance(0.1):
             self.submit(call("key_pause", self.random.choice(STREAMS).key))
+        elif self.chance(0.03):
+            self.submit(prefix_call("prefix_pause", self.random.choice(STREAM_PREFIXES), ALL_KEYS))
         elif self.chance(0.05):
             self.submit(call("prune", max_rows=self.random.randint(1, 50)))
             self.history.record("operator_pruned")
         else:
             pipeline = in_focus(self.history)
             key = self.random.choice(pipeline.keys)
-            # key_resume holds no key that does not exist, so the journal could not place it.
+            # An admin's call on a key that does not exist is refused.
             if self.situation[key]["exists"]:
                 self.random.choice(self.acts_on(pipeline))(key)
 
@@ -45,10 +51,18 @@ class Operator(Requester):
             "items": [self.forget, self.forget],
             "manifests": [self.expire] * 4,
         }[pipeline.kind]
-        return [self.pause, self.pause, self.drop_or_resume, *own, *[self.fence] * 3 * (pipeline == SHARED)]
+        pauses = [self.pause, self.pause, self.pause_prefix]
+        return [*pauses, self.drop_or_resume, *own, *[self.fence] * 3 * (pipeline == SHARED)]
 
     def pause(self, key):
         self.submit(call("key_pause", key))
+        self.let_workers_run()
+
+    def pause_prefix(self, key):
+        """It covers all the keys of a pipeline, or of two."""
+        kind, tokens, _ = key.split("/")
+        prefix = self.random.choice((kind, f"{kind}/", f"{kind}/{tokens}"))
+        self.submit(prefix_call("prefix_pause", prefix, ALL_KEYS))
         self.let_workers_run()
 
     def drop_or_resume(self, key):

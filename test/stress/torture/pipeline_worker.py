@@ -5,6 +5,7 @@ import time
 from client import Refused
 from pipelines import BRIEF_ITEMS, PIPELINES, RECURRING_ITEMS, in_focus
 from requester import Requester, call
+from worker import FENCED_STATES
 
 BRIEF_SECONDS = 0.05
 LINES_PER_ITEM = 10
@@ -30,7 +31,7 @@ class PipelineWorker(Requester):
         except Refused as refusal:
             self.pipeline = None
             for key in pipeline.keys:
-                if refusal.state == "KP001":
+                if refusal.state in FENCED_STATES:
                     self.tokens.pop(key, None)
                 elif refusal.state == "KP007":
                     self.sources.pop(key, None)

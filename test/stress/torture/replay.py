@@ -17,7 +17,7 @@ class Replay:
         self.findings = findings
         self.exists = self.paused = self.dropped = False
         self.fence, self.token, self.holder = NO_FENCE, None, None
-        self.moves = set()
+        self.moves, self.paused_prefixes = set(), set()
         self.writers = Writers(findings)
         self.events = Events(findings)
         self.empty()
@@ -32,6 +32,9 @@ class Replay:
         if name == "copy":
             self.pass_gate(call)
             self.writers.add(call)
+            return
+        if "prefix" in call:
+            self.change_prefix_pause(call, was_shared)
             return
         if name in WRITES:
             self.pass_gate(call)
@@ -54,6 +57,21 @@ class Replay:
         if event is not None or name in (*GUARDED, "manifest_report") and call["result"] is not False:
             self.note_form(call, name_of(call))
 
+    def change_prefix_pause(self, call, was_shared):
+        """Its event is the prefix's. A pause without one found the prefix paused, and has changed nothing."""
+        name, prefix = call["call"], call["prefix"]
+        if name == "prefix_resume":
+            self.findings.refuse(not call["events"], "missing_event")
+            self.findings.refuse(prefix not in self.paused_prefixes, "wrong_status")
+            self.paused_prefixes.discard(prefix)
+        elif call["events"]:
+            self.paused_prefixes.add(prefix)
+            self.writers.check_waited(call, name if was_shared else None)
+        self.findings.saw(name)
+
+    def is_stopped(self):
+        return self.paused or bool(self.paused_prefixes)
+
     def note_form(self, call, name):
         forms = [
             call["isolation"],
@@ -64,7 +82,7 @@ class Replay:
 
     def pass_gate(self, call):
         token = call.get("token")
-        self.findings.refuse(self.paused, "write_while_paused")
+        self.findings.refuse(self.is_stopped(), "write_while_paused")
         if token is None:
             self.findings.refuse(self.fence != NO_FENCE, "tokenless_write")
         elif self.fence == NO_FENCE or self.fence == OUTSIDE and token >= self.token:
@@ -90,7 +108,7 @@ class Replay:
     def lease_acquire(self, call):
         if call["result"] is None:
             return None
-        self.findings.refuse(self.paused, "write_while_paused")
+        self.findings.refuse(self.is_stopped(), "write_while_paused")
         self.findings.refuse(call["result"] <= (self.token or 0), "token_fell")
         event = {"holder": call["holder"], "previous_holder": self.holder, "forced": call["force"]}
         self.set_fence(LEASE, call["result"], call["holder"])
@@ -103,7 +121,7 @@ class Replay:
     def fence_reset(self, call):
         token = call.get("token")
         fence = (OUTSIDE if token else NO_FENCE, token)
-        if fence == (self.fence, self.token) or self.dropped and not token:
+        if fence == (self.fence, self.token):
             return None
         self.set_fence(*fence)
         return {}
@@ -171,7 +189,7 @@ class Replay:
     def compare(self, key, final):
         """With what the views show at the end."""
         self.findings.place = f"{key}, at the end"
-        status = {"paused": self.paused, "source": self.source, "holder": self.holder}
+        status = {"paused": self.is_stopped(), "source": self.source, "holder": self.holder}
         self.findings.refuse(
             final["status"] != (status if self.exists and not self.dropped else None), "wrong_status"
         )

@@ -4,8 +4,8 @@ import json
 import re
 
 KEPT_BY_PRUNE = 3
-# Outside tokens, and the leases that follow them, are long enough to be told from other numbers.
-LONG_TOKEN = re.compile(r"\d{19}")
+# The run's tokens are long enough to be told from other numbers.
+LONG_TOKEN = re.compile(r"\d{16}")
 
 
 class Events:

@@ -5,6 +5,7 @@ import time
 
 from client import Lost, Refused
 from committer import PASSING_STATES, Committer
+from worker import STOPPED_STATES
 
 # What a race may answer. Any call may also be fenced, or find its key paused.
 REFUSALS = {
@@ -18,13 +19,22 @@ REFUSALS = {
     "source_reset": ("22023",),
     "item_forget": ("22023",),
     "key_pause": ("22023",),
+    "key_resume": ("22023",),
     "key_drop": ("22023",),
+    "fence_reset": ("22023",),
+    "prefix_pause": ("22023",),
+    "prefix_resume": ("22023",),
 }
 GUARDED = ("cursor_advance_batch", "watermark_advance", "source_check", "item_claim", "manifest_put")
 
 
 def call(name, key=None, **arguments):
     return {"call": name, "key": key, **arguments}
+
+
+def prefix_call(name, prefix, keys):
+    """The journal gets a row for each of the keys that the prefix covers."""
+    return call(name, prefix=prefix, moves=[{"key": key} for key in keys if key.startswith(prefix)])
 
 
 def name_of(call):
@@ -36,7 +46,7 @@ def name_of(call):
 
 def may_be_refused(name, state):
     checks_fence = name in (*GUARDED, "lease_acquire", "fence_check")
-    return state in PASSING_STATES + REFUSALS.get(name, ()) or (checks_fence and state in ("KP001", "KP008"))
+    return state in PASSING_STATES + REFUSALS.get(name, ()) or (checks_fence and state in STOPPED_STATES)
 
 
 class Requester(Committer):

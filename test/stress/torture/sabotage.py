@@ -10,6 +10,9 @@ DAMAGED_STATE = {
     "duplicate_row": "INSERT INTO sink SELECT * FROM sink WHERE n = 1",
     "missing_row": "DELETE FROM sink WHERE n = 2",
     "row_past_position": "UPDATE ckpt.key_data SET cursor_id = cursor_id - 1 WHERE key = 'cursor-0'",
+    "duplicate_file": "INSERT INTO files TABLE files",
+    "missing_file": "DELETE FROM files",
+    "mistyped_key_made": "SELECT ckpt.fence_check('cursor-19', 1)",
     "wrong_value": "UPDATE sink SET value = 'x' WHERE n = 1",
     "token_fell": f"UPDATE sink SET token = 0 WHERE {NEWEST_ROW}",
     "broken_chain": "UPDATE ckpt.chain_data SET head = sha256(head) WHERE seq = 0",
@@ -39,6 +42,9 @@ DAMAGED_HISTORY = {
     "stale_commit": [("try", 0, 0, 0, 1, 1), ("ack", 0, 0, 0, 1, 1)],
     "stale_takeover": [("ask", 0, 0, 0, 0, 0), ("owner", 0, 0, 0, 0, 0)],
     "token_reused": [("ask", 0, 0, 0, 0, 0), ("owner", 0, 0, 2**60, 0, 0)] * 2,
+    "lease_outlived_history": [
+        (event, 0, 0, 2**60, 1, 1) for event in ("ask", "owner", "crash", "recovered", "try", "ack")
+    ],
     "unexpected_error": [("!40P01", 0, 0, 0, 0, 0)],
 }
 

@@ -9,7 +9,7 @@ import json
 
 from audit import check_answers, replay_key
 from findings import Findings
-from requester import call
+from requester import call, prefix_call
 
 KEY = "partitions/scene"
 OWN = f"key = '{KEY}'"
@@ -57,6 +57,7 @@ def extra_event(event_id):
 CLAIM, OTHER_CLAIM = on_key("item_claim", item="a"), on_key("item_claim", item="b")
 LEASE = on_key("lease_acquire", holder="h", ttl=60, force=True)
 PAUSE, DROP = on_key("key_pause"), on_key("key_drop")
+PREFIX_PAUSE = prefix_call("prefix_pause", KEY, [KEY])
 EXPIRE = on_key("manifest_expire", older_than=0, keep_last=1)
 UNFENCE = update("key_data", "fence_source = 'n'")
 # A scene is one transaction. This gives its claims another one, which the last call then found open.
@@ -65,11 +66,13 @@ CLAIMS_OF_7 = f"UPDATE journal SET xid = '7' WHERE {OWN} AND facts ->> 'call' = 
 SCENES = [
     ("write_while_paused", [CLAIM, PAUSE, UNFENCE, OTHER_CLAIM]),
     ("write_while_paused", [CLAIM, DROP, UNFENCE, LEASE]),
+    ("write_while_paused", [CLAIM, PREFIX_PAUSE, "CALL ckpt.prefix_resume('partitions/scene')", OTHER_CLAIM]),
     ("tokenless_write", [CLAIM, LEASE, UNFENCE, OTHER_CLAIM]),
     ("stale_write", [on_key("fence_check", token=9), UNFENCE, moved(0, 1)]),
     ("stale_write", [moved(0, 1), on_key("source_reset", source="s"), UNFENCE, moved(1, 2)]),
     ("token_fell", [on_key("fence_check", token=LONG_TOKEN), update("key_data", "fence = 1"), LEASE]),
     ("overtaken_write", [CLAIM, PAUSE, CLAIMS_OF_7, forge({"open": [7]})]),
+    ("overtaken_write", [CLAIM, PREFIX_PAUSE, CLAIMS_OF_7, forge({"open": [7]})]),
     ("stale_snapshot", [CLAIM, LEASE, CLAIMS_OF_7, forge({"snapshot": "7:8:7"})]),
     ("rows_loaded_twice", [moved(0, 2), update("key_data", "cursor_id = 1"), moved(1, 3)]),
     ("rows_left_out", [moved(0, 1), update("key_data", "cursor_id = 2"), moved(2, 3)]),

@@ -16,7 +16,8 @@ CREATE TABLE sink (
     arrival bigint NOT NULL DEFAULT nextval('arrivals'),
     token   numeric NOT NULL,
     value   text NOT NULL
-);
+) PARTITION BY LIST (stream);
+CREATE TABLE sink_unguarded PARTITION OF sink DEFAULT;
 
 CREATE TABLE takeovers (
     stream  integer NOT NULL,

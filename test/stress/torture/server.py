@@ -1,7 +1,9 @@
 """A server that can be crashed, and a PgBouncer in front of it. Both listen on private sockets only."""
 
+import itertools
 import os
 import re
+import shutil
 import signal
 import subprocess
 from contextlib import suppress
@@ -37,10 +39,25 @@ ALARMING = re.compile(
     r"terminated by signal (?!9:|3:|15:)|PANIC:|TRAP:|WARNING: .*(leak|not closed|still active)"
     r"|deadlock detected| pg_repack (?!57|08|55P03|40001)\w{5} ERROR:"
 )
+ENDED_BY_TAKEOVER = re.compile("lease_acquire ends backend")
 
 
 def address_of(directory, port=5432):
     return f"host={directory} port={port} user=postgres dbname=postgres"
+
+
+# Like a load balancer's, this address leads new connections to the primary and leaves old ones alone.
+DOOR_ADDRESS, DOOR = address_of(SANDBOX), SANDBOX / ".s.PGSQL.5432"
+
+
+def open_door(port):
+    new_door = SANDBOX / "door"
+    new_door.symlink_to(f".s.PGSQL.{port}")
+    new_door.replace(DOOR)
+
+
+def shut_door():
+    DOOR.unlink(missing_ok=True)
 
 
 def unhurried(address):
@@ -53,10 +70,10 @@ def start_logged(name, *command):
         return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
 
-def alarming_log_lines():
+def log_lines(pattern):
     for path in sorted(OUT.glob("*.log")):
         with open(path, errors="replace") as log:
-            yield from (f"{path.name}: {line.strip()}" for line in log if ALARMING.search(line))
+            yield from (f"{path.name}: {line.strip()}" for line in log if pattern.search(line))
 
 
 def send_to_all(processes, signal_number):
@@ -96,20 +113,47 @@ def children_titled(pid, title):
 
 
 class Server:
-    def __init__(self):
-        self.data = SANDBOX / "data"
-        self.address = address_of(SANDBOX)
+    ports = itertools.count(10000)
+
+    def __init__(self, backup=None):
+        self.port = next(self.ports)
+        self.data, self.address = SANDBOX / f"data-{self.port}", address_of(SANDBOX, self.port)
+        if backup:
+            shutil.copytree(backup, self.data)
+        else:
+            self.initialize()
+        self.start()
+
+    def initialize(self):
         options = [f"--{option}" for option in INITDB_OPTIONS]
         subprocess.run(
             ["initdb", "-U", "postgres", *options, self.data], check=True, stdout=subprocess.DEVNULL
         )
-        settings = SETTINGS | {"listen_addresses": "", "unix_socket_directories": SANDBOX, "port": 5432}
+        settings = SETTINGS | {"listen_addresses": "", "unix_socket_directories": SANDBOX}
         with open(self.data / "postgresql.conf", "a") as conf:
             conf.writelines(f"{name} = '{value}'\n" for name, value in settings.items())
-        self.start()
 
     def start(self):
-        self.postmaster = start_logged("server", "postgres", "-D", self.data)
+        self.postmaster = start_logged("server", "postgres", "-D", self.data, "-p", str(self.port))
+
+    def back_up(self, *options):
+        backup = SANDBOX / f"backup-{self.port}"
+        command = ["pg_basebackup", "--checkpoint=fast", "--no-sync", "--no-manifest", *options]
+        subprocess.run([*command, "--dbname", self.address, "--pgdata", backup], check=True)
+        return backup
+
+    def value(self, query):
+        with ckpt_test.connect_when_ready(self.address) as connection:
+            return ckpt_test.value(connection, query)
+
+    def is_streaming(self):
+        return self.value("SELECT true FROM pg_stat_wal_receiver WHERE status = 'streaming'")
+
+    def promote(self):
+        """A server that is no standby stays as it is."""
+        if (self.data / "standby.signal").exists():
+            self.value("SELECT pg_promote(wait => false)")
+        ckpt_test.wait_until(lambda: not self.value("SELECT pg_is_in_recovery()"), "the end of recovery")
 
     def signal_a_backend(self, random, signal_number):
         backends = children_titled(self.postmaster.pid, "[local]")
@@ -133,6 +177,14 @@ class Server:
             self.kill(everything=how == "all")
 
     def kill(self, everything):
+        self.stop_dead(everything)
+        self.start()
+
+    def destroy(self):
+        self.stop_dead(everything=True)
+        shutil.rmtree(self.data)
+
+    def stop_dead(self, everything):
         family = freeze_family(self.postmaster.pid)
         send_to_all(family if everything else family[:1], signal.SIGKILL)
         send_to_all(family, signal.SIGCONT)
@@ -142,9 +194,8 @@ class Server:
         send_to_all(family, signal.SIGKILL)
         wait_for_end(family)
         # A postmaster that is killed as it starts can leave these empty, and the next would refuse to start.
-        for lock_file in (self.data / "postmaster.pid", SANDBOX / ".s.PGSQL.5432.lock"):
+        for lock_file in (self.data / "postmaster.pid", SANDBOX / f".s.PGSQL.{self.port}.lock"):
             lock_file.unlink(missing_ok=True)
-        self.start()
 
 
 class Pooler:

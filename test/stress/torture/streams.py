@@ -49,6 +49,13 @@ def key_of(number, kind):
     return "ldb-c3-" + hashlib.sha256(identity.encode()).hexdigest()
 
 
+def mistyped(stream):
+    """With a digit too many, so that the right key is the start of the wrong one."""
+    number = stream.number * 10 + 9
+    key = key_of(number, stream.kind) if stream.kind == "batch" else f"{stream.key}9"
+    return stream._replace(number=number, key=key)
+
+
 STREAMS = [
     Stream(number, kind, leased, key_of(number, kind))
     for number, (kind, leased) in enumerate(itertools.product(("cursor", "batch", "bookmark"), (True, False)))

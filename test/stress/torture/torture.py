@@ -11,8 +11,9 @@ from administrator import ACTIONS, install_repack
 from audit import audit
 from cases import ALL_CASES, missing
 from checker import Checker
+from restores import lose_commits
 from sabotage import undetected_sabotage
-from server import Pooler, Server, unhurried
+from server import DOOR_ADDRESS, Pooler, Server, open_door, unhurried
 from summary import summarize
 from workload import Workload, create_schema, dismiss, settle
 
@@ -27,6 +28,9 @@ def parse_arguments():
     parser.add_argument("--crashes", type=int, required=True)
     parser.add_argument(
         "--minutes", type=float, default=15, help="fail if the counts are not reached by then"
+    )
+    parser.add_argument(
+        "--losses", type=int, default=0, help="first, this often: two restores of one backup, and a promotion"
     )
     parser.add_argument("--pooled", action="store_true", help="connect through PgBouncer")
     parser.add_argument("--loader", choices=("ckpt", "bare"), default="ckpt")
@@ -87,6 +91,7 @@ def torment(workload, server, pooler, arguments, actions):
             if wanted:
                 history.record("crash_granted")
             server.crash(random)
+            history.record("recovered")
             if random.random() < 0.1:
                 time.sleep(random.uniform(0, 0.1))
                 server.kill(everything=True)
@@ -139,6 +144,8 @@ def failures_of_run(workload, server, pooler, arguments):
         workload.say(f"going on for: {'; '.join(unseen)}")
         actions = []
     summarize(workload, checker)
+    if arguments.losses:
+        unseen += [f"a {loss}" for loss in ("lost_commit", "lost_takeover") if not checker.excused[loss]]
     return [*checker.anomalies, *unmet, *(f"never saw {case}" for case in unseen)]
 
 
@@ -156,12 +163,16 @@ def possible_actions(server, arguments):
 def main():
     arguments = parse_arguments()
     server = Server()
+    open_door(server.port)
     create_schema(server.address, arguments.loader)
     arguments.administer = possible_actions(server, arguments)
     pooler = Pooler() if arguments.pooled else None
-    workload = Workload((pooler or server).address, arguments.seed, arguments.minutes + 5)
+    address = pooler.address if pooler else DOOR_ADDRESS
+    workload = Workload(address, arguments.seed, arguments.minutes + 5, careless=arguments.loader == "ckpt")
     workload.say(f"seed {arguments.seed}, {arguments.loader} loader{', through PgBouncer' if pooler else ''}")
 
+    if arguments.losses:
+        server = lose_commits(workload, server, arguments.losses)
     if arguments.expect:
         return control_is_rejected(workload, server, pooler, arguments)
 

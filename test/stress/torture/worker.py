@@ -10,6 +10,9 @@ from committer import FINISHED_BY_ANOTHER, ISOLATION_LEVELS, PASSING_STATES, Com
 from psycopg import sql
 
 LEASE_SECONDS = 0.4
+# The token is no good: another has replaced it, or the server has recovered since. The value is the event.
+FENCED_STATES = {"KP001": "fenced", "KP009": "outlived"}
+STOPPED_STATES = (*FENCED_STATES, "KP008")
 
 TAKE_OVER = "SELECT take_over($1, $2, $3, $4, $5, $6)"
 COPY_ROWS = "CALL copy_rows($1, $2, $3, $4, $5, $6, $7, $8)"
@@ -49,7 +52,7 @@ class Worker(Committer):
                 self.record("paused_out")
                 time.sleep(0.01)
                 return
-            if refusal.state != "KP001":
+            if refusal.state not in FENCED_STATES:
                 self.record("!" + refusal.state)
             self.token = None
 
@@ -91,7 +94,7 @@ class Worker(Committer):
             self.client.run("CALL renew_or_release($1, $2, $3)", self.stream.key, self.token, seconds)
         except Refused as refusal:
             # A careful worker would stop here. This one writes on until a write is fenced.
-            if refusal.state != "KP001":
+            if refusal.state not in FENCED_STATES:
                 raise
 
     def copy(self):
@@ -114,7 +117,7 @@ class Worker(Committer):
         except Refused as refusal:
             verdict = (self.stream.kind, refusal.state) if self.in_doubt else None
             if verdict != ("cursor", "KP003"):
-                self.record("fenced" if refusal.state == "KP001" else "undone", *rows)
+                self.record(FENCED_STATES.get(refusal.state, "undone"), *rows)
                 if verdict != ("bookmark", "KP002"):
                     raise
                 self.position = None
@@ -142,7 +145,10 @@ class Worker(Committer):
             values,
             batch,
         )
-        self.transact(self.any_form(0.1) if self.chance(0.1) else None, COPY_ROWS, *arguments)
+        self.transact(self.choose_form(), COPY_ROWS, *arguments)
+
+    def choose_form(self):
+        return self.any_form(0.1) if self.chance(0.1) else None
 
 
 def finish_prepared(connection, age="0"):

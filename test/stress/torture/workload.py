@@ -13,35 +13,32 @@ from pathlib import Path
 
 import ckpt_test
 from administrator import Administrator
+from careless import CarelessWorker
 from history import History
 from on_call import Operator
 from pipeline_worker import PipelineWorker
+from pipelines import PIPELINES
 from streams import STREAMS
 from worker import Janitor, Worker, finish_prepared
 
 HERE = Path(__file__).parent
-WORKERS_PER_STREAM = 2
+SETS = HERE.parents[1] / "lib/sets.sql"
 PIPELINE_WORKERS = 6
 TICK_SECONDS = 0.05
 
 
 def create_schema(address, loader):
     with ckpt_test.connect_when_ready(address) as connection:
-        load_sets = [
-            "psql",
-            "-Xq",
-            "--set=ON_ERROR_STOP=on",
-            "--file",
-            HERE.parent.parent / "lib/sets.sql",
-            address,
-        ]
+        load_sets = ["psql", "-Xq", "--set=ON_ERROR_STOP=on", "--file", SETS, address]
         subprocess.run(load_sets, check=True)
-        for part in ("schema", "ingest", "removals", "calls", "journal"):
+        for part in ("schema", "ingest", "removals", "calls", "journal", "careless"):
             connection.execute((HERE / f"{part}.sql").read_text())
         for stream in STREAMS:
             connection.execute(
                 "INSERT INTO streams VALUES (%s, %s, %s)", (stream.number, stream.kind, stream.key)
             )
+        for key in (key for pipeline in PIPELINES for key in pipeline.keys):
+            connection.execute("CALL add_guarded_partition('loaded', %s, %s)", (key, key))
         connection.execute((HERE / f"loader_{loader}.sql").read_text())
 
 
@@ -62,8 +59,9 @@ def settle(connection):
 class Workload:
     """Clients of the server at an address. The seed fixes their choices; the scheduler still orders them."""
 
-    def __init__(self, address, seed, minutes, rest=0):
+    def __init__(self, address, seed, minutes, rest=0, careless=True):
         self.address, self.rest = address, rest
+        self.rivals = (Worker, CarelessWorker if careless else Worker)
         self.random = random.Random(seed)
         self.history = History(Path(os.environ["CKPT_OUT"], "history"))
         self.started = time.monotonic()
@@ -85,9 +83,8 @@ class Workload:
         self.crew[process] = role
 
     def hire_crew(self, pipelines=True):
-        roles = [Janitor] + [
-            partial(Worker, stream, rest=self.rest) for stream in STREAMS
-        ] * WORKERS_PER_STREAM
+        roles = [Janitor]
+        roles += [partial(rival, stream, rest=self.rest) for stream in STREAMS for rival in self.rivals]
         if pipelines:
             roles += [Operator] + [partial(PipelineWorker, rest=self.rest)] * PIPELINE_WORKERS
         for role in roles:
