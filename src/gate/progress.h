@@ -11,7 +11,9 @@ typedef enum Deed
     PASSED_FENCE = 2, /* with a token */
     MADE_PROGRESS = 4,
     REPAIRED_CURSOR = 8,
-    WAIVED_GUARD = 16 /* noted under a name that stands for the table */
+    WAIVED_GUARD = 16, /* noted under a name that stands for the table */
+    NOTED_CLAIM = 32,
+    REPORTED_ERROR = 64
 } Deed;
 
 /* Registers the callbacks for commits and rollbacks. */

@@ -107,6 +107,9 @@ health_note_claim(const Key *key)
     TimestampTz until;
     bool has_committed;
 
+    if (deeds_just_done(key->name, NOTED_CLAIM) && !deeds_just_done(key->name, REPORTED_ERROR))
+        return;
+    deeds_note(key->name, NOTED_CLAIM);
     if (noted->key_hash == key->hash && noted->key_written_at == written_at && now < noted->good_until)
         return;
     noted_in = RelationGetRelid(store_open(key->call, &health_table, RowExclusiveLock)->relation);
@@ -161,6 +164,7 @@ SQL_FUNCTION(ckpt_status_report)
         if (!PG_ARGISNULL(3))
         {
             record(&key, "error", NONE, clipped_error(PG_GETARG_DATUM(3)));
+            deeds_note(name, REPORTED_ERROR);
             CacheInvalidateRelcacheByRelid(table_oid(&health_table));
         }
     }

@@ -129,7 +129,7 @@ SQL_FUNCTION(ckpt_item_claim)
     claimed = claim_item(&key, &claim);
     if (!shares)
         key_save(&key, claimed ? KEY_MOVED : KEY_HELD);
-    else if (claimed && !deeds_just_done(name, MADE_PROGRESS))
+    else if (claimed)
         health_note_claim(&key);
     if (claimed && shares)
         call_notify(&call, name);

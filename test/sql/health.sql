@@ -78,3 +78,18 @@ SELECT count(s) FROM ckpt.status AS s WHERE starts_with(key, 'many/111');
 SELECT count(s) FROM ckpt.status AS s WHERE key IN ('many/1000', 'many/2000');
 SELECT n - :before < 200 FROM rows_read;
 COMMIT;
+
+-- A claim also ends "failing" after other progress in its transaction.
+DO $$
+BEGIN
+    PERFORM ckpt.item_claim('again', 'a');
+    COMMIT;
+    PERFORM ckpt.item_claim('again', 'b'), ckpt.status_report('again', error => 'no b2');
+    PERFORM ckpt.item_claim('again', 'c');
+    ASSERT (SELECT state FROM ckpt.status WHERE key = 'again') = 'stopped';
+    PERFORM ckpt.status_report('again', error => 'bad c');
+    COMMIT;
+    CALL ckpt.item_forget('again', 'c');
+    PERFORM ckpt.item_claim('again', 'c');
+    ASSERT (SELECT state FROM ckpt.status WHERE key = 'again') = 'stopped';
+END $$;
