@@ -56,7 +56,9 @@ class History:
             elif name == "source_reset" and self.calls.chance(0.5):
                 self.call_with((name, arguments), self.calls.repair_of(self.model, arguments["key"]))
             elif self.calls.deserves_a_write(self.model, name, arguments):
-                self.call_with((name, arguments), ("table_write", self.calls.write_for(self.model, arguments)))
+                self.call_with(
+                    (name, arguments), ("table_write", self.calls.write_for(self.model, arguments))
+                )
             else:
                 self.call(name, arguments)
             if self.calls.chance(0.03):

@@ -13,18 +13,21 @@ BATCH_GATE = f"23514 invalid, KP005 identity version, KP006 no time left, {GUARD
 BAD_TOKEN = "22004 null token, 22023 bad token"
 NO_WATERMARK = "KP005 other owner, KP005 other version, KP005 no watermark"
 
-PROGRESS = """cursor_advance cursor_advance_batch watermark_advance batch_commit item_claim manifest_put bookmark_put
-    bookmark_delete bookmark_compare_and_put cursor_rewind cursor_skip bookmark_rewind item_forget key_drop""".split()
+PROGRESS = """cursor_advance cursor_advance_batch watermark_advance batch_commit item_claim manifest_put
+    bookmark_put bookmark_delete bookmark_compare_and_put cursor_rewind cursor_skip bookmark_rewind
+    item_forget key_drop""".split()
 # These can succeed, and yet make no progress.
-NO_PROGRESS = """fence_check lease_acquire source_check status_report batch_commit item_claim manifest_put bookmark_put
-    cursor_rewind chain_append cut_put""".split()
+NO_PROGRESS = """fence_check lease_acquire source_check status_report batch_commit item_claim manifest_put
+    bookmark_put cursor_rewind chain_append cut_put""".split()
 
 # batch_commit cannot meet the verdicts zero_token and fenced: a stored cursor's token is from 1 to the fence.
 RULES = {
     "transaction": "COMMIT, ROLLBACK, COMMIT PREPARED, ROLLBACK PREPARED, RELEASE, ROLLBACK TO,"
     " COMMIT refused, COMMIT PREPARED refused",
     # Guarded tables, and a new source
-    "commit": ", ".join([f"by {call}" for call in PROGRESS] + [f"KP010 despite {call}" for call in NO_PROGRESS])
+    "commit": ", ".join(
+        [f"by {call}" for call in PROGRESS] + [f"KP010 despite {call}" for call in NO_PROGRESS]
+    )
     + ", by the fence, waived, no guard, KP010 no call, KP010 progress elsewhere, KP010 old cursor,"
     " KP010 old items, KP010 old bookmark, new source with a repaired cursor",
     "table_guard": "first, a further prefix, again, 22023 bad require",
@@ -45,7 +48,8 @@ RULES = {
     "cursor_advance": "moved, KP002 elsewhere, KP002 skipped to there, KP003 retry, KP004 other digest,"
     f" 22023 batch key, 22023 not forwards, KP006 no time left, {GUARDED}",
     "cursor_rewind": "with a token, with a token while paused, voiding the token, with no token to void,"
-    f" as it was, {ADMINISTERED}, 22023 forwards, 22023 not a recorded target, 22023 at items, 22023 at watermark,"
+    f" as it was, {ADMINISTERED}, 22023 forwards, 22023 not a recorded target, 22023 at items,"
+    " 22023 at watermark,"
     f" 54000 top of the range, {FENCED}",
     "commit_outcome": "committed, aborted, skipped, absent, unknown, unknown after a skip,"
     " unknown after a drop, unknown after a rewind, unknown for good, 22023 checkpoint 0, KP006 no time left",
@@ -114,7 +118,8 @@ RULES = {
     f" KP001 no token, {FENCED}",
     "cursor_skip": "skipped, from none, paused, KP002 elsewhere, 22023 batch key, 22023 not forwards,"
     f" 22023 at watermark, {ADMINISTERED}",
-    "source_reset": f"set, removed, keeping the position, only voiding, as it was, 54000 top of the range, {ADMINISTERED}",
+    "source_reset": "set, removed, keeping the position, only voiding, as it was,"
+    f" 54000 top of the range, {ADMINISTERED}",
     "item_forget": f"forgotten, 22023 not recorded, 22023 expired, {ADMINISTERED}",
     "key_drop": "with leased, with source, with cursor, with commits, with aborts, with revisions,"
     " with items, with manifests, with sets, with retired_sets, with cuts, with chain_length,"

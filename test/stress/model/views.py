@@ -98,7 +98,9 @@ def compare_keyless_views(model, connection):
     expectations = {
         "SELECT target::text, prefix, require FROM ckpt.guards": guards,
         "SELECT prefix FROM ckpt.pauses": [(prefix,) for prefix in model.pauses],
-        "SELECT role_name::text, prefix, level FROM ckpt.grants": [(*at, level) for at, level in model.grants.items()],
+        "SELECT role_name::text, prefix, level FROM ckpt.grants": [
+            (*at, level) for at, level in model.grants.items()
+        ],
         **{f"SELECT count(*) FROM {table}": [(model.rows.get(table, 0),)] for table in TABLES},
     }
     for query, expected in expectations.items():

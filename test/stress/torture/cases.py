@@ -34,7 +34,10 @@ BASIC_CASES = [
 ALL_CASES = [
     *BASIC_CASES,
     *(f"{call}, {form}" for call in WORKERS_CALLS for form in (*ISOLATION_LEVELS, "savepoint", "prepared")),
-    *(f"{call} that met an open claim" for call in ("key_pause", "key_drop", "prefix_pause", "a first fence")),
+    *(
+        f"{call} that met an open claim"
+        for call in ("key_pause", "key_drop", "prefix_pause", "a first fence")
+    ),
     *(f"pruned {things}" for things in PRUNED),
     *(f"a record rejected with {state}" for state in ("22P02", "23514", "23505")),
     "a batch that was told done",

@@ -1,4 +1,4 @@
-"""Loses commits under the running workers, by restoring a base backup or promoting a standby that is behind."""
+"""Loses commits under the running workers, by restoring a base backup or promoting a late standby."""
 
 import shutil
 import signal
@@ -17,7 +17,7 @@ def work_a_while(workload):
 
 
 def do_work_to_lose(workload, address):
-    """Returns a key and its token. The key's very first lease is lost, so the next server never hears of it."""
+    """Returns a key and its token. Its very first lease is lost, so the next server never hears of it."""
     work_a_while(workload)
     key = f"late/{workload.history.length()}"
     with ckpt_test.connect(unhurried(address)) as connection:
@@ -26,7 +26,9 @@ def do_work_to_lose(workload, address):
 
 def probe_leases(connection, history, late_lease):
     """A lease's token is KP009 if it is the latest that the server knows or a later one, and else KP001."""
-    owners = [(STREAMS[stream], token) for event, _, stream, token, *_ in history.events() if event == "owner"]
+    owners = [
+        (STREAMS[stream], token) for event, _, stream, token, *_ in history.events() if event == "owner"
+    ]
     leases = [(stream.key, token) for stream, token in owners if stream.leased]
     fences = dict(connection.execute("SELECT key, abs(fence) FROM ckpt.key_data").fetchall())
     for key, token in [*leases[-TOKENS_TO_PROBE:], late_lease]:
@@ -37,7 +39,7 @@ def probe_leases(connection, history, late_lease):
 
 
 def prepare_to_reopen(address, history, late_lease):
-    """Leases get no step. An outside token needs a new election, since only its issuer knows what was lost."""
+    """Leases get no step. An outside token needs a new election, as only its issuer knows what was lost."""
     history.record("restored")
     with ckpt_test.connect_when_ready(unhurried(address)) as connection:
         finish_prepared(connection)

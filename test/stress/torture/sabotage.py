@@ -43,7 +43,7 @@ DAMAGED_HISTORY = {
     "stale_takeover": [("ask", 0, 0, 0, 0, 0), ("owner", 0, 0, 0, 0, 0)],
     "token_reused": [("ask", 0, 0, 0, 0, 0), ("owner", 0, 0, 2**60, 0, 0)] * 2,
     "lease_outlived_history": [
-        (event, 0, 0, 2**60, 1, 1) for event in ("ask", "owner", "crash", "recovered", "try", "ack")
+        (event, 0, 0, 2**61, 1, 1) for event in ("ask", "owner", "crash", "recovered", "try", "ack")
     ],
     "unexpected_error": [("!40P01", 0, 0, 0, 0, 0)],
 }
@@ -55,19 +55,23 @@ class ForgedHistory:
 
 
 def undetected_sabotage(connection, history):
+    connection.execute("SET jit = off")
     detected = detected_in_journal(connection, history)
     for anomaly in STATE_CHECKS | DAMAGED_STATE:
         with connection.transaction(force_rollback=True):
             connection.execute("ALTER TABLE ckpt.chain_data DISABLE TRIGGER ALL")
             connection.execute("CALL take_note(); CALL take_note()")
             connection.execute(DAMAGED_STATE[anomaly])
-            detected[anomaly] = anomaly in Checker(connection, history).anomalies
-    for anomaly, added in DAMAGED_HISTORY.items():
-        detected[anomaly] = anomaly in Checker(connection, ForgedHistory(history, added)).anomalies
+            if anomaly in STATE_CHECKS:
+                detected[anomaly] = bool(connection.execute(STATE_CHECKS[anomaly]).fetchall())
+            else:
+                detected[anomaly] = anomaly in Checker(connection, history).anomalies
 
     forged_log = OUT / "forged.log"
     forged_log.write_text("LOG:  server process (PID 1) was terminated by signal 11: Segmentation fault\n")
-    detected["server_fault"] = "server_fault" in Checker(connection, history).anomalies
+    forged_history = ForgedHistory(history, [line for lines in DAMAGED_HISTORY.values() for line in lines])
+    found = Checker(connection, forged_history).anomalies
+    detected |= {anomaly: anomaly in found for anomaly in (*DAMAGED_HISTORY, "server_fault")}
     forged_log.unlink()
 
     print(f"  {sum(detected.values())} of {len(detected)} kinds of sabotage detected")

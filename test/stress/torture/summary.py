@@ -47,7 +47,9 @@ def summarize(workload, checker):
     print_counts("calls of workers", {call: checker.cases[call] for call in WORKERS_CALLS})
     print_counts("calls of the operator", {call: checker.cases[call] for call in OPERATORS_CALLS})
     print_counts("their refusals", refusals)
-    print_counts("mistakes that a guard refused", {mistake: counts[f"KP010:{mistake}"] for mistake in MISTAKES})
+    print_counts(
+        "mistakes that a guard refused", {mistake: counts[f"KP010:{mistake}"] for mistake in MISTAKES}
+    )
     print_counts("acknowledged, and lost on purpose", checker.excused)
     print_counts("pruned", {things: checker.cases[f"pruned {things}"] for things in PRUNED})
     print_counts("actions of the administrator", {action: counts[action] for action in ACTIONS})

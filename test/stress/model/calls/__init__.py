@@ -25,7 +25,12 @@ TOPICS = {
         source_reset=4,
     ),
     "watermarks": dict(
-        watermark_advance=40, watermark_get=8, bookmark_put=6, bookmark_compare_and_put=4, bookmark_delete=6, bookmark_rewind=5
+        watermark_advance=40,
+        watermark_get=8,
+        bookmark_put=6,
+        bookmark_compare_and_put=4,
+        bookmark_delete=6,
+        bookmark_rewind=5,
     ),
     "items": dict(item_claim=36, item_forget=8, fence_reset=3, source_check=5, source_reset=3),
     "manifests": dict(
@@ -96,7 +101,7 @@ class Calls(GuardCalls, LedgerCalls, PositionCalls, RetentionCalls, OperationCal
                 self.weights[call] = self.weights.get(call, 0) + weight * (1 if name == topic else 0.06)
 
     def deserves_a_write(self, catalog, name, arguments):
-        """Each way in which a call succeeds is put before a guard a few times, to see whether it is progress."""
+        """Each way in which a call succeeds meets a guard a few times, to see whether it is progress."""
         rule = rules_of(catalog, name, arguments)[0]
         way = name, rule, arguments.get("expected_revision") == -1
         self.written_with[way] += 1

@@ -57,7 +57,7 @@ class Chooser:
         return SELDOM_KEY if self.chance(0.06) else self.key(among)
 
     def token(self, key):
-        """Mostly the current one. Otherwise an earlier one, even if rolled back, another key's, or a guess."""
+        """Mostly the current one. Else an earlier one, even if rolled back, another key's, or a guess."""
         k, seen = self.keys[key], self.tokens[key]
         if k.fence and self.chance(0.85):
             return k.fence

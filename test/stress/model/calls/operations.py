@@ -48,7 +48,9 @@ class OperationCalls(Chooser):
         return dict(prefix=self.one_of(self.key(), *PREFIXES, *sorted(self.pauses)), timeout=self.timeout())
 
     def prefix_resume(self):
-        return dict(prefix=self.one_of(*(sorted(self.pauses) if self.pauses and self.chance(0.9) else PREFIXES)))
+        return dict(
+            prefix=self.one_of(*(sorted(self.pauses) if self.pauses and self.chance(0.9) else PREFIXES))
+        )
 
     def status_report(self):
         key = self.admin_key()

@@ -110,7 +110,9 @@ class PositionCalls(Chooser):
         if kind == "items":
             return "item_forget", dict(key=key, item=self.one_of(*k.items))
         if kind in ("watermark", "bookmark"):
-            return "bookmark_rewind", dict(key=key, revision=self.one_of(*k.revisions).number, fencing_token=None)
+            return "bookmark_rewind", dict(
+                key=key, revision=self.one_of(*k.revisions).number, fencing_token=None
+            )
         return "cursor_rewind", dict(key=key, checkpoint_id=self.one_of(0, 0, k.position), fencing_token=None)
 
     def watermark_get(self):
@@ -163,18 +165,24 @@ class PositionCalls(Chooser):
     def bookmark_compare_and_put(self):
         arguments = self.new_bookmark()
         stored = self.keys[arguments["key"]].bookmark
-        return dict(arguments, expected=self.one_of(None, Json("other"), *[stored and Json(stored.envelope())] * 3))
+        return dict(
+            arguments, expected=self.one_of(None, Json("other"), *[stored and Json(stored.envelope())] * 3)
+        )
 
     def new_bookmark(self):
         key = self.key()
-        owner, version = self.one_of(("cdc", 1), (KAFKA_OWNER, 1), (WATERMARK_OWNER, 2), *[(WATERMARK_OWNER, 1)] * 2)
+        owner, version = self.one_of(
+            ("cdc", 1), (KAFKA_OWNER, 1), (WATERMARK_OWNER, 2), *[(WATERMARK_OWNER, 1)] * 2
+        )
         data = Json(self.one_of(self.watermarks.first(), self.one_of(*NO_WATERMARKS)))
         token = self.optional_token(key)
         return dict(key=key, owner=owner, schema_version=version, data=data, fencing_token=token)
 
     def bookmark_delete(self):
         key = self.key()
-        return dict(key=key, fencing_token=self.optional_token(key), expected_revision=self.expected_revision(key))
+        return dict(
+            key=key, fencing_token=self.optional_token(key), expected_revision=self.expected_revision(key)
+        )
 
     def bookmark_rewind(self):
         key = self.admin_key()

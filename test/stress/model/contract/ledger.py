@@ -51,7 +51,9 @@ class Ledger(State):
         if outcome == "unknown" and (k.dropped or checkpoint_id == k.position):
             return Outcome("unknown after a drop" if k.dropped else "unknown after a skip", outcome)
         if outcome == "unknown" and k.has_forgotten(checkpoint_id):
-            return Outcome("unknown for good" if covering(k, checkpoint_id) else "unknown after a rewind", outcome)
+            return Outcome(
+                "unknown for good" if covering(k, checkpoint_id) else "unknown after a rewind", outcome
+            )
         return Outcome(outcome, outcome)
 
     def batch_check_cursor(self, batch, observed):
@@ -85,7 +87,9 @@ class Ledger(State):
             return Outcome("replay", [])
         overlaps = k.position > start
         refuse_if(overlaps and not allow_replay, "KP002", "overlap")
-        refuse_if(not k.namespace and has_rival(self.keys, batch.namespace), "KP005", "other canonical_version")
+        refuse_if(
+            not k.namespace and has_rival(self.keys, batch.namespace), "KP005", "other canonical_version"
+        )
         k.commits += (Commit(k.position, batch.target, batch.fingerprint(), tuple(fresh), self.day),)
         k.namespace = batch.namespace
         k.move(batch.target, batch.token)

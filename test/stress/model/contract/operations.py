@@ -27,7 +27,9 @@ class Operations(Items):
         kept = k.copy()
         kept.move(0, None)
         self.keys[key] = Key(
-            has_own_pause=True, dropped=True, **{name: getattr(kept, name) for name in OUTLIVES_A_DROP.split()}
+            has_own_pause=True,
+            dropped=True,
+            **{name: getattr(kept, name) for name in OUTLIVES_A_DROP.split()},
         )
         self.record(key, "key_drop")
         return Outcome(
