@@ -12,7 +12,7 @@ DAMAGED_STATE = {
     "row_past_position": "UPDATE ckpt.key_data SET cursor_id = cursor_id - 1 WHERE key = 'cursor-0'",
     "duplicate_file": "INSERT INTO files TABLE files",
     "missing_file": "DELETE FROM files",
-    "mistyped_key_made": "SELECT ckpt.fence_check('cursor-19', 1)",
+    "mistyped_key_made": "UPDATE ckpt.key_data SET key = 'cursor-19' WHERE key = 'note/1'",
     "wrong_value": "UPDATE sink SET value = 'x' WHERE n = 1",
     "token_fell": f"UPDATE sink SET token = 0 WHERE {NEWEST_ROW}",
     "broken_chain": "UPDATE ckpt.chain_data SET head = sha256(head) WHERE seq = 0",

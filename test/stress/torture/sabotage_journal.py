@@ -11,7 +11,8 @@ from audit import check_answers, replay_key
 from findings import Findings
 from requester import call, prefix_call
 
-KEY = "partitions/scene"
+# No prefix that the operator may have left paused covers it.
+KEY = "partition/scene"
 OWN = f"key = '{KEY}'"
 NEWEST = f"{OWN} AND arrival = (SELECT max(arrival) FROM journal WHERE {OWN})"
 LONG_TOKEN = 2**63
@@ -57,7 +58,7 @@ def extra_event(event_id):
 CLAIM, OTHER_CLAIM = on_key("item_claim", item="a"), on_key("item_claim", item="b")
 LEASE = on_key("lease_acquire", holder="h", ttl=60, force=True)
 PAUSE, DROP = on_key("key_pause"), on_key("key_drop")
-PREFIX_PAUSE = prefix_call("prefix_pause", KEY, [KEY])
+PREFIX_PAUSE = prefix_call("prefix_pause", "partition/", [KEY])
 EXPIRE = on_key("manifest_expire", older_than=0, keep_last=1)
 UNFENCE = update("key_data", "fence_source = 'n'")
 # A scene is one transaction. This gives its claims another one, which the last call then found open.
@@ -66,7 +67,7 @@ CLAIMS_OF_7 = f"UPDATE journal SET xid = '7' WHERE {OWN} AND facts ->> 'call' = 
 SCENES = [
     ("write_while_paused", [CLAIM, PAUSE, UNFENCE, OTHER_CLAIM]),
     ("write_while_paused", [CLAIM, DROP, UNFENCE, LEASE]),
-    ("write_while_paused", [CLAIM, PREFIX_PAUSE, "CALL ckpt.prefix_resume('partitions/scene')", OTHER_CLAIM]),
+    ("write_while_paused", [CLAIM, PREFIX_PAUSE, "CALL ckpt.prefix_resume('partition/')", OTHER_CLAIM]),
     ("tokenless_write", [CLAIM, LEASE, UNFENCE, OTHER_CLAIM]),
     ("stale_write", [on_key("fence_check", token=9), UNFENCE, moved(0, 1)]),
     ("stale_write", [moved(0, 1), on_key("source_reset", source="s"), UNFENCE, moved(1, 2)]),
