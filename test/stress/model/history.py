@@ -9,6 +9,7 @@ from calls import TOPICS, Calls
 from calls.chooser import KEYS, PREFIXES
 from calls.guards import ONLY_BY_THEMSELVES, TABLES, WRITES
 from contract import Catalog
+from contract.guards import key_in
 from contract.outcomes import LEASE_TOKENS, NEW_EXPIRY, NEW_TOKEN, U64_MAX, Refusal
 from properties import Watch, check_no_event_has, restore_points
 from server import ServerError, require
@@ -29,7 +30,7 @@ def check_wording(name, arguments, refusal, error):
     require(refusal.detail in error.detail, f"the detail of {name}'s error", refusal.detail, error)
     require(refusal.hint in error.hint, f"the hint of {name}'s error", refusal.hint, error)
     if error.state.startswith("KP") and error.state != "KP006":
-        keys = refusal.keys or [arguments.get("key") or arguments["batch"].namespace.key]
+        keys = refusal.keys or [key_in(arguments)]
         require(error.key in keys, f"the key that {name}'s {error.state} names", keys, error.key)
 
 

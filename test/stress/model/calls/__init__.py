@@ -22,7 +22,7 @@ TOPICS = {
         commit_outcome=6,
         cursor_get=3,
         source_check=6,
-        source_reset=4,
+        source_reset=6,
     ),
     "watermarks": dict(
         watermark_advance=40,
@@ -31,6 +31,8 @@ TOPICS = {
         bookmark_compare_and_put=4,
         bookmark_delete=6,
         bookmark_rewind=5,
+        source_check=4,
+        source_reset=4,
     ),
     "items": dict(item_claim=36, item_forget=8, fence_reset=3, source_check=5, source_reset=3),
     "manifests": dict(
@@ -75,8 +77,8 @@ ALWAYS = dict(
     prune=2,
     chain_append=1,
     cut_put=1.5,
-    grant_access=0.4,
-    revoke_access=0.4,
+    grant_access=0.8,
+    revoke_access=0.8,
     migration_register=0.3,
 )
 

@@ -1,5 +1,6 @@
 """Calls on guarded tables, and writes to them."""
 
+from contract.guards import key_in
 from contract.outcomes import covers
 
 from .chooser import PREFIXES, Chooser
@@ -33,6 +34,6 @@ class GuardCalls(Chooser):
 
     def write_for(self, catalog, arguments):
         """To a table that the call has to do with, if there is one."""
-        key = arguments["batch"].namespace.key if "batch" in arguments else arguments.get("key", "")
+        key = key_in(arguments) or ""
         guarded = [table for table, guard in catalog.guards.items() if any(covers(p, key) for p in guard)]
         return dict(self.table_write(), target=arguments.get("target") or self.one_of(*(guarded or TABLES)))

@@ -89,6 +89,10 @@ class PositionCalls(Chooser):
         if self.chance(0.03):
             return dict(key=key, checkpoint_id=0, timeout=None)
         checkpoint = self.near(key, 0, 0) if self.chance(0.25) else self.near(key, 8, 4)
+        k = self.keys[key]
+        passed_again = [at for at in range(max(k.position - 30, 1), k.position) if k.has_forgotten(at)]
+        if passed_again and self.chance(0.4):
+            checkpoint = self.one_of(*passed_again)
         return dict(key=key, checkpoint_id=checkpoint, timeout=self.timeout())
 
     def source_check(self):
@@ -97,7 +101,7 @@ class PositionCalls(Chooser):
         return self.spoiled(arguments, source=BAD_IDS)
 
     def source_reset(self):
-        key = self.admin_key()
+        key = self.key_with("source") if self.chance(0.6) else self.admin_key()
         source = self.one_of(None, self.keys[key].source, self.one_of(*SOURCES))
         return self.spoiled(dict(key=key, source=source, keep_position=self.chance(0.3)), source=BAD_IDS[1:])
 

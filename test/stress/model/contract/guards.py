@@ -8,6 +8,10 @@ CURSOR_REPAIRS = ("cursor_rewind", "cursor_skip")
 COMPARED_ALWAYS = ("watermark_advance", "bookmark_compare_and_put")
 
 
+def key_in(arguments):
+    return arguments["batch"].namespace.key if "batch" in arguments else arguments.get("key")
+
+
 def has_moved(call, old, new):
     """As last_moved_at and the state "failing" see it."""
     if call in ("key_drop", "item_forget", "prune"):
@@ -42,7 +46,7 @@ class Guards(Positions):
             if is_progress(call, arguments, old, new):
                 new.progress |= {call}
                 new.cursor_repaired |= call in (*CURSOR_REPAIRS, "key_drop")
-            elif name == arguments.get("key"):
+            elif name == key_in(arguments):
                 new.idle_calls |= {call}
             new.failing &= not has_moved(call, old, new)
         return outcome
