@@ -17,7 +17,7 @@ DECLARE
     source streams;
 BEGIN
     FOR source IN SELECT * FROM streams WHERE kind <> 'batch' LOOP
-        EXECUTE format('CREATE TABLE ingested_%s PARTITION OF ingested FOR VALUES IN (%1$s)', source.stream);
+        CALL add_guarded_partition('ingested', source.stream::text, source.key);
     END LOOP;
     FOR source IN SELECT * FROM ingesting_streams LOOP
         CALL ckpt.table_guard('ingested', source.key);
