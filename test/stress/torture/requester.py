@@ -14,7 +14,7 @@ REFUSALS = {
     "source_check": ("KP007",),
     "manifest_put": ("22023", "KP004"),
     "manifest_report": ("22023",),
-    "manifest_expire": ("22023",),
+    "manifest_expire": ("22023", "KP008"),
     "cursor_skip": ("22023", "KP002"),
     "source_reset": ("22023",),
     "item_forget": ("22023",),
