@@ -66,7 +66,7 @@ model: ## compare the catalog with a model over random histories (OPERATIONS=100
 		test/stress/model/run.py --operations $(or $(OPERATIONS),1000000) --seed $(or $(SEED),1)
 
 model-smoke: ## a run of the model that is just long enough to reach every rule
-	@$(MAKE) --no-print-directory model OPERATIONS=24000
+	@$(MAKE) --no-print-directory model OPERATIONS=33000
 
 # Fuzzing, memory checkers, coverage and limits. docs/internals/checking.md describes them.
 
