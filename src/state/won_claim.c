@@ -45,6 +45,21 @@ reads_column(Node *node, void *call)
     return expression_tree_walker(node, reads_column, call);
 }
 
+static bool
+is_executor(MemoryContext memory)
+{
+    return memory && strcmp(memory->name, "ExecutorState") == 0;
+}
+
+/* A row that another transaction has changed is checked again by an executor inside the statement's own. */
+static MemoryContext
+statement_around(MemoryContext memory)
+{
+    while (is_executor(memory) && is_executor(MemoryContextGetParent(memory)))
+        memory = MemoryContextGetParent(memory);
+    return memory;
+}
+
 /* NULL where there is no statement to remember anything for. */
 static Site *
 site_of(FunctionCallInfo fcinfo)
@@ -60,8 +75,10 @@ site_of(FunctionCallInfo fcinfo)
         return NULL;
     if (site == NULL)
     {
-        site = function->fn_extra = MemoryContextAllocZero(function->fn_mcxt, sizeof *site);
-        site->statement = function->fn_mcxt;
+        MemoryContext statement = statement_around(function->fn_mcxt);
+
+        site = function->fn_extra = MemoryContextAllocZero(statement, sizeof *site);
+        site->statement = statement;
         site->reads_column =
             reads_column(linitial(call->args), call) || reads_column(lsecond(call->args), call);
     }
