@@ -291,18 +291,22 @@ void
 key_create_if_idle(Key *key)
 {
     LOCKTAG queue = advisory_lock(KEY_QUEUE_LOCKS, key->hash);
+    LOCKTAG new_keys = advisory_lock(NEW_KEY_LOCK, 0);
     TransactionId writer;
 
     key_begin_write(key);
     if (LockAcquire(&queue, ExclusiveLock, false, true) == LOCKACQUIRE_NOT_AVAIL)
         return;
     key->in_queue = true;
-    if (!find_newest_row(key, &writer))
+    /* As in key_settle: a prefix pause must wait for this transaction, which may go on to write the key. */
+    key->is_being_created = LockAcquire(&new_keys, ShareLock, false, true) != LOCKACQUIRE_NOT_AVAIL;
+    if (key->is_being_created && !TransactionIdIsValid(prefix_pause_pending(key->call, key->name)) &&
+        !find_newest_row(key, &writer))
     {
         store_refresh(key->call);
         key_read(key);
         if (!key->exists)
-            store_insert(key->call, &key->row);
+            key_save(key, KEY_HELD);
     }
     key_leave(key);
 }

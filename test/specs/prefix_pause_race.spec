@@ -9,6 +9,7 @@ step w_create { SELECT ckpt.cursor_advance('p/new', 0, 1, 1); }
 step w_claim { SELECT ckpt.item_claim('p/files', 'b'); }
 step w_other { SELECT ckpt.cursor_advance('other', 1, 2, 1); }
 step w_more { SELECT ckpt.cursor_advance('p/z', 1, 2, 1), ckpt.cursor_advance('p/newer', 0, 1, 1); }
+step w_report { SELECT ckpt.status_report('p/new', source_end => 9); }
 step w_commit { COMMIT; }
 
 session admin
@@ -41,3 +42,7 @@ permutation w_write pause w_more w_commit a_commit l_claim
 
 # Of two pauses, the second counts if the first is rolled back.
 permutation pause l_pause a_rollback w_write w_commit
+
+# A key that a report has created is held like any other. One that a pause may have missed is not created.
+permutation w_report pause w_create w_commit a_commit
+permutation pause w_report w_create a_commit w_commit
