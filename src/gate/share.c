@@ -134,16 +134,19 @@ key_lock_alone(Key *key)
     LOCKTAG claims = advisory_lock(KEY_SHARE_LOCKS, key->hash);
 
     key_lock(key);
-    if (!can_be_shared(key))
-        return;
-    if (LockAcquire(&claims, KEEPING_CLAIMS_OUT, false, true) == LOCKACQUIRE_NOT_AVAIL)
+    while (can_be_shared(key) && !key->keeps_claims_out)
     {
+        key->keeps_claims_out =
+            LockAcquire(&claims, KEEPING_CLAIMS_OUT, false, true) != LOCKACQUIRE_NOT_AVAIL;
+        if (key->keeps_claims_out)
+            return;
         /* A transaction that has claimed may go on to write the key, so we wait outside the queue. */
         key_leave(key);
         wait_for_lock(key->call, &claims, KEEPING_CLAIMS_OUT);
+        /* key_lock gives this up to wait for a prefix pause, which may be waiting for one who will claim. */
+        key->keeps_claims_out = true;
         key_lock(key);
     }
-    key->keeps_claims_out = true;
 }
 
 void
