@@ -9,6 +9,7 @@
 #include "state/backup/manifest_retire.h"
 #include "state/cursor/cursor.h"
 #include "state/cursor/ledger.h"
+#include "state/health.h"
 #include "state/ingest/reject.h"
 
 /* Where the pipeline stands, for the event. */
@@ -63,6 +64,9 @@ SQL_FUNCTION(ckpt_key_resume)
     call_require_durable_commit();
     if (!key.exists)
         gate_require_listed(&key);
+    /* The drop did not wait for the reports that were open. */
+    if (key_mode(&key) == KEY_DROPPED)
+        store_delete_all(&call, &(Range){&health_table, 1, {key.datum}});
     change_mode(&key, KEY_RUNNING);
     prefix = prefix_pause_on(&call, key.name);
     if (prefix.data)

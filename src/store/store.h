@@ -134,7 +134,8 @@ typedef enum Patience
 bool store_try_update(Call *call, Row *row, Patience patience);
 bool store_delete(Call *call, const Row *row, Patience patience);
 
-/* Deletes every row of the range, and waits for those that are in use. */
+/* Deletes every row of the range, and waits for those that are in use. A slot that is in use stays: its
+ * writer has not locked the key, and may be waiting for it. */
 void store_delete_all(Call *call, const Range *range);
 
 /* For a row that the caller's locks protect. */

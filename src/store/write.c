@@ -217,13 +217,14 @@ store_delete(Call *call, const Row *row, Patience patience)
 void
 store_delete_all(Call *call, const Range *range)
 {
+    bool has_slots = range->table->own_row_columns > 0;
     RowScan scan;
     Row row;
 
     store_open(call, range->table, RowExclusiveLock);
     scan_begin(call, &scan, range);
     while (scan_next(&scan, &row))
-        store_delete(call, &row, WAIT_IF_BUSY);
+        store_delete(call, &row, has_slots ? SKIP_IF_BUSY : WAIT_IF_BUSY);
     scan_end(&scan);
 }
 
