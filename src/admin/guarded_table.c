@@ -191,7 +191,6 @@ SQL_FUNCTION(ckpt_table_unguard)
             run(psprintf("DROP TRIGGER " TRUNCATE_TRIGGER " ON %s", qualified_name(table)));
     }
     SPI_finish();
-    table_guard_waive(target);
     call_end(&call);
     PG_RETURN_VOID();
 }

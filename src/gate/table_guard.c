@@ -1,6 +1,7 @@
 /* Noting the writes to guarded tables, and judging them at commit. */
 #include "postgres.h"
 
+#include "access/relation.h"
 #include "catalog/pg_type.h"
 #include "lib/stringinfo.h"
 #include "replication/logicalworker.h"
@@ -87,6 +88,22 @@ raise_unguarded(Oid target, RawValue prefixes)
         errhint_progress());
 }
 
+/* False once the table has been dropped, or its guard taken off. */
+static bool
+is_guarded(Oid target)
+{
+    Relation table = try_relation_open(target, AccessShareLock);
+    bool found = false;
+    TableGuard guard;
+
+    if (table == NULL)
+        return false;
+    for (int i = 0; !found && table->trigdesc && i < table->trigdesc->numtriggers; i++)
+        found = table_guard_of(&table->trigdesc->triggers[i], &guard) && guard.target == target;
+    relation_close(table, NoLock);
+    return found;
+}
+
 static void
 require_guard_met(Span subject, const void *unused pg_attribute_unused())
 {
@@ -103,8 +120,7 @@ require_guard_met(Span subject, const void *unused pg_attribute_unused())
         if (deeds_under(prefix, fence_will_do ? MADE_PROGRESS | PASSED_FENCE : MADE_PROGRESS))
             return;
     }
-    /* A table that has been dropped since keeps no rows. */
-    if (!deeds_on_key(waiver_of(write->target), WAIVED_GUARD) && get_rel_name(write->target) != NULL)
+    if (!deeds_on_key(waiver_of(write->target), WAIVED_GUARD) && is_guarded(write->target))
         raise_unguarded(write->target, prefixes);
 }
 

@@ -89,6 +89,12 @@ BEGIN; SAVEPOINT s; CALL ckpt.table_waive('orders'); ROLLBACK TO s; DELETE FROM 
 SELECT key, detail FROM ckpt.events WHERE event = 'table_waive' AND key = 'shop';
 SELECT array_agg(id ORDER BY id) FROM orders;
 
+-- Taking a guard off excuses the transaction's earlier writes, but not those under a new guard.
+CREATE TABLE moved (id integer);
+BEGIN; CALL ckpt.table_unguard('moved'); CALL ckpt.table_guard('moved', 'k'); INSERT INTO moved VALUES (1); COMMIT;
+BEGIN; CALL ckpt.table_guard('moved', 'k'); INSERT INTO moved VALUES (2); CALL ckpt.table_unguard('moved'); COMMIT;
+TABLE moved;
+
 -- Partitions, those added later too, and children by inheritance.
 CREATE TABLE parted (id integer) PARTITION BY RANGE (id);
 CREATE TABLE early PARTITION OF parted FOR VALUES FROM (0) TO (10);
