@@ -188,12 +188,16 @@ block_and_watch(const Call *call, const Wait *wait)
 {
     int users_left = LockTimeout;
 
-    while (call->watch)
+    for (bool has_waited = false; call->watch; has_waited = true)
     {
+        LockAcquireResult result = LockAcquire(&wait->tag, wait->mode, false, true);
         int pause;
         int left;
 
-        if (LockAcquire(&wait->tag, wait->mode, false, true) != LOCKACQUIRE_NOT_AVAIL)
+        /* The last wait was granted just as its time ran out, and the caller releases the lock only once. */
+        if (has_waited && result == LOCKACQUIRE_ALREADY_HELD)
+            LockRelease(&wait->tag, wait->mode, false);
+        if (result != LOCKACQUIRE_NOT_AVAIL)
             return true;
         pause = call->watch->look(call->watch);
         left = milliseconds_left(call);

@@ -105,6 +105,34 @@ sub granted_too_late {
     return 1;
 }
 
+# The same for a takeover, whose timer runs out when the holder has had its ttl. Its role can end no holder.
+sub granted_as_it_looks {
+    my ($ms) = @_;
+    my $started = clock_gettime(CLOCK_MONOTONIC);
+    $holder->query_safe("COMMIT; BEGIN; $check");
+    line_up($first);
+    $caller->query_safe('BEGIN; SET LOCAL ROLE successor');
+    start_query($caller, "SELECT ckpt.lease_acquire('k', 'w', '$ms ms')");
+    wait_until_blocked($node, $caller);
+    kill STOP => $caller->{pid};
+    my $in_time = clock_gettime(CLOCK_MONOTONIC) - $started < $ms / 1000;
+    kill CONT => $caller->{pid} if !$in_time;
+    $holder->query_safe('COMMIT');
+    finish_query($first) if $in_time;
+    sleep $ms / 1000;
+    kill CONT => $caller->{pid};
+    my $state = finish_query($caller);
+    my $kept =
+      sql($node, "SELECT count(*) FROM pg_locks WHERE pid = $caller->{pid} AND locktype = 'advisory'");
+    $caller->query_safe('ROLLBACK');
+    finish_query($first) if !$in_time;
+    is("$state $kept", '00000 0', 'a takeover that gets its turn as it stops to look leaves the queue')
+      if $in_time;
+    return $in_time;
+}
+
+sql($node, "CREATE ROLE successor; CALL ckpt.grant_access('successor', 'write')");
+play(\&granted_as_it_looks);
 play(\&key_changes_hands);
 play(\&queue_then_writer);
 play(sub { granted_too_late(@_, 'transactionid') });
