@@ -77,6 +77,32 @@ BEGIN READ ONLY;
 SELECT ckpt.ingest_lines('shop/files', 'parts', '');
 ROLLBACK;
 
+-- A record that passes a limit on one row is bad, and its neighbours load.
+CREATE FUNCTION around(target regclass, line text, on_conflict text DEFAULT 'reject') RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    result text;
+BEGIN
+    SELECT ckpt.ingest_lines('around', target, convert_to(repeat(E'{}\n', 5) || line || E'\n{}', 'UTF8'), 'line',
+                             on_conflict => around.on_conflict, max_rejects => 1) INTO result;
+    EXECUTE format('SELECT concat_ws($1, $2, count(*)) FROM %s', target) INTO result USING ' ', result;
+    SELECT concat_ws(' ', result, origin, sqlstate) INTO result FROM ckpt.rejects WHERE key = 'around';
+    RAISE SQLSTATE 'UNDO0';
+EXCEPTION WHEN SQLSTATE 'UNDO0' THEN RETURN result;
+END $$;
+CALL ckpt.kind_create('public.slow', '{"pattern": "^(a+)+\\1$"}');
+CREATE TABLE limited (b text UNIQUE, gin text[], brin text, spgist text, plain text, list integer[], kind slow,
+                      checked jsonb CHECK (ckpt.matches_schema('{"pattern": "^(a+)+\\1$"}', checked)));
+CREATE INDEX ON limited USING gin (gin) WITH (fastupdate = off);
+CREATE INDEX ON limited USING brin (brin);
+CREATE INDEX ON limited USING spgist (spgist) INCLUDE (spgist);
+ALTER TABLE limited ALTER plain SET STORAGE PLAIN;
+SELECT field, around('limited', line), around('limited', line, 'ignore')
+FROM (SELECT string_agg(md5(n::text), '') AS long FROM generate_series(1, 400) AS n) AS t,
+     LATERAL (VALUES ('b', to_jsonb(left(long, 3200))), ('b', to_jsonb(long)), ('gin', to_jsonb(ARRAY[left(long, 3200)])),
+                     ('brin', to_jsonb(long)), ('spgist', to_jsonb(long)), ('plain', to_jsonb(long)), ('list', '[[[[[[[1]]]]]]]'),
+                     ('kind', to_jsonb(repeat('a', 60) || 'b')), ('checked', to_jsonb(repeat('a', 60) || 'b'))) AS v (field, value),
+     CAST(jsonb_build_object(field, value) AS text) AS line;
+
 -- It writes with the caller's rights.
 CREATE ROLE regress_ingest_worker;
 CALL ckpt.grant_access('regress_ingest_worker', 'write', 'shop/files');

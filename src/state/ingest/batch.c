@@ -48,7 +48,7 @@ batch_recover(RowBatch *batch)
 
     MemoryContextReset(batch->record_memory);
     MemoryContextReset(batch->cache_memory);
-    batch->is_parsing = false;
+    batch->is_reading = false;
     batch->converting = NULL;
     batch->checks = NULL;
     batch->readers = MemoryContextAlloc(batch->cache_memory, target->column_count * sizeof(FieldReader));
@@ -122,9 +122,7 @@ read_record(RowBatch *batch, Span bytes)
 
     if (bytes.data == NULL)
         ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED), errmsg("the record is NULL"));
-    batch->is_parsing = true;
     document = json_input(batch->parser, bytes);
-    batch->is_parsing = false;
 
     for (int place = 0; place < target->row_type->natts; place++)
     {
@@ -148,7 +146,9 @@ batch_add(RowBatch *batch, uint32 record, Span bytes)
     size_t count = (size_t) target->row_type->natts;
     BatchRow row = {.record = record};
 
+    batch->is_reading = true;
     read_record(batch, bytes);
+    batch->is_reading = false;
     if (target->way == WRITE_DIRECTLY)
         direct_complete_row(batch);
     else

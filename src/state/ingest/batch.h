@@ -29,9 +29,8 @@ typedef struct RowBatch
     int first_suspect;
     int suspect_count;
 
-    /* After an error of batch_add: whether the parser raised it, and else in which column it was, if in one.
-     */
-    bool is_parsing;
+    /* After an error of batch_add: whether reading the record raised it, and in which column, if in one. */
+    bool is_reading;
     const Column *converting;
 
     JsonbParser *parser;

@@ -79,6 +79,25 @@ in_subtransaction(Load *load, void (*work)(Load *))
     return error;
 }
 
+/* The server's own limits share the SQLSTATE, such as its stop before transaction IDs wrap around. */
+static bool
+is_limit_of_one_row(const ErrorData *error)
+{
+    static const char *const raisers[] = {/* The size of a row, of an index's entry, or of a tsvector. */
+                                          "RelationGetBufferForTuple", "index_form_tuple_context",
+                                          "_bt_check_third_page", "GinFormTuple", "gistSplit", "spgdoinsert",
+                                          "brin_doinsert", "brin_doupdate", "make_tsvector",
+                                          /* The work of a schema on one document. */
+                                          "run_refuel", "match_watched", "schema_check_depth"};
+
+    if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED || error->funcname == NULL)
+        return false;
+    for (size_t i = 0; i < lengthof(raisers); i++)
+        if (strcmp(error->funcname, raisers[i]) == 0)
+            return true;
+    return false;
+}
+
 /* Only the name of the function that raised it tells a missing partition from a CHECK, in any language. */
 static bool
 is_fault_of_record(const ErrorData *error)
@@ -88,7 +107,15 @@ is_fault_of_record(const ErrorData *error)
     if (error->sqlerrcode == ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED ||
         (error->funcname != NULL && strcmp(error->funcname, "ExecFindPartition") == 0))
         return false;
-    return class == ERRCODE_DATA_EXCEPTION || class == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION;
+    return class == ERRCODE_DATA_EXCEPTION || class == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
+           is_limit_of_one_row(error);
+}
+
+/* Reading depends on little but the record, so more errors count against it there. */
+static bool
+is_unreadable(const RowBatch *batch, const ErrorData *error)
+{
+    return batch->is_reading && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
 }
 
 static char *
@@ -158,10 +185,7 @@ fill_batch(Load *load)
     batch_clear(batch);
     while ((error = in_subtransaction(load, add_records)) != NULL)
     {
-        bool is_past_limit =
-            batch->is_parsing && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-
-        if (!is_past_limit && !is_fault_of_record(error))
+        if (!is_unreadable(batch, error) && !is_fault_of_record(error))
             ReThrowError(error);
         note_bad(load, load->unread.from++, error, batch->converting);
         batch_recover(batch);
