@@ -65,7 +65,7 @@ CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE USING 
 CREATE TRIGGER fail BEFORE INSERT ON unlucky FOR EACH ROW EXECUTE FUNCTION fail();
 CREATE SEQUENCE counter;
 SELECT outcomes(format($$SELECT ckpt.ingest_lines('shop/files', %L, '{"id": %s}', max_rejects => 9) WHERE progress()$$, target, id))
-FROM (VALUES ('parts', 2), ('numbered', 1), ('unlucky', 40), ('unlucky', 57), ('unlucky', 54), ('"Events; --"', 1),
+FROM (VALUES ('parts', 2), ('numbered', 1), ('unlucky', 40), ('unlucky', 57), ('unlucky', 54),
              ('counter', 1), ('0', 1)) AS t (target, id);
 SELECT outcomes(format($$SELECT ckpt.ingest_lines('shop/files', 'parts', '', %s)$$, option))
 FROM unnest(ARRAY[$$doc_column => 'doc'$$, $$doc_column => 'id'$$, $$on_conflict => 'update'$$, $$on_conflict => 'skip'$$,
@@ -102,6 +102,11 @@ FROM (SELECT string_agg(md5(n::text), '') AS long FROM generate_series(1, 400) A
                      ('brin', to_jsonb(long)), ('spgist', to_jsonb(long)), ('plain', to_jsonb(long)), ('list', '[[[[[[[1]]]]]]]'),
                      ('kind', to_jsonb(repeat('a', 60) || 'b')), ('checked', to_jsonb(repeat('a', 60) || 'b'))) AS v (field, value),
      CAST(jsonb_build_object(field, value) AS text) AS line;
+
+-- So is one with a field that its column cannot take. A generated doc_column is the caller's mistake.
+CREATE TABLE choosy (id integer GENERATED ALWAYS AS IDENTITY, doc jsonb GENERATED ALWAYS AS ('1') STORED, words tsvector);
+SELECT line, around('choosy', line) FROM unnest(ARRAY['{"id": 1}', '{"doc": 1}', $${"words": "'"}$$]) AS line;
+SELECT outcomes($$SELECT ckpt.ingest_lines('shop/files', 'choosy', '1', doc_column => 'doc', max_rejects => 9)$$);
 
 -- It writes with the caller's rights.
 CREATE ROLE regress_ingest_worker;

@@ -64,7 +64,6 @@ give(RowBatch *batch, const Column *column, NullableDatum value)
     batch->given[column->place] = true;
 }
 
-/* INSERT's own error, which is no fault of one record. */
 static inline FieldReader *
 reader_to_write(RowBatch *batch, const Column *column)
 {

@@ -115,6 +115,13 @@ is_fault_of_record(const ErrorData *error)
 static bool
 is_unreadable(const RowBatch *batch, const ErrorData *error)
 {
+    const Column *column = batch->converting;
+
+    if (column != NULL && column->is_generated)
+        return error->sqlerrcode == ERRCODE_GENERATED_ALWAYS;
+    /* Types such as tsvector and jsonpath refuse a text so. A domain's CHECK could mean its own SQL. */
+    if (column != NULL && error->sqlerrcode == ERRCODE_SYNTAX_ERROR)
+        return column->type == column->base_type;
     return batch->is_reading && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
 }
 
