@@ -108,6 +108,14 @@ CREATE TABLE choosy (id integer GENERATED ALWAYS AS IDENTITY, doc jsonb GENERATE
 SELECT line, around('choosy', line) FROM unnest(ARRAY['{"id": 1}', '{"doc": 1}', $${"words": "'"}$$]) AS line;
 SELECT outcomes($$SELECT ckpt.ingest_lines('shop/files', 'choosy', '1', doc_column => 'doc', max_rejects => 9)$$);
 
+-- A default that fails is the table's fault, though a record could cause the same error.
+CREATE SEQUENCE wide START 2147483648;
+CREATE TABLE outgrown (n integer DEFAULT nextval('wide'), id integer CHECK (id * id > 0));
+SELECT outcomes(format($$SELECT ckpt.ingest_lines('shop/files', 'outgrown', '{}', on_conflict => %L, max_rejects => 9)$$, way))
+FROM unnest(ARRAY['reject', 'ignore']) AS way;
+ALTER SEQUENCE wide RESTART 1;
+SELECT around('outgrown', '{"id": 99999}', way) FROM unnest(ARRAY['reject', 'ignore']) AS way;
+
 -- It writes with the caller's rights.
 CREATE ROLE regress_ingest_worker;
 CALL ckpt.grant_access('regress_ingest_worker', 'write', 'shop/files');

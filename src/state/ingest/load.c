@@ -125,6 +125,14 @@ is_unreadable(const RowBatch *batch, const ErrorData *error)
     return batch->is_reading && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
 }
 
+/* A default can raise what a record would, as when a sequence has outgrown its column. */
+static void
+rule_out_defaults(const Load *load, const ErrorData *error, const bool *given)
+{
+    if (given != NULL && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
+        target_try_defaults(load->target, given);
+}
+
 static char *
 copy_of(const char *text)
 {
@@ -194,6 +202,8 @@ fill_batch(Load *load)
     {
         if (!is_unreadable(batch, error) && !is_fault_of_record(error))
             ReThrowError(error);
+        if (!batch->is_reading)
+            rule_out_defaults(load, error, batch->given);
         note_bad(load, load->unread.from++, error, batch->converting);
         batch_recover(batch);
     }
@@ -307,6 +317,7 @@ settle(Load *load, Numbers numbers, bool have_passed)
         suspects = suspects_of(load, error);
         if (suspects.to == numbers.from + 1)
         {
+            rule_out_defaults(load, error, load->batch->rows[load->batch->first_suspect].given);
             note_bad(load, numbers.from++, error, NULL);
             load->alone_until = 0;
         }

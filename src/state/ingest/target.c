@@ -13,6 +13,7 @@
 #include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
+#include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteHandler.h"
@@ -249,6 +250,22 @@ target_open(Oid table, Span doc_column, OnConflict on_conflict, bool ignores_ext
         target.doc_column = find_doc_column(&target, doc_column);
     target.way = choose_way(&target);
     return target;
+}
+
+void
+target_try_defaults(const Target *target, const bool *given)
+{
+    EState *executor = CreateExecutorState();
+
+    for (int i = 0; i < target->column_count; i++)
+    {
+        Expr *value = target->columns[i].default_value;
+
+        if (value != NULL && !given[target->columns[i].place] && !may_see_rows((Node *) value, NULL))
+            ExecEvalExprSwitchContext(ExecPrepareExpr(value, executor), GetPerTupleExprContext(executor),
+                                      &(bool){false});
+    }
+    FreeExecutorState(executor);
 }
 
 void

@@ -54,4 +54,7 @@ typedef struct Target
 Target target_open(Oid table, Span doc_column, OnConflict on_conflict, bool ignores_extra_fields);
 void target_close(Target *target);
 
+/* Raises if a default fails, among the columns that are not given. It leaves out those that could write. */
+void target_try_defaults(const Target *target, const bool *given);
+
 #endif
