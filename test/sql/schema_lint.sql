@@ -39,6 +39,9 @@ SELECT lint('true', '{}', '{"title": "a", "examples": [{"type": "string"}], "def
             '{"$ref": "#/parts/a", "parts": {"a": {"items": [{}], "additionalItems": false}}}',
             '{"$ref": "https://json-schema.org/draft/2020-12/schema"}', '{"$ref": "http://json-schema.org/draft-04/schema"}', NULL);
 
+-- Beside "$ref", an old draft lets a keyword have any value.
+SELECT count(*) FROM ckpt.schema_lint('{"$ref": "#/definitions/a", "format": true, "definitions": {"a": {}}}', draft => '07');
+
 -- Only what the root reaches counts, in refs too.
 SELECT location FROM ckpt.schema_lint('{"a": {"$ref": "b.json"}, "c": {"minumum": 1}}', '{"b.json": {"maximun": 1}}', root => '#/a');
 SELECT outcomes($$SELECT ckpt.schema_lint('{"type": 1}')$$, $$SELECT ckpt.schema_lint('{}', '[]')$$);

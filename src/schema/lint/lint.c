@@ -58,7 +58,8 @@ lint_members(Lint *lint, const SchemaNode *node)
         check = check_keyword_named(member.key);
         if (check == NULL)
             lint_unknown_keyword(lint, &member);
-        else if (!lint_ignored_keyword(lint, &member, check) && check->keyword == KW_FORMAT)
+        else if (!lint_ignored_keyword(lint, &member, check) && check->keyword == KW_FORMAT &&
+                 member.value.type == RAW_STRING)
             lint_format(lint, &member);
     }
 }
