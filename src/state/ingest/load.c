@@ -58,6 +58,8 @@ in_subtransaction(Load *load, void (*work)(Load *))
     ResourceOwner owner = CurrentResourceOwner;
     ErrorData *volatile error = NULL;
 
+    /* Not in the handler: an error that the work throws again still points into this memory. */
+    MemoryContextReset(load->error_memory);
     BeginInternalSubTransaction(NULL);
     MemoryContextSwitchTo(memory);
     PG_TRY();
@@ -67,7 +69,6 @@ in_subtransaction(Load *load, void (*work)(Load *))
     }
     PG_CATCH();
     {
-        MemoryContextReset(load->error_memory);
         MemoryContextSwitchTo(load->error_memory);
         error = CopyErrorData();
         FlushErrorState();
