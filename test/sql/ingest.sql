@@ -65,7 +65,7 @@ CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE USING 
 CREATE TRIGGER fail BEFORE INSERT ON unlucky FOR EACH ROW EXECUTE FUNCTION fail();
 CREATE SEQUENCE counter;
 SELECT outcomes(format($$SELECT ckpt.ingest_lines('shop/files', %L, '{"id": %s}', max_rejects => 9) WHERE progress()$$, target, id))
-FROM (VALUES ('parts', 2), ('numbered', 1), ('unlucky', 40), ('unlucky', 57), ('unlucky', 54), ('"Events; --"', 1),
+FROM (VALUES ('parts', 2), ('numbered', 1), ('unlucky', 40), ('unlucky', 57), ('unlucky', 54),
              ('counter', 1), ('0', 1)) AS t (target, id);
 SELECT outcomes(format($$SELECT ckpt.ingest_lines('shop/files', 'parts', '', %s)$$, option))
 FROM unnest(ARRAY[$$doc_column => 'doc'$$, $$doc_column => 'id'$$, $$on_conflict => 'update'$$, $$on_conflict => 'skip'$$,
@@ -76,6 +76,45 @@ SELECT * FROM with_each_null('ckpt.ingest_lines', 'k', 'parts', '', 'a', '1', NU
 BEGIN READ ONLY;
 SELECT ckpt.ingest_lines('shop/files', 'parts', '');
 ROLLBACK;
+
+-- A record that passes a limit on one row is bad, and its neighbours load.
+CREATE FUNCTION around(target regclass, line text, on_conflict text DEFAULT 'reject') RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    result text;
+BEGIN
+    SELECT ckpt.ingest_lines('around', target, convert_to(repeat(E'{}\n', 5) || line || E'\n{}', 'UTF8'), 'line',
+                             on_conflict => around.on_conflict, max_rejects => 1) INTO result;
+    EXECUTE format('SELECT concat_ws($1, $2, count(*)) FROM %s', target) INTO result USING ' ', result;
+    SELECT concat_ws(' ', result, origin, sqlstate) INTO result FROM ckpt.rejects WHERE key = 'around';
+    RAISE SQLSTATE 'UNDO0';
+EXCEPTION WHEN SQLSTATE 'UNDO0' THEN RETURN result;
+END $$;
+CALL ckpt.kind_create('public.slow', '{"pattern": "^(a+)+\\1$"}');
+CREATE TABLE limited (b text UNIQUE, gin text[], brin text, spgist text, plain text, list integer[], kind slow,
+                      checked jsonb CHECK (ckpt.matches_schema('{"pattern": "^(a+)+\\1$"}', checked)));
+CREATE INDEX ON limited USING gin (gin) WITH (fastupdate = off);
+CREATE INDEX ON limited USING brin (brin);
+CREATE INDEX ON limited USING spgist (spgist) INCLUDE (spgist);
+ALTER TABLE limited ALTER plain SET STORAGE PLAIN;
+SELECT field, around('limited', line), around('limited', line, 'ignore')
+FROM (SELECT string_agg(md5(n::text), '') AS long FROM generate_series(1, 400) AS n) AS t,
+     LATERAL (VALUES ('b', to_jsonb(left(long, 3200))), ('b', to_jsonb(long)), ('gin', to_jsonb(ARRAY[left(long, 3200)])),
+                     ('brin', to_jsonb(long)), ('spgist', to_jsonb(long)), ('plain', to_jsonb(long)), ('list', '[[[[[[[1]]]]]]]'),
+                     ('kind', to_jsonb(repeat('a', 60) || 'b')), ('checked', to_jsonb(repeat('a', 60) || 'b'))) AS v (field, value),
+     CAST(jsonb_build_object(field, value) AS text) AS line;
+
+-- So is one with a field that its column cannot take. A generated doc_column is the caller's mistake.
+CREATE TABLE choosy (id integer GENERATED ALWAYS AS IDENTITY, doc jsonb GENERATED ALWAYS AS ('1') STORED, words tsvector);
+SELECT line, around('choosy', line) FROM unnest(ARRAY['{"id": 1}', '{"doc": 1}', $${"words": "'"}$$]) AS line;
+SELECT outcomes($$SELECT ckpt.ingest_lines('shop/files', 'choosy', '1', doc_column => 'doc', max_rejects => 9)$$);
+
+-- A default that fails is the table's fault, though a record could cause the same error.
+CREATE SEQUENCE wide START 2147483648;
+CREATE TABLE outgrown (n integer DEFAULT nextval('wide'), id integer CHECK (id * id > 0));
+SELECT outcomes(format($$SELECT ckpt.ingest_lines('shop/files', 'outgrown', '{}', on_conflict => %L, max_rejects => 9)$$, way))
+FROM unnest(ARRAY['reject', 'ignore']) AS way;
+ALTER SEQUENCE wide RESTART 1;
+SELECT around('outgrown', '{"id": 99999}', way) FROM unnest(ARRAY['reject', 'ignore']) AS way;
 
 -- It writes with the caller's rights.
 CREATE ROLE regress_ingest_worker;

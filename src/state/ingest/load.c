@@ -58,6 +58,8 @@ in_subtransaction(Load *load, void (*work)(Load *))
     ResourceOwner owner = CurrentResourceOwner;
     ErrorData *volatile error = NULL;
 
+    /* Not in the handler: an error that the work throws again still points into this memory. */
+    MemoryContextReset(load->error_memory);
     BeginInternalSubTransaction(NULL);
     MemoryContextSwitchTo(memory);
     PG_TRY();
@@ -67,7 +69,6 @@ in_subtransaction(Load *load, void (*work)(Load *))
     }
     PG_CATCH();
     {
-        MemoryContextReset(load->error_memory);
         MemoryContextSwitchTo(load->error_memory);
         error = CopyErrorData();
         FlushErrorState();
@@ -79,6 +80,25 @@ in_subtransaction(Load *load, void (*work)(Load *))
     return error;
 }
 
+/* The server's own limits share the SQLSTATE, such as its stop before transaction IDs wrap around. */
+static bool
+is_limit_of_one_row(const ErrorData *error)
+{
+    static const char *const raisers[] = {/* The size of a row, of an index's entry, or of a tsvector. */
+                                          "RelationGetBufferForTuple", "index_form_tuple_context",
+                                          "_bt_check_third_page", "GinFormTuple", "gistSplit", "spgdoinsert",
+                                          "brin_doinsert", "brin_doupdate", "make_tsvector",
+                                          /* The work of a schema on one document. */
+                                          "run_refuel", "match_watched", "schema_check_depth"};
+
+    if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED || error->funcname == NULL)
+        return false;
+    for (size_t i = 0; i < lengthof(raisers); i++)
+        if (strcmp(error->funcname, raisers[i]) == 0)
+            return true;
+    return false;
+}
+
 /* Only the name of the function that raised it tells a missing partition from a CHECK, in any language. */
 static bool
 is_fault_of_record(const ErrorData *error)
@@ -88,7 +108,30 @@ is_fault_of_record(const ErrorData *error)
     if (error->sqlerrcode == ERRCODE_SEQUENCE_GENERATOR_LIMIT_EXCEEDED ||
         (error->funcname != NULL && strcmp(error->funcname, "ExecFindPartition") == 0))
         return false;
-    return class == ERRCODE_DATA_EXCEPTION || class == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION;
+    return class == ERRCODE_DATA_EXCEPTION || class == ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION ||
+           is_limit_of_one_row(error);
+}
+
+/* Reading depends on little but the record, so more errors count against it there. */
+static bool
+is_unreadable(const RowBatch *batch, const ErrorData *error)
+{
+    const Column *column = batch->converting;
+
+    if (column != NULL && column->is_generated)
+        return error->sqlerrcode == ERRCODE_GENERATED_ALWAYS;
+    /* Types such as tsvector and jsonpath refuse a text so. A domain's CHECK could mean its own SQL. */
+    if (column != NULL && error->sqlerrcode == ERRCODE_SYNTAX_ERROR)
+        return column->type == column->base_type;
+    return batch->is_reading && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
+}
+
+/* A default can raise what a record would, as when a sequence has outgrown its column. */
+static void
+rule_out_defaults(const Load *load, const ErrorData *error, const bool *given)
+{
+    if (given != NULL && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_DATA_EXCEPTION)
+        target_try_defaults(load->target, given);
 }
 
 static char *
@@ -158,11 +201,10 @@ fill_batch(Load *load)
     batch_clear(batch);
     while ((error = in_subtransaction(load, add_records)) != NULL)
     {
-        bool is_past_limit =
-            batch->is_parsing && ERRCODE_TO_CATEGORY(error->sqlerrcode) == ERRCODE_PROGRAM_LIMIT_EXCEEDED;
-
-        if (!is_past_limit && !is_fault_of_record(error))
+        if (!is_unreadable(batch, error) && !is_fault_of_record(error))
             ReThrowError(error);
+        if (!batch->is_reading)
+            rule_out_defaults(load, error, batch->given);
         note_bad(load, load->unread.from++, error, batch->converting);
         batch_recover(batch);
     }
@@ -276,6 +318,7 @@ settle(Load *load, Numbers numbers, bool have_passed)
         suspects = suspects_of(load, error);
         if (suspects.to == numbers.from + 1)
         {
+            rule_out_defaults(load, error, load->batch->rows[load->batch->first_suspect].given);
             note_bad(load, numbers.from++, error, NULL);
             load->alone_until = 0;
         }
