@@ -1,4 +1,4 @@
-"""Logins, missing and old extensions, and PgBouncer."""
+"""Logins, a missing extension, and PgBouncer."""
 
 import os
 import pathlib
@@ -75,24 +75,13 @@ class Connections(unittest.TestCase):
             loading.result()
         self.assertEqual(self.count("crowded"), (3, 3))
 
-    def test_missing_and_old_extension(self):
-        self.db.execute("CREATE DATABASE old")
-        dsn = f"{self.server} dbname=old"
+    def test_missing_extension(self):
+        self.db.execute("CREATE DATABASE empty")
+        dsn = f"{self.server} dbname=empty"
         with self.assertRaisesRegex(
-            pg_ckpt.NotInstalled, '"old" lacks the extension ckpt: run CREATE EXTENSION'
+            pg_ckpt.NotInstalled, '"empty" lacks the extension ckpt: run CREATE EXTENSION'
         ):
             load_numbers(dsn)
-        old = self.enterContext(connect(dsn))
-        old.execute(
-            "CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; CREATE TABLE numbers (key text, n integer)"
-        )
-        for needs_more in {"source": "a file"}, {"watermark": True}:
-            with self.assertRaisesRegex(
-                pg_ckpt.NotInstalled, "needs ckpt 0.2.0.*ALTER EXTENSION ckpt UPDATE"
-            ):
-                load_numbers(dsn, **needs_more)
-        load_numbers(dsn)
-        self.assertEqual(value(old, "SELECT count(*) FROM numbers"), 3)
 
     def test_pgbouncer_in_transaction_mode(self):
         folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))

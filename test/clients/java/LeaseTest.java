@@ -80,7 +80,6 @@ class LeaseTest {
     static void createObjects() throws SQLException {
         execute("CREATE TABLE rows (n integer); CREATE ROLE stranger LOGIN");
         execute("CREATE DATABASE empty");
-        execute("CREATE DATABASE old");
     }
 
     @BeforeEach
@@ -240,13 +239,6 @@ class LeaseTest {
                 database.setUser("postgres");
                 database.setDatabaseName("empty");
                 assertNames("CREATE EXTENSION ckpt", CkptException.NotInstalled.class, start);
-                database.setDatabaseName("old");
-                try (Connection db = database.getConnection();
-                        Statement statement = db.createStatement()) {
-                    statement.execute(
-                            "CREATE EXTENSION IF NOT EXISTS ckpt VERSION '0.1.0' CASCADE");
-                }
-                assertNames("ALTER EXTENSION ckpt UPDATE", CkptException.NotInstalled.class, start);
                 database.setDatabaseName("mistyped");
                 assertNames("mistyped", SQLException.class, start);
                 database.setPortNumbers(new int[] {unused.getLocalPort()});

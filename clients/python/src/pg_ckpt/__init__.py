@@ -6,9 +6,12 @@ The modules kafka, spark and meltano each need the extra of their name.
 from ._canonical import fingerprint
 from ._errors import (
     AlreadyCommitted,
+    Busy,
     Error,
     Fenced,
     IncompatibleBookmark,
+    LeaseEnded,
+    NoProgress,
     NotInstalled,
     OtherContent,
     OtherSource,
@@ -22,10 +25,13 @@ from ._load import load
 
 __all__ = [
     "AlreadyCommitted",
+    "Busy",
     "Error",
     "Fenced",
     "IncompatibleBookmark",
     "Lease",
+    "LeaseEnded",
+    "NoProgress",
     "NotInstalled",
     "OtherContent",
     "OtherSource",

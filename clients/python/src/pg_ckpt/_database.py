@@ -12,6 +12,7 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
 from ._errors import NotInstalled
+from ._retry import log
 
 Connection = psycopg.Connection[Any]
 
@@ -22,9 +23,6 @@ _DEFAULTS = {
     "keepalives_idle": "10",
     "tcp_user_timeout": "60000",
 }
-
-# A function that each version brought. Behind PL/Proxy there are the functions, but no extension.
-_FUNCTION_OF = {"0.1.0": "lease_acquire", "0.2.0": "source_check"}
 
 
 def connect(dsn: str) -> Connection:
@@ -45,20 +43,26 @@ def rows(db: Connection, query: str, *parameters: object) -> list[tuple[Any, ...
         return cursor.execute(query, parameters).fetchall()
 
 
-def require(db: Connection, version: str) -> None:
-    [(functions,)] = rows(
-        db,
-        "SELECT array(SELECT proname::text FROM pg_catalog.pg_proc "
-        "WHERE proname = ANY (%s::name[]) AND pronamespace = to_regnamespace('ckpt'))",
-        list(_FUNCTION_OF.values()),
-    )
-    where = f'the database "{db.info.dbname}"'
-    if not functions:
-        raise NotInstalled(f"{where} lacks the extension ckpt: run CREATE EXTENSION ckpt CASCADE there")
-    if _FUNCTION_OF[version] not in functions:
+def require(db: Connection) -> None:
+    """Raises NotInstalled, or 57000 while an update is pending, when a newer function would be unknown."""
+    try:
+        rows(db, "SELECT ckpt.has_access('', 'read')")
+    except (psycopg.errors.InvalidSchemaName, psycopg.errors.UndefinedFunction):
         raise NotInstalled(
-            f"this needs ckpt {version}, and {where} has an older one: run ALTER EXTENSION ckpt UPDATE"
-        )
+            f'the database "{db.info.dbname}" lacks the extension ckpt: run CREATE EXTENSION ckpt CASCADE there'
+        ) from None
+
+
+def report(
+    dsn: str, key: str, token: int | None, *, source_end: int | None = None, error: BaseException | None = None
+) -> None:
+    """Tells ckpt.status, on a connection of its own. A report that fails is only logged."""
+    text = None if error is None else f"{type(error).__name__}: {error}"
+    try:
+        with connect(dsn) as db:
+            rows(db, "SELECT ckpt.status_report(%s, %s, %s, %s)", key, token, source_end, text)
+    except psycopg.Error as failure:
+        log.info("the status of %s was not reported: %s", key, failure)
 
 
 def interval(ttl: float | timedelta) -> timedelta:

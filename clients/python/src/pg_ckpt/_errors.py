@@ -46,8 +46,20 @@ class Paused(Error, code="KP008"):
     """An operator has paused or dropped the key."""
 
 
+class LeaseEnded(Error, code="KP009"):
+    """The server has recovered or was restored since the lease was issued. Acquire it again."""
+
+
+class NoProgress(Error, code="KP010"):
+    """The transaction wrote to a guarded table, and moved no position that the guard covers."""
+
+
+class Busy(Error):
+    """The key was not free within the time that wait allows."""
+
+
 class NotInstalled(Error):
-    """The database lacks the extension, or has too old a version of it."""
+    """The database lacks the extension."""
 
 
 class PositionLost(Error):

@@ -79,7 +79,7 @@ class Lease:
 
     def _acquire(self) -> int | None:
         with connect(self._dsn) as db:
-            require(db, "0.1.0" if self._source is None else "0.2.0")
+            require(db)
             call = "ckpt.lease_acquire(%s, %s, %s, timeout => %s)"
             with guarded(db, self._ttl, call, self.key, self._holder, self._ttl, self._ttl) as token:
                 # In one transaction, so that a worker on the wrong source takes nothing over.
@@ -106,7 +106,6 @@ class Lease:
     def watermark(self, db: Connection) -> Any:
         """The key's watermark as last committed, or None. A fraction is a Decimal, and a time a string."""
         with db.transaction():
-            require(db, "0.2.0")
             [(text,)] = rows(db, "SELECT ckpt.watermark_get(%s)::text", self.key)
         return None if text is None else json.loads(text, parse_float=Decimal)
 

@@ -51,7 +51,7 @@ class StateBackend(StateStoreManager):
         # Hours can pass between two calls, so each has its own connection.
         def attempt() -> T:
             with connect(self._dsn) as db:
-                require(db, "0.1.0")
+                require(db)
                 return action(db)
 
         return Backoff().retry(attempt, _ATTEMPTS)

@@ -113,7 +113,7 @@ class Member:
     def db(self) -> Connection:
         if self.connection is None or self.connection.closed:
             self.connection = connect(self.dsn)
-            require(self.connection, "0.2.0")
+            require(self.connection)
             prepare_unless_pooled(self.connection)
         return self.connection
 

@@ -78,7 +78,7 @@ class Sink:
 
     def take_key(self, db: Connection, query_id: str) -> int:
         if self.token is None:
-            require(db, "0.2.0")
+            require(db)
         call = "coalesce(%s::numeric, ckpt.lease_acquire(%s, %s, %s, force => true, timeout => %s))"
         with guarded(
             db, _IDLE_LIMIT, call, self.token, self.key, unique_holder(), _IDLE_LIMIT, _IDLE_LIMIT

@@ -36,6 +36,8 @@ public class CkptException extends SQLException {
             case "KP006" -> new TimedOut(error);
             case "KP007" -> new OtherSource(error);
             case "KP008" -> new Paused(error);
+            case "KP009" -> new LeaseEnded(error);
+            case "KP010" -> new NoProgress(error);
             default -> error;
         };
     }
@@ -131,7 +133,25 @@ public class CkptException extends SQLException {
         }
     }
 
-    /** The database lacks the extension, or has too old a version of it. */
+    /** KP009: the server has recovered or was restored since the lease was issued. */
+    public static final class LeaseEnded extends CkptException {
+        private static final long serialVersionUID = 1;
+
+        LeaseEnded(SQLException error) {
+            super(error);
+        }
+    }
+
+    /** KP010: the transaction wrote to a guarded table, and moved no position that it covers. */
+    public static final class NoProgress extends CkptException {
+        private static final long serialVersionUID = 1;
+
+        NoProgress(SQLException error) {
+            super(error);
+        }
+    }
+
+    /** The database lacks the extension. */
     public static final class NotInstalled extends CkptException {
         private static final long serialVersionUID = 1;
 

@@ -73,7 +73,7 @@ public final class Lease implements AutoCloseable {
             try (Session session = new Session(dataSource, ttl)) {
                 session.transaction(
                         db -> {
-                            Session.require(db, source == null ? "lease_acquire" : "source_check");
+                            Session.require(db);
                             return null;
                         });
                 Backoff backoff = new Backoff();
@@ -143,11 +143,17 @@ public final class Lease implements AutoCloseable {
 
     /** The key's watermark as last committed, as JSON, or null for none. */
     public String watermark() throws SQLException {
-        return session.transaction(
-                db -> {
-                    Session.require(db, "watermark_get");
-                    return Sql.value(db, "SELECT ckpt.watermark_get(?)", key);
-                });
+        return session.transaction(db -> Sql.value(db, "SELECT ckpt.watermark_get(?)", key));
+    }
+
+    /** Tells ckpt.status where the source ends, as a cursor position, so that it shows the lag. */
+    public void reportEnd(long sourceEnd) {
+        session.report(key, token, BigInteger.valueOf(sourceEnd), null);
+    }
+
+    /** Tells ckpt.status why this worker is failing. retry does so by itself. */
+    public void reportError(Throwable error) {
+        session.report(key, token, null, error);
     }
 
     /** Commits the work, unless another worker has taken the key. */

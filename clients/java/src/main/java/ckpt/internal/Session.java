@@ -9,7 +9,6 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 
@@ -74,6 +73,19 @@ public final class Session implements AutoCloseable {
                 db -> Sql.value(db, "SELECT ckpt.lease_renew(?, ?, ?::interval)", key, token, ttl));
     }
 
+    /** Tells ckpt.status the source's end, an error, or both. A report that fails is only logged. */
+    public void report(String key, BigInteger token, BigInteger sourceEnd, Throwable error) {
+        String call = "SELECT ckpt.status_report(?, ?::numeric, ?::numeric, ?::text)";
+        String text = error == null ? null : error.toString().replace('\0', ' ');
+        try {
+            transaction(db -> Sql.value(db, call, key, token, sourceEnd, text));
+        } catch (SQLException failure) {
+            Backoff.LOG.log(
+                    Level.INFO,
+                    "the status of " + key + " was not reported: " + failure.getMessage());
+        }
+    }
+
     /** Releases each key's lease, in the order of the keys. */
     public void release(Map<String, BigInteger> tokens) throws SQLException {
         transaction(
@@ -100,6 +112,10 @@ public final class Session implements AutoCloseable {
         } catch (SQLException error) {
             SQLException typed = CkptException.from(error);
             usable = typed instanceof CkptException && rolledBack();
+            if (connection != null && String.valueOf(error.getSQLState()).startsWith("57")) {
+                // It may have an outdated library, so a pool must not hand it out again.
+                abort(connection);
+            }
             throw typed;
         } finally {
             if (!usable) {
@@ -112,24 +128,29 @@ public final class Session implements AutoCloseable {
         Sql.value(db, "SELECT set_config('lock_timeout', ?, true)", wait);
     }
 
-    /** Asks for a function and not for the extension, which a PL/Proxy database does not have. */
-    public static void require(Connection db, String function) throws SQLException {
-        List<String> found =
-                Sql.row(
-                        db,
-                        """
-                        SELECT current_database(), count(*), count(*) FILTER (WHERE proname = ?::name)
-                        FROM pg_catalog.pg_proc WHERE pronamespace = to_regnamespace('ckpt')
-                        """,
-                        function);
-        String where = "the database \"" + found.get(0) + "\"";
-        if (found.get(1).equals("0")) {
+    /**
+     * Throws NotInstalled, or 57000 while an update is pending, when a newer function would be
+     * unknown.
+     */
+    public static void require(Connection db) throws SQLException {
+        String name = db.getCatalog();
+        try {
+            Sql.value(db, "SELECT ckpt.has_access('', 'read')");
+        } catch (SQLException error) {
+            if (!"3F000".equals(error.getSQLState()) && !"42883".equals(error.getSQLState())) {
+                throw error;
+            }
             throw new CkptException.NotInstalled(
-                    where + " lacks the extension ckpt: run CREATE EXTENSION ckpt CASCADE there");
+                    "the database \"%s\" lacks the extension ckpt: run CREATE EXTENSION ckpt CASCADE there"
+                            .formatted(name));
         }
-        if (found.get(2).equals("0")) {
-            throw new CkptException.NotInstalled(
-                    where + " has too old a version of ckpt: run ALTER EXTENSION ckpt UPDATE");
+    }
+
+    static void abort(Connection db) {
+        try {
+            db.abort(Runnable::run);
+        } catch (SQLException error) {
+            Backoff.LOG.log(Level.DEBUG, "aborting a connection", error);
         }
     }
 

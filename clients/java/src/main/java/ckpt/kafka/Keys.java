@@ -54,7 +54,7 @@ final class Keys implements AutoCloseable {
     void requireAccess(String key) throws SQLException {
         session.transaction(
                 db -> {
-                    Session.require(db, "source_check");
+                    Session.require(db);
                     String query = "SELECT current_user WHERE NOT ckpt.has_access(?, 'write')";
                     String refused = Sql.value(db, query, key);
                     if (refused != null) {
