@@ -5,7 +5,7 @@ SOURCES := $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 
 # The install script is these parts, in this order, and then SQL_FINISH.
 SQL_PARTS := $(patsubst %,sql/parts/%.sql,schema locking validation validation_report kinds kind_names fingerprints access fences cursors bookmarks \
-	items ingest chains sets cuts manifests retention files backup_health repairs events status guards horizon compression protection \
+	items ingest chains sets cuts manifests retention files backup_health repairs events status guards horizon kafka compression protection \
 	doctor_catalog doctor_server doctor)
 SQL_FINISH = sql/parts/finish.sql
 LAST_VERSION = 0.2.0
