@@ -62,8 +62,6 @@ public final class Worker {
 
     /** Replace this with your writes. They must use this connection, and must not commit. */
     private static void writeEvents(Connection db, List<Event> events) throws SQLException {
-        // One statement: a client that freezes inside executeBatch or COPY escapes the idle
-        // timeout.
         String sql = "INSERT INTO events (id, body) SELECT * FROM unnest(?, ?)";
         try (PreparedStatement insert = db.prepareStatement(sql)) {
             insert.setArray(
@@ -96,7 +94,7 @@ public final class Worker {
             System.exit(1);
         }
         PGSimpleDataSource database = new PGSimpleDataSource();
-        database.setSocketTimeout(LEASE_SECONDS + 60);
+        database.setLoginTimeout(10);
         // A pooler in transaction mode may not keep prepared statements.
         database.setPrepareThreshold(0);
         database.setURL(System.getenv("JDBC_URL"));

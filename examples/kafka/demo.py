@@ -21,7 +21,7 @@ def show_partitions(db: Connection) -> None:
 
 
 def run(db: Connection, broker: Broker, cleanup: ExitStack) -> None:
-    db.execute("CREATE TABLE clicks (page text)")
+    db.execute("CREATE TABLE clicks (page text); CALL ckpt.table_guard('clicks', 'kafka/warehouse/')")
     broker.create_topic("clicks", PARTITIONS)
 
     print(f"Starting two consumers of the topic clicks, which has {PARTITIONS} partitions.")

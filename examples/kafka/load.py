@@ -14,8 +14,8 @@ from psycopg import Connection
 
 
 def write(db: Connection[Any], records: list[Message]) -> None:
-    pages = [(record.value() or b"").decode() for record in records]
-    db.execute("INSERT INTO clicks SELECT unnest(%s::text[])", (pages,))
+    pages = [value.decode() for record in records if (value := record.value()) is not None]  # not tombstones
+    db.execute("INSERT INTO clicks SELECT unnest(%b::text[])", (pages,))
 
 
 if __name__ == "__main__":

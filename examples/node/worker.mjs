@@ -12,6 +12,7 @@ const LEASE = `${LEASE_SECONDS}s`;
 const BATCH_SIZE = 100;
 
 const FENCED = "KP001";
+const LEASE_ENDED = "KP009"; // by a crash, a failover or a restore
 // SQLSTATEs, and classes of them, that a wait, a new connection and a new look at the cursor can cure.
 const RETRYABLE = ["KP002", "KP003", "KP006", "KP008", "08", "25006", "25P03", "25P04", "40", "53", "55P03", "57"];
 
@@ -80,10 +81,10 @@ class Worker {
     for (;;) {
       try {
         await withConnection(async (query) => {
-          // The token outlives a connection. Acquiring again would hide a takeover.
+          // The token outlives a connection. Acquiring again without cause would hide a takeover.
           if (this.token === null) {
             this.token = await this.acquire(query);
-            this.heartbeat();
+            this.heartbeat(this.token);
           }
           await this.load(query);
           await query("SELECT ckpt.lease_release($1, $2)", this.key, this.token);
@@ -92,6 +93,11 @@ class Worker {
       } catch (error) {
         const state = error.sqlstate;
         if (!state) throw error;
+        if (state === LEASE_ENDED) {
+          console.error(`acquiring again after ${state}: ${error.message}`);
+          this.token = null;
+          continue;
+        }
         if (!RETRYABLE.some((prefix) => state.startsWith(prefix))) {
           console.error(`stopping after ${state}: ${error.message}`, error.detail ?? "", error.hint ?? "");
           return state === FENCED ? 3 : 1;
@@ -114,14 +120,14 @@ class Worker {
   }
 
   // Keeps the lease, on a connection of its own. A missed beat risks a takeover, never the data.
-  async heartbeat() {
+  async heartbeat(token) {
     for (;;) {
       await sleep((LEASE_SECONDS * 1000) / 3);
       try {
-        await withConnection((query) => query("SELECT ckpt.lease_renew($1, $2, $3)", this.key, this.token, LEASE));
+        await withConnection((query) => query("SELECT ckpt.lease_renew($1, $2, $3)", this.key, token, LEASE));
       } catch (error) {
         console.error(`heartbeat failed with ${error.sqlstate}: ${error.message}`);
-        if (error.sqlstate === FENCED) return;
+        if ([FENCED, LEASE_ENDED].includes(error.sqlstate)) return;
       }
     }
   }

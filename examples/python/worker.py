@@ -35,9 +35,8 @@ def read_events(path: str, after: int) -> Iterator[Event]:
 
 def write_events(db: psycopg.Connection[Any], events: list[Event]) -> None:
     """Replace this with your writes. They must use this connection, and must not commit."""
-    # One statement: a client that freezes inside executemany or COPY escapes the idle timeout.
     db.execute(
-        "INSERT INTO events (id, body) SELECT * FROM unnest(%s::numeric[], %s::text[])",
+        "INSERT INTO events (id, body) SELECT * FROM unnest(%b::numeric[], %b::text[])",
         ([event_id for event_id, _ in events], [body for _, body in events]),
     )
 

@@ -1,4 +1,4 @@
-"""A loopback port in front of the test server's socket, whose network a test can cut."""
+"""A loopback port in front of the test server's socket, whose network a test can cut or silence."""
 
 import contextlib
 import os
@@ -11,6 +11,7 @@ class Relay:
         self.listener = socket.create_server(("127.0.0.1", 0))
         self.port = self.listener.getsockname()[1]
         self.clients = []
+        self.silenced = set()
         self.up = True
         threading.Thread(target=self.accept, daemon=True).start()
 
@@ -24,25 +25,44 @@ class Relay:
             self.clients.append(client)
             threading.Thread(target=self.serve, args=(client,), daemon=True).start()
 
+    def connect(self):
+        server = socket.socket(socket.AF_UNIX)
+        server.connect(f"{os.environ['PGHOST']}/.s.PGSQL.{os.environ['PGPORT']}")
+        return server
+
     def serve(self, client):
-        with client, socket.socket(socket.AF_UNIX) as server:
-            server.connect(f"{os.environ['PGHOST']}/.s.PGSQL.{os.environ['PGPORT']}")
-            replies = threading.Thread(target=forward, args=(server, client), daemon=True)
+        with client, contextlib.suppress(OSError), self.connect() as server:
+            replies = threading.Thread(target=self.forward_replies, args=(server, client), daemon=True)
             replies.start()
-            forward(client, server)
+            self.forward_requests(client, server)
+            shut(server)
             replies.join()
+
+    def forward_requests(self, client, server):
+        with contextlib.suppress(OSError):
+            while data := client.recv(65536):
+                if client not in self.silenced:
+                    server.sendall(data)
+
+    def forward_replies(self, server, client):
+        with contextlib.suppress(OSError):
+            while data := server.recv(65536):
+                if client not in self.silenced:
+                    client.sendall(data)
+        if client not in self.silenced:
+            shut(client)
 
     def cut(self):
         """Breaks every connection. A backend that is busy only notices when it replies."""
         clients, self.clients = self.clients, []
         for client in clients:
-            with contextlib.suppress(OSError):
-                client.shutdown(socket.SHUT_RDWR)
+            shut(client)
+
+    def silence(self):
+        """The open connections stay up, but pass nothing more."""
+        self.silenced.update(self.clients)
 
 
-def forward(source, target):
+def shut(line):
     with contextlib.suppress(OSError):
-        while data := source.recv(65536):
-            target.sendall(data)
-    with contextlib.suppress(OSError):
-        target.shutdown(socket.SHUT_RDWR)
+        line.shutdown(socket.SHUT_RDWR)

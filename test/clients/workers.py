@@ -1,6 +1,7 @@
 #!/usr/bin/python3
 """Puts the Python, Java and Node.js workers through the same faults, against a real server."""
 
+import contextlib
 import os
 import pathlib
 import signal
@@ -8,9 +9,11 @@ import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 from ckpt_test import connect, value
 from example_case import AT_COMMIT, AT_INSERT, ExampleCase, create_sink
 from relay import Relay
+from servers import crash_and_restart
 
 SCRATCH = pathlib.Path(os.environ["TMPDIR"])
 SOURCE = SCRATCH / "events.tsv"
@@ -41,6 +44,7 @@ def setUpModule():
     subprocess.run(["javac", *library, "-d", SCRATCH, "examples/java/Worker.java"], check=True)
     with connect() as db:
         create_sink(db, "docs/guides/workers.md", "events", "NEW.body = 'gate'")
+        db.execute("CALL ckpt.table_guard('events', 'example/')")
         # A row whose body is "raise" and an SQLSTATE fails with that state, once. Sequences do not roll back.
         db.execute(
             """
@@ -65,7 +69,7 @@ class WorkerTests:
     def setUp(self):
         super().setUp()
         relay.up = True
-        self.db.execute("TRUNCATE events")
+        self.db.execute("BEGIN; CALL ckpt.table_waive('events'); TRUNCATE events; COMMIT")
         self.write_source(EVENTS)
 
     def write_source(self, events):
@@ -172,6 +176,16 @@ class WorkerTests:
         self.assert_exits(worker, 0)
         self.assert_loaded(EVENTS)
 
+    def test_acquires_again_after_a_crash(self):
+        with contextlib.suppress(psycopg.OperationalError), self.closed_gate(AT_INSERT) as gate:
+            worker = self.start()
+            self.until_blocked_by(gate, worker)
+            crash_and_restart()
+        self.db = self.enterContext(connect())
+        self.assert_exits(worker, 0)
+        self.assertIn("acquiring again after KP009", worker.log())
+        self.assert_loaded(EVENTS)
+
     def test_reply_lost_after_the_commit(self):
         with self.closed_gate(AT_COMMIT) as gate:
             worker = self.start()
@@ -182,6 +196,14 @@ class WorkerTests:
         worker.until(lambda: worker.log().count("retrying after 08") >= 2, "a connection to be refused")
         self.assert_loaded(EVENTS[: 2 * BATCH])
         relay.up = True
+        self.assert_exits(worker, 0)
+        self.assert_loaded(EVENTS)
+
+    def test_replaces_a_connection_that_has_gone_silent(self):
+        with self.closed_gate(AT_INSERT) as gate:
+            worker = self.start(lease_seconds=1)
+            self.until_blocked_by(gate, worker)
+            relay.silence()
         self.assert_exits(worker, 0)
         self.assert_loaded(EVENTS)
 
@@ -232,6 +254,8 @@ class WorkerTests:
 
 class Python(WorkerTests, ExampleCase):
     command, successor = PYTHON, JAVA
+    # The package knows a pooler when it meets one, as its own tests show with PgBouncer.
+    test_leaves_no_prepared_statement_for_a_pooler_to_lose = None
 
 
 class Java(WorkerTests, ExampleCase):
@@ -240,6 +264,7 @@ class Java(WorkerTests, ExampleCase):
 
 class Node(WorkerTests, ExampleCase):
     command, successor = NODE, PYTHON
+    test_replaces_a_connection_that_has_gone_silent = None  # its query_timeout is a minute
 
 
 if __name__ == "__main__":

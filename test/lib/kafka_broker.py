@@ -16,8 +16,17 @@ JARS = f"{os.environ['CKPT_JARS']}/*"
 SETTINGS = """
 process.roles=broker,controller
 node.id=1
-listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller_port}
+listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller_port},\\
+    SASL_PLAINTEXT://127.0.0.1:{sasl_port}
+advertised.listeners=PLAINTEXT://127.0.0.1:{port},SASL_PLAINTEXT://127.0.0.1:{relay_port}
+sasl.enabled.mechanisms=PLAIN,OAUTHBEARER
+listener.name.sasl_plaintext.plain.sasl.jaas.config={security}.plain.PlainLoginModule required \\
+    user_loader="right";
+listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config=\\
+    {security}.oauthbearer.OAuthBearerLoginModule required \\
+    unsecuredLoginStringClaim_sub="broker";
 controller.listener.names=CONTROLLER
+listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT
 controller.quorum.voters=1@127.0.0.1:{controller_port}
 log.dirs={folder}/data
 auto.create.topics.enable=false
@@ -39,14 +48,26 @@ log.index.size.max.bytes=65536
 
 
 class Broker:
+    """Its listener for SASL is advertised at relay_port, for a test that stands between."""
+
+    def __init__(self, relay_port=None):
+        self.relay_port = relay_port
+
     def __enter__(self):
         self.folder = pathlib.Path(tempfile.mkdtemp(prefix="kafka."))
-        self.port, controller_port = free_ports(2)
+        self.port, controller_port, self.sasl_port = free_ports(3)
         self.address = f"127.0.0.1:{self.port}"
         self.config = {"bootstrap.servers": self.address, "enable.metrics.push": False}
         self.settings = self.folder / "server.properties"
         self.settings.write_text(
-            SETTINGS.format(port=self.port, controller_port=controller_port, folder=self.folder)
+            SETTINGS.format(
+                port=self.port,
+                controller_port=controller_port,
+                folder=self.folder,
+                sasl_port=self.sasl_port,
+                relay_port=self.relay_port or self.sasl_port,
+                security="org.apache.kafka.common.security",
+            )
         )
         self.tool("kafka.tools.StorageTool", "format", "-t", "ckptTestClusterAAAAAAA", "-c", self.settings)
         self.start()
@@ -83,7 +104,9 @@ class Broker:
     def create_topic(self, name, partitions, **settings):
         config = {setting.replace("_", "."): str(value) for setting, value in settings.items()}
         self.admin.create_topics([NewTopic(name, partitions, 1, config=config)])[name].result()
+        self.await_leaders(name, partitions)
 
+    def await_leaders(self, name, partitions):
         def has_leaders():
             try:
                 # The broker learns of a topic after its creation has returned. librdkafka keeps an answer
@@ -123,4 +146,4 @@ class Broker:
         assert producer.flush(TIMEOUT_SECONDS) == 0
         errors: list[KafkaError] = [error for error, _ in results if error]
         assert not errors, errors[0]
-        return [(message.partition(), message.offset(), message.value().decode()) for _, message in results]
+        return [(m.partition(), m.offset(), m.value() and m.value().decode()) for _, m in results]

@@ -5,7 +5,10 @@ import math
 import random
 import struct
 import unittest
+from collections import OrderedDict
 from decimal import Decimal
+from http import HTTPMethod, HTTPStatus
+from types import MappingProxyType
 
 from ckpt_test import connect, value
 from pg_ckpt import fingerprint
@@ -52,8 +55,16 @@ class Fingerprint(unittest.TestCase):
                 f"0.{'3' * 60}",
                 "-1.0e-7",
                 "1e400",
+                "1e20",
+                "100",
+                "0.0000010",
+                "1.2300e25",
             ):
                 self.assert_agrees(db, Decimal(text), text)
+
+    def test_subclasses_count_as_their_base(self):
+        document = OrderedDict(b=HTTPStatus.OK, a=MappingProxyType({"c": (HTTPMethod.GET, True)}))
+        self.assertEqual(fingerprint(document), fingerprint({"a": {"c": ["GET", True]}, "b": 200}))
 
     def test_what_json_cannot_hold(self):
         for document, error in (

@@ -10,20 +10,8 @@ from decimal import Decimal
 import pg_ckpt
 import psycopg
 from ckpt_test import connect, value, wait_until
-from example_case import ExampleCase
+from core_case import CoreCase
 from psycopg.rows import dict_row
-
-
-class CoreCase(ExampleCase):
-    def setUp(self):
-        super().setUp()
-        self.db.execute("DROP TABLE IF EXISTS numbers; CREATE TABLE numbers (n bigint)")
-
-    def numbers(self):
-        return value(self.db, "SELECT array(SELECT n FROM numbers ORDER BY n)")
-
-    def status(self, column):
-        return value(self.db, f"SELECT {column} FROM ckpt.status WHERE key = %s", self.key)
 
 
 class Blocks(CoreCase):
@@ -63,6 +51,58 @@ class Blocks(CoreCase):
                 with self.assertRaises(psycopg.Error):
                     own.execute(statement)
             self.assertEqual(self.lease.cursor(self.db), 0)
+
+    def test_a_pipeline_goes_inside_the_block(self):
+        with self.assertRaisesRegex(psycopg.ProgrammingError, "pipeline"), self.db.pipeline():
+            with self.lease.advance(self.db, 0, 1):
+                self.fail("the block ran")
+        with self.lease.advance(self.db, 0, 1), self.db.pipeline():
+            self.db.execute("INSERT INTO numbers VALUES (1)")
+        self.assertEqual(self.numbers(), [1])
+
+    def test_writes_that_end_the_transaction_commit_nothing_more(self):
+        self.db.execute("CALL ckpt.table_unguard('numbers')")
+        for default in "off", "on":
+            own = self.enterContext(connect(options=f"-c default_transaction_read_only={default}"))
+            own.read_only = False
+            for ending in "ROLLBACK", "ROLLBACK; BEGIN", "ROLLBACK AND CHAIN", "COMMIT; BEGIN", "COMMIT":
+                at = self.lease.cursor(self.db)
+                with self.subTest(ending), self.assertRaisesRegex(psycopg.ProgrammingError, "rolled back"):
+                    with self.lease.advance(own, at, at + 1):
+                        own.execute(ending.replace("BEGIN", "BEGIN READ WRITE"))
+                        own.execute("INSERT INTO numbers VALUES (1)")
+                self.assertEqual(self.numbers(), [])
+                self.assertTrue(own.autocommit)
+
+    def test_savepoints_and_settings_are_the_writers_own_business(self):
+        with self.lease.advance(self.db, 0, 1):
+            with self.db.transaction(force_rollback=True):
+                self.db.execute("INSERT INTO numbers VALUES (1)")
+            self.db.execute("RESET ALL; INSERT INTO numbers VALUES (2)")
+        self.assertEqual(self.numbers(), [2])
+
+    def test_bookmarks_are_compared(self):
+        self.assertEqual(self.lease.bookmark(self.db, "mine", 1), (None, 0))
+        with self.lease.advance_bookmark(self.db, "mine", 1, 0, {"page": 0.1}) as revision:
+            self.db.execute("INSERT INTO numbers VALUES (1)")
+        self.assertEqual(self.lease.bookmark(self.db, "mine", 1), ({"page": 0.1}, revision))
+        with self.assertRaises(pg_ckpt.PositionMoved), self.lease.advance_bookmark(self.db, "mine", 1, 0, 2):
+            self.fail("the block ran")
+
+    def test_a_guard_wants_progress(self):
+        with self.assertRaises(pg_ckpt.NoProgress), self.lease.transaction(self.db):
+            self.db.execute("INSERT INTO numbers VALUES (1)")
+
+    def test_wait(self):
+        for wait in False, 0.3:
+            with self.assertRaises(pg_ckpt.Busy) as caught:
+                pg_ckpt.load("", self.key, self.fail, self.fail, wait=wait)
+            self.assertEqual(caught.exception.key, self.key)
+        with self.lease.advance(self.db, 0, 1), self.assertRaises(pg_ckpt.Busy):
+            pg_ckpt.load("", self.key, self.fail, self.fail, wait=False, ttl=3600)
+        self.db.execute("CALL ckpt.key_pause(%s)", (self.key,))
+        with self.assertRaises(pg_ckpt.Busy):
+            pg_ckpt.load("", self.key, self.fail, self.fail, wait=False)
 
     def test_watermarks_keep_every_digit(self):
         noon = datetime(2026, 1, 1, 12, tzinfo=timezone.utc)

@@ -34,6 +34,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -126,6 +127,78 @@ class LeaseTest {
     }
 
     @Test
+    void bookmarkIsCompared() throws Exception {
+        try (Lease lease = Lease.on(database, key).acquire()) {
+            assertEquals(new Lease.Bookmark(null, 0), lease.bookmark("api", 1));
+            lease.advanceBookmark("api", 1, 0, "\"page\"", INSERT);
+            assertEquals(new Lease.Bookmark("\"page\"", 1), lease.bookmark("api", 1));
+            assertRefused(
+                    CkptException.PositionMoved.class,
+                    () -> lease.advanceBookmark("api", 1, 0, "2", REFUSED));
+        }
+        assertRows(1);
+    }
+
+    @Test
+    void slowWorkEndsTheRetriesAndShowsInStatus() throws Exception {
+        Work slow =
+                db -> {
+                    awaitEnd(Sql.value(db, "SELECT pg_backend_pid()"));
+                    INSERT.run(db);
+                };
+        try (Lease lease = Lease.on(database, key).ttl(Duration.ofMillis(500)).acquire()) {
+            lease.advance(0, 1, INSERT);
+            lease.reportEnd(8);
+            assertNames(
+                    "raise ttl",
+                    SQLException.class,
+                    () -> lease.retry(() -> lease.advance(1, 2, slow)));
+        }
+        assertEquals(
+                "7 failing",
+                value("SELECT lag || ' ' || state FROM ckpt.status WHERE key = ?", key));
+    }
+
+    private void awaitEnd(String backend) throws SQLException {
+        while (value("SELECT 1 FROM pg_stat_activity WHERE pid = ?::integer", backend) != null) {
+            value("SELECT pg_sleep(0.05)");
+        }
+    }
+
+    @Test
+    void batchOutlastsTheIdleTimeoutAndAStatementTheDeadline() throws Exception {
+        database.setOptions("-c idle_session_timeout=1s");
+        String[] backend = new String[1];
+        try (Lease lease = Lease.on(database, key).ttl(Duration.ofSeconds(1)).acquire()) {
+            lease.advance(
+                    0, 1, db -> backend[0] = Sql.value(db, "SELECT pg_backend_pid(), pg_sleep(4)"));
+            awaitEnd(backend[0]);
+            lease.advance(1, 2, INSERT);
+        }
+        assertRows(1);
+    }
+
+    @Test
+    void poolLosesAConnectionThatGotClass57() throws Exception {
+        List<String> backends = new ArrayList<>();
+        Work outdatedOnce =
+                db -> {
+                    backends.add(Sql.value(db, "SELECT pg_backend_pid()"));
+                    if (backends.size() == 1) {
+                        Sql.value(db, "DO $$ BEGIN RAISE USING ERRCODE = '57000'; END $$");
+                    }
+                };
+        try (HikariDataSource pool = new HikariDataSource()) {
+            pool.setDataSource(database);
+            pool.setMaximumPoolSize(1);
+            try (Lease lease = Lease.on(pool, key).ttl(Duration.ofHours(1)).acquire()) {
+                lease.retry(() -> lease.advance(0, 1, outdatedOnce));
+            }
+        }
+        assertEquals(2, backends.stream().distinct().count());
+    }
+
+    @Test
     void takeoverFencesAndIsReported() throws Exception {
         CompletableFuture<SQLException> lost = new CompletableFuture<>();
         Lease.Request request =
@@ -188,6 +261,14 @@ class LeaseTest {
                     IOException.class,
                     () -> lease.retry(() -> lease.advance(0, 1, fails)));
             assertEquals(BigInteger.ZERO, lease.cursor());
+            for (String ending : List.of("ROLLBACK; BEGIN", "COMMIT; BEGIN")) {
+                Work restarts =
+                        db -> {
+                            db.createStatement().execute(ending);
+                            INSERT.run(db);
+                        };
+                assertNames("rolled back", SQLException.class, () -> lease.advance(0, 1, restarts));
+            }
         }
         assertRows(0);
     }

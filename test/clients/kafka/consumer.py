@@ -3,12 +3,14 @@
 While the file $FAULTS/PID names a place, the process stops itself there, as in a long pause of its machine.
 """
 
+import base64
 import json
 import logging
 import os
 import pathlib
 import signal
 import sys
+import time
 
 import pg_ckpt.kafka
 import psycopg
@@ -38,6 +40,8 @@ def write(db, records):
     values = [record.value().decode() for record in records]
     if "poison" in values:
         raise KafkaException(KafkaError(KafkaError._VALUE_DESERIALIZATION, "a poison record"))
+    if "deadlock" in values:
+        raise psycopg.errors.DeadlockDetected("always a deadlock")
     db.execute(
         "INSERT INTO records SELECT * FROM unnest(%s::text[], %s::int[], %s::bigint[], %s::text[])",
         (
@@ -48,6 +52,17 @@ def write(db, records):
         ),
     )
     freeze_at("transaction")
+
+
+def token(_):
+    """Unsigned, which the broker takes. While the file $FAULTS/no-token exists, there is none."""
+    if ORDER.with_name("no-token").exists():
+        logging.warning("refusing a token")
+        raise OSError("the identity provider is down")
+    now = time.time()
+    parts = {"alg": "none"}, {"sub": "loader", "iat": now - 1, "exp": now + 3}
+    header, claims = (base64.urlsafe_b64encode(json.dumps(p).encode()).decode().rstrip("=") for p in parts)
+    return f"{header}.{claims}.", now + 3
 
 
 def fail_once(*arguments, load=Member.load):
@@ -62,4 +77,7 @@ Member.on_assign = freezing("callback", Member.on_assign)
 Keys.take = freezing("takeover", Keys.take)
 config = json.loads(sys.argv[1])
 batch_size = config.pop("max.poll.records")
-pg_ckpt.kafka.consume("", config, sys.argv[2:], write, batch_size=batch_size, ttl=3)
+source = config.pop("source", None)
+if config.get("sasl.mechanism") == "OAUTHBEARER":
+    config["oauth_cb"] = token
+pg_ckpt.kafka.consume("", config, sys.argv[2:], write, batch_size=batch_size, ttl=3, source=source)

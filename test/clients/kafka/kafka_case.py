@@ -15,12 +15,14 @@ import sys
 import tempfile
 import unittest
 
+from broker_relay import BrokerRelay
 from ckpt_test import connect, value
 from confluent_kafka import ConsumerGroupTopicPartitions
 from example_case import ExampleCase
 from jvm import short_lived
 from kafka_broker import Broker
 
+RELAY = BrokerRelay()
 FAULTS = pathlib.Path(tempfile.mkdtemp())
 CLIENT = os.environ.get("CLIENT", "python")
 
@@ -39,12 +41,18 @@ def only_in(client, reason):
 
 
 def python_consumer(config):
-    config = config | {"fetch.wait.max.ms": 100, "topic.metadata.refresh.interval.ms": 1000}
+    config = {"fetch.wait.max.ms": 100, "topic.metadata.refresh.interval.ms": 1000} | config
     return [sys.executable, pathlib.Path(__file__).with_name("consumer.py"), json.dumps(config)]
 
 
 def java_consumer(config):
-    config = config | {"fetch.max.wait.ms": 100, "metadata.max.age.ms": 1000}
+    config = config | {"fetch.max.wait.ms": 100}
+    config["metadata.max.age.ms"] = config.pop("topic.metadata.refresh.interval.ms", 1000)
+    if password := config.pop("sasl.password", None):
+        config["sasl.jaas.config"] = (
+            "org.apache.kafka.common.security.plain.PlainLoginModule required "
+            f'username="{config.pop("sasl.username")}" password="{password}";'
+        )
     for part in "key", "value":
         config[f"{part}.deserializer"] = "org.apache.kafka.common.serialization.StringDeserializer"
     if assignor := JAVA_ASSIGNORS.get(config.get("partition.assignment.strategy")):
@@ -61,6 +69,7 @@ def shared_broker():
         db.execute(
             """
             CREATE TABLE records (topic text, partition integer, record_offset bigint, value text);
+            CALL ckpt.table_guard('records', 'kafka/');
             CREATE ROLE loader LOGIN;
             GRANT INSERT ON records TO loader;
             CALL ckpt.grant_access('loader', 'write', 'kafka/');
@@ -68,7 +77,9 @@ def shared_broker():
         )
     stack = contextlib.ExitStack()
     atexit.register(stack.close)
-    return stack.enter_context(Broker())
+    broker = stack.enter_context(Broker(RELAY.port))
+    RELAY.broker_port = broker.sasl_port
+    return broker
 
 
 class KafkaCase(ExampleCase):
@@ -80,7 +91,10 @@ class KafkaCase(ExampleCase):
         self.topic = self.group = self.id().partition(".")[2]
         self.numbers = itertools.count()
         self.expected = []
-        self.db.execute("TRUNCATE records")
+        self.empty_table()
+
+    def empty_table(self):
+        self.db.execute("BEGIN; CALL ckpt.table_waive('records'); TRUNCATE records; COMMIT")
 
     def create_topic(self, partitions, **settings):
         self.partitions = partitions
@@ -144,6 +158,8 @@ class KafkaCase(ExampleCase):
     def repair_named_by(self, consumer, error):
         """The SQL at the end of the error that stopped the consumer."""
         self.assert_exits(consumer, 1)
-        last = consumer.log().splitlines()[-1]
-        self.assertRegex(last, rf"^(pg_)?ckpt[.$\w]*{error}: ")
-        return re.search(r": ((BEGIN|CALL)\b.*;)$", last)[1]
+        found = re.findall(
+            rf"^(?:pg_)?ckpt[.$\w]*{error}: .*: ((?:BEGIN|CALL)\b.*?;)$", consumer.log(), re.MULTILINE
+        )
+        self.assertTrue(found, consumer.log())
+        return found[-1]

@@ -7,6 +7,7 @@ from unittest import mock
 
 from ckpt_test import TIMEOUT_SECONDS, value, wait_until
 from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka.admin import NewPartitions
 from jvm import short_lived
 from kafka_case import CLIENT, PROTOCOLS, KafkaCase, only_in
 from manual import code_blocks, save_program
@@ -35,6 +36,20 @@ class Starting(KafkaCase):
         self.produce(3)
         self.assert_loads(self.start(auto_offset_reset="latest"))
 
+    def test_a_partition_that_is_added_later_starts_at_its_beginning(self):
+        self.protocol = "kip848"
+        self.create_topic(2)
+        self.send(5)
+        # Case does not count.
+        settings = {"auto_offset_reset": "LATEST", "group_protocol": "CONSUMER"}
+        consumer = self.start(**settings)
+        consumer.until(lambda: self.status("checkpoint_id") == [5, 5], "both keys")
+        self.stop(consumer)
+        self.broker.admin.create_partitions([NewPartitions(self.topic, 4)])[self.topic].result()
+        self.broker.await_leaders(self.topic, 4)
+        self.produce(3, partitions=range(4))
+        self.assert_loads(self.start(**settings))
+
     def test_adopts_a_group_but_never_its_own_mirror(self):
         self.create_topic(2)
         records = self.send(10)
@@ -47,7 +62,7 @@ class Starting(KafkaCase):
         consumer.until(lambda: self.group_offsets() == [10, 10], "the mirror")
         self.stop(consumer)
 
-        self.db.execute("TRUNCATE records")
+        self.empty_table()
         self.db.execute("CALL ckpt.cursor_rewind(%s, 0)", (self.key_of(0),))
         self.db.execute("CALL ckpt.key_drop(%s)", (self.key_of(1),))
         self.db.execute("CALL ckpt.key_resume(%s)", (self.key_of(1),))
@@ -195,6 +210,20 @@ class Gaps(KafkaCase):
         self.assertIn("source_reset", self.repair_named_by(consumer, "OtherSource"))
         self.assert_loaded()
 
+    def test_a_deleted_topic_holds_up_no_other(self):
+        self.protocol = "eager"
+        self.create_topic(2)
+        self.broker.create_topic(doomed := f"{self.topic}.doomed", 2)
+        self.produce(5)
+        # Without a look at the metadata, no rebalance comes to its aid.
+        consumer = self.start([self.topic, doomed], topic_metadata_refresh_interval_ms=300_000)
+        self.assert_loads(consumer)
+        self.broker.delete_topic(doomed)
+        for _ in range(3):
+            self.produce(5)
+            self.assert_loads(consumer)
+        self.stop(consumer)
+
     def test_log_truncated_and_grown_past_the_cursor(self):
         """As after an unclean election: the new leader lacks the last records, and takes new ones."""
         self.create_topic(1)
@@ -234,7 +263,7 @@ class Manual(KafkaCase):
     def test_the_guides_program(self):
         self.db.execute("".join(code_blocks("docs/guides/kafka.md", "sql")))
         self.broker.create_topic("clicks", 1)
-        self.broker.produce("clicks", [(0, None, "/home"), (0, None, "/cart")])
+        self.broker.produce("clicks", [(0, None, "/home"), (0, "key", None), (0, None, "/cart")])
         program = save_program("docs/guides/kafka.md", CLIENT)
         consumer = self.spawn(
             short_lived(program) if CLIENT == "java" else [sys.executable, program],
@@ -245,6 +274,9 @@ class Manual(KafkaCase):
         consumer.until(
             lambda: value(self.db, "SELECT array_agg(page) FROM clicks") == ["/home", "/cart"], "the rows"
         )
+        self.broker.produce("clicks", [(0, "only a tombstone", None)])
+        cursor = "SELECT checkpoint_id FROM ckpt.cursor_get('kafka/warehouse/clicks/0')"
+        consumer.until(lambda: value(self.db, cursor) == 4, "the tombstone")
         consumer.terminate()
         self.assert_exits(consumer, 143 if CLIENT == "java" else 0)
         self.assertFalse(

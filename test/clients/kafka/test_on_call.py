@@ -1,7 +1,11 @@
 """What an operator does to a running group, and sees of it."""
 
-from ckpt_test import value
+import re
+import signal
+
+from ckpt_test import connect, value
 from kafka_case import KafkaCase
+from servers import crash_and_restart
 
 
 class OnCall(KafkaCase):
@@ -21,6 +25,7 @@ class OnCall(KafkaCase):
         self.consumer.until_logged("waits after KP008")
         self.produce(5, partitions=[1])
         self.assert_loads(self.consumer)
+        self.consumer.until(lambda: self.status("lag") == [5, 0], "the lag")
 
         self.stop(self.consumer)
         self.produce(5, partitions=[1])
@@ -51,13 +56,30 @@ class OnCall(KafkaCase):
 
     def test_poison_record_stops_the_consumer_until_it_is_skipped(self):
         self.stop(self.consumer)
-        self.produce(30, partitions=[0])
+        self.produce(13, partitions=[0])
         self.broker.produce(self.topic, [(0, None, "poison")])
-        self.assert_exits(consumer := self.start(max_poll_records=1), 1)
-        self.assertIn("a poison record", consumer.log())
-        self.call("cursor_skip", 40, 41)
-        self.produce(2)
+        later = self.send(4, partitions=[0])
+        self.assert_exits(consumer := self.start(), 1)
+        self.assertRegex(consumer.log(), f"(?s)a poison record.*topic {self.topic}, partition 0, offset 23")
+        self.assert_loaded()
+        self.assertEqual(self.status("state")[0], "failing")
+        self.db.execute(re.search(r"CALL .*;", self.status("last_error")[0])[0])
+        self.expected += later
         self.assert_loads(self.start())
+
+    def test_a_write_that_always_fails_stops_the_consumer(self):
+        self.broker.produce(self.topic, [(0, None, "deadlock")])
+        self.assert_exits(self.consumer, 1)
+        self.assertRegex(self.status("last_error")[0], "always a deadlock\nThis has happened 5 times")
+
+    def test_acquires_again_after_a_crash(self):
+        self.consumer.freeze()
+        crash_and_restart()
+        self.db = self.enterContext(connect())
+        self.consumer.send_signal(signal.SIGCONT)
+        self.produce(5)
+        self.assert_loads(self.consumer)
+        self.assertIn("acquired again after KP009", self.consumer.log())
 
     def test_rewind_while_no_records_arrive(self):
         with self.db.transaction():

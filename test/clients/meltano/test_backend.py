@@ -78,6 +78,16 @@ class Backend(ExampleCase):
             self.assertIn("was changed after this run had read it", " ".join(stale.log().split()))
             self.assertEqual(self.stored("data"), {"completed": state(reached), "partial": {}})
 
+    def test_a_pause_is_waited_out(self):
+        project, key = self.project(), f"{self.key}/{STATE_ID}"
+        self.assert_exits(self.start_run(project, 10), 0)
+        self.db.execute("CALL ckpt.key_pause(%s)", (key,))
+        run = self.start_run(project, 5)
+        run.until(lambda: run.log().count("retrying after KP008") > 8, "more than a few retries")
+        self.db.execute("CALL ckpt.key_resume(%s)", (key,))
+        self.assert_exits(run, 0)
+        self.assertEqual(self.stored(), state(15))
+
     def test_state_commands(self):
         project = self.project()
         self.meltano(project, "state", "set", "--force", "it's:a", json.dumps(state(1)))

@@ -1,6 +1,7 @@
 """Exactly-once loads into PostgreSQL with the ckpt extension.
 
-The modules kafka, spark and meltano each need the extra of their name.
+The module aio is for asyncio. The modules kafka, spark, meltano and sqlalchemy each need the extra
+of their name.
 """
 
 from ._canonical import fingerprint
@@ -20,12 +21,15 @@ from ._errors import (
     PositionMoved,
     TimedOut,
 )
-from ._lease import Lease
+from ._lease import Bookmark, Lease
 from ._load import load
+from ._loader import Counts
 
 __all__ = [
     "AlreadyCommitted",
+    "Bookmark",
     "Busy",
+    "Counts",
     "Error",
     "Fenced",
     "IncompatibleBookmark",

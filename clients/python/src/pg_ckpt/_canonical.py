@@ -1,9 +1,15 @@
 """The server's canonical_json and fingerprint."""
 
 import hashlib
-import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
+from json.encoder import encode_basestring as _string
+from typing import Any
+
+Writer = Callable[[Any], str]
+
+# From here on a number has an exponent.
+_LARGE = 10**21
 
 
 def fingerprint(document: object) -> bytes:
@@ -12,38 +18,80 @@ def fingerprint(document: object) -> bytes:
 
 
 def canonical_json(value: object) -> str:
-    if value is None or isinstance(value, bool | str):
-        return json.dumps(value, ensure_ascii=False)
-    if isinstance(value, float):
-        return _number(Decimal(float.__repr__(value)))
-    if isinstance(value, int | Decimal):
-        return _number(Decimal(value))
-    if isinstance(value, list | tuple):
-        return f"[{','.join(map(canonical_json, value))}]"
-    if isinstance(value, Mapping):
-        names = sorted(value, key=_utf16)
-        return "{" + ",".join(f"{canonical_json(name)}:{canonical_json(value[name])}" for name in names) + "}"
-    raise TypeError(f"JSON has no value of the type {type(value).__name__}")
+    return _WRITERS[type(value)](value)
 
 
-def _utf16(name: object) -> bytes:
-    if not isinstance(name, str):
-        raise TypeError(f"the keys of a JSON object are strings, and {name!r} is not")
+def _array(items: Iterable[object]) -> str:
+    return f"[{','.join([_WRITERS[type(item)](item) for item in items])}]"
+
+
+def _object(members: Mapping[str, object]) -> str:
+    try:
+        names = sorted(members) if "".join(members).isascii() else sorted(members, key=_utf16)
+    except TypeError:
+        name = next(name for name in members if not isinstance(name, str))
+        raise TypeError(f"the keys of a JSON object are strings, and {name!r} is not") from None
+    texts = []
+    for name in names:
+        value = members[name]
+        texts.append(f"{_string(name)}:{_WRITERS[type(value)](value)}")
+    return f"{{{','.join(texts)}}}"
+
+
+def _utf16(name: str) -> bytes:
     return name.encode("utf-16-be")
 
 
-def _number(number: Decimal) -> str:
+def _integer(number: int) -> str:
+    return f"{number}" if abs(number) < _LARGE else _decimal(Decimal(number))
+
+
+def _float(number: float) -> str:
+    text = float.__repr__(number)
+    if "e" in text or "n" in text:  # an exponent, inf or nan
+        return _decimal(Decimal(text))
+    return text.removesuffix(".0") if number else "0"
+
+
+def _decimal(number: Decimal) -> str:
     """ECMAScript's notation, with every significant digit."""
     if not number.is_finite():
         raise ValueError(f"JSON has no number {number}")
     if not number:
         return "0"
-    digits = "".join(map(str, number.as_tuple().digits)).rstrip("0")
-    point = number.adjusted() + 1
-    if not -6 < point <= 21:
-        text = f"{digits[0]}.{digits[1:]}".rstrip(".") + f"e{point - 1:+}"
-    elif point <= 0:
-        text = f"0.{'0' * -point}{digits}"
+    if -7 < number.adjusted() < 21:
+        digits, exponent = f"{number:f}", ""
     else:
-        text = f"{digits[:point].ljust(point, '0')}.{digits[point:]}".rstrip(".")
-    return f"-{text}" if number < 0 else text
+        digits, _, exponent = f"{number:e}".partition("e")
+    if "." in digits:
+        digits = digits.rstrip("0").removesuffix(".")
+    return f"{digits}e{exponent}" if exponent else digits
+
+
+class _Writers(dict[type, Writer]):
+    """By exact type, which is several times as fast as a chain of isinstance."""
+
+    def __missing__(self, kind: type) -> Writer:
+        if issubclass(kind, int):  # such as an enum, which may print its name
+            return lambda number: _integer(int(number))
+        for base, writer in self.items():
+            if issubclass(kind, base):
+                return writer
+        raise TypeError(f"JSON has no value of the type {kind.__name__}")
+
+
+_literal: Writer = {None: "null", True: "true", False: "false"}.__getitem__
+_WRITERS = _Writers(
+    {
+        type(None): _literal,
+        bool: _literal,
+        str: _string,
+        int: _integer,
+        float: _float,
+        Decimal: _decimal,
+        list: _array,
+        tuple: _array,
+        dict: _object,
+        Mapping: _object,
+    }
+)

@@ -1,40 +1,101 @@
-"""Connections, and the transaction that every guarded write runs in."""
+"""The package's own connections, and the calls that every client makes on them."""
 
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import traceback
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.pq import TransactionStatus
 from psycopg.rows import tuple_row
 
+from ._blocking import Blocking, finish
 from ._errors import NotInstalled
-from ._retry import log
+from ._links import BlockingLink, Guarded, Link
+from ._links import milliseconds as milliseconds
+from ._retry import log, mark_first_login
+from ._watchdog import WatchedAsyncConnection, WatchedConnection
 
 Connection = psycopg.Connection[Any]
+
+DEFAULT_TTL = timedelta(seconds=30)
+
+# A release or a report must not hold up an exit.
+SHORT_WAIT = timedelta(seconds=2)
 
 _DEFAULTS = {
     "fallback_application_name": "pg_ckpt",
     "client_encoding": "UTF8",
-    "connect_timeout": "10",
     "keepalives_idle": "10",
     "tcp_user_timeout": "60000",
 }
 
+# The connection strings that have worked in this process. A failure of one of these is an outage.
+_proven: set[str] = set()
 
-def connect(dsn: str) -> Connection:
-    options: dict[str, Any] = _DEFAULTS | conninfo_to_dict(dsn)
+
+def _options(dsn: str, deadline: timedelta) -> dict[str, Any]:
+    given = conninfo_to_dict(re.sub(r"^postgresql\+\w+://", "postgresql://", dsn))  # SQLAlchemy's spelling
+    timeout = {"connect_timeout": "2" if deadline == SHORT_WAIT else "10"}
     # A pooler in transaction mode may not keep prepared statements.
-    return psycopg.connect(autocommit=True, prepare_threshold=None, **options)
+    return {**_DEFAULTS, **timeout, **given, "autocommit": True, "prepare_threshold": None}
 
 
-def prepare_unless_pooled(db: Connection) -> None:
-    """A pooler makes up the process id that it tells its client at login."""
-    if rows(db, "SELECT pg_backend_pid()") == [(db.info.backend_pid,)]:
-        db.prepare_threshold = 5
+def _note_failure(dsn: str, error: psycopg.Error) -> None:
+    if dsn not in _proven:
+        mark_first_login(error)
+
+
+def _open(dsn: str, deadline: timedelta) -> WatchedConnection:
+    try:
+        db = WatchedConnection.connect(**_options(dsn, deadline))
+    except psycopg.Error as error:
+        _note_failure(dsn, error)
+        raise
+    _proven.add(dsn)
+    return db
+
+
+def connect(dsn: str, deadline: timedelta = DEFAULT_TTL) -> Connection:
+    """A wait of about the deadline breaks the connection, unless the server is still working."""
+    db = _open(dsn, deadline)
+    db.watch(deadline.total_seconds(), partial(_is_working, dsn))
+    return db
+
+
+async def connect_async(dsn: str, deadline: timedelta) -> psycopg.AsyncConnection[Any]:
+    try:
+        db = await WatchedAsyncConnection.connect(**_options(dsn, deadline))
+    except psycopg.Error as error:
+        _note_failure(dsn, error)
+        raise
+    _proven.add(dsn)
+    db.watch(deadline.total_seconds(), partial(_is_working, dsn))
+    return db
+
+
+def _is_working(dsn: str, pid: int, transaction_id: str | None) -> bool:
+    """Behind a pooler only the transaction's id finds the backend."""
+    query = (
+        "SELECT FROM pg_catalog.pg_stat_activity WHERE (pid = %s OR backend_xid = %s::xid8::xid) "
+        "AND wait_event_type IS DISTINCT FROM 'Client'"
+    )
+    try:
+        with _open(dsn, DEFAULT_TTL) as db:
+            db.watch(SHORT_WAIT.total_seconds(), None)
+            return db.execute(query, (pid, transaction_id)).rowcount > 0
+    except psycopg.Error as error:
+        # A server that has no connection to spare is alive.
+        return bool(re.search("too many|connection slots", str(error)))
+
+
+async def settle_in(link: Link) -> None:
+    """Readies a connection for many batches. A pooler makes up the process id that it tells at login."""
+    await require_on(link)
+    if await link.row("SELECT pg_backend_pid()") == (link.db.info.backend_pid,):
+        link.db.prepare_threshold = 5
 
 
 def rows(db: Connection, query: str, *parameters: object) -> list[tuple[Any, ...]]:
@@ -43,26 +104,59 @@ def rows(db: Connection, query: str, *parameters: object) -> list[tuple[Any, ...
         return cursor.execute(query, parameters).fetchall()
 
 
-def require(db: Connection) -> None:
+async def require_on(link: Link) -> None:
     """Raises NotInstalled, or 57000 while an update is pending, when a newer function would be unknown."""
     try:
-        rows(db, "SELECT ckpt.has_access('', 'read')")
+        await link.row("SELECT ckpt.has_access('', 'read')")
     except (psycopg.errors.InvalidSchemaName, psycopg.errors.UndefinedFunction):
         raise NotInstalled(
-            f'the database "{db.info.dbname}" lacks the extension ckpt: run CREATE EXTENSION ckpt CASCADE there'
+            f'the database "{link.db.info.dbname}" lacks the extension ckpt: '
+            "run CREATE EXTENSION ckpt CASCADE there"
         ) from None
 
 
-def report(
-    dsn: str, key: str, token: int | None, *, source_end: int | None = None, error: BaseException | None = None
+def require(db: Connection) -> None:
+    finish(require_on(BlockingLink(db)))
+
+
+def as_text(number: object) -> str | None:
+    return None if number is None else str(number)
+
+
+async def report_on(
+    link: Link, key: str, token: int | None, source_end: int | None, error: BaseException | None
 ) -> None:
-    """Tells ckpt.status, on a connection of its own. A report that fails is only logged."""
-    text = None if error is None else f"{type(error).__name__}: {error}"
+    text = None
+    if error is not None:
+        # It may quote a record, whose bytes need not be text.
+        lines = "".join(traceback.format_exception_only(error)).strip()
+        text = lines.replace("\0", " ").encode(errors="replace").decode()
+    call = "SELECT ckpt.status_report(%s, %s::numeric, %s::numeric, %s)::text"
+    await link.read(call, key, as_text(token), as_text(source_end), text)
+
+
+def report(
+    dsn: str,
+    key: str,
+    token: int | None,
+    *,
+    source_end: int | None = None,
+    error: BaseException | None = None,
+) -> bool:
+    """Tells ckpt.status, on a connection of its own. A failure is only logged. False for an outage."""
     try:
-        with connect(dsn) as db:
-            rows(db, "SELECT ckpt.status_report(%s, %s, %s, %s)", key, token, source_end, text)
+        with connect(dsn, SHORT_WAIT) as db:
+            finish(report_on(BlockingLink(db), key, token, source_end, error))
     except psycopg.Error as failure:
         log.info("the status of %s was not reported: %s", key, failure)
+        return not isinstance(failure, psycopg.OperationalError)
+    return True
+
+
+async def release(link: Link, tokens: dict[str, int]) -> None:
+    async with Guarded(link, SHORT_WAIT, "set_config('lock_timeout', %s, true)", milliseconds(SHORT_WAIT)):
+        for key in sorted(tokens):
+            await link.row("SELECT ckpt.lease_release(%s, %s::numeric)", key, str(tokens[key]))
 
 
 def interval(ttl: float | timedelta) -> timedelta:
@@ -72,39 +166,19 @@ def interval(ttl: float | timedelta) -> timedelta:
     return span
 
 
-def milliseconds(span: timedelta) -> str:
-    """As a setting's value, which is a 32-bit integer."""
-    return str(min(span // timedelta(milliseconds=1), 2**31 - 1))
-
-
-@contextmanager
-def guarded(db: Connection, ttl: timedelta, call: str, *parameters: object) -> Iterator[Any]:
-    """A transaction that starts with this call, yields its result, and commits or raises.
-
-    If the process freezes in it for ttl, the server ends it, so that a takeover can go on.
-    """
-    status = db.info.transaction_status
-    if status in (TransactionStatus.INTRANS, TransactionStatus.INERROR):
-        raise psycopg.ProgrammingError(
-            "the connection is already in a transaction: commit or roll back first"
-        )
-    with db.transaction():
-        query = f"SELECT set_config('idle_in_transaction_session_timeout', %s, true), {call}"
-        [(*_, result)] = rows(db, query, milliseconds(ttl), *parameters)
-        try:
-            yield result
-        except psycopg.Rollback as error:  # which psycopg would swallow
-            raise psycopg.ProgrammingError("the writes rolled the batch back") from error
-        # In both cases psycopg would report no error, and the batch would count as committed.
-        if db.closed:
-            raise psycopg.OperationalError("the connection was lost during the batch")
-        if db.info.transaction_status != TransactionStatus.INTRANS:
-            raise psycopg.ProgrammingError("the writes caught a database error, or ended the transaction")
+def guarded(db: Connection, ttl: timedelta, call: str, *parameters: object) -> Blocking[Any]:
+    """A transaction that starts with this call, gives its result, and commits or raises."""
+    return Blocking(Guarded(BlockingLink(db), ttl, call, *parameters))
 
 
 def check_written(result: object) -> None:
+    if result is None:
+        return
     if inspect.isawaitable(result) or inspect.isgenerator(result) or inspect.isasyncgen(result):
-        raise TypeError("write must do its writes before it returns, so it cannot be async or a generator")
+        raise TypeError(
+            "write must do its writes before it returns, so it cannot be a generator, or async outside "
+            "pg_ckpt.aio"
+        )
 
 
 def cursor_of(db: Connection, key: str) -> int:

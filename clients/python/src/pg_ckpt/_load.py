@@ -1,14 +1,14 @@
-"""The loop that reads, writes and retries."""
+"""load, for blocking programs."""
 
-import signal
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from ._database import Connection, check_written, connect
+from ._blocking import finish
 from ._lease import Lease
-from ._retry import Backoff, log
-from ._signals import on_sigterm
+from ._loader import Counts, Loader
+from ._retry import log
+from ._signals import on_sigterm, terminated
 
 Batch = TypeVar("Batch")
 
@@ -25,39 +25,34 @@ def load(
     dsn: str,
     key: str,
     read: Callable[[Any], Iterable[tuple[Any, Batch]]],
-    write: Callable[[Connection, Batch], object],
+    write: Callable[[Any, Batch], object],
     *,
     holder: str | None = None,
     ttl: float | timedelta = 30,
     source: str | None = None,
+    wait: bool | float = True,
     watermark: bool = False,
-) -> None:
+    bookmark: tuple[str, int] | None = None,
+    source_end: Callable[[], int] | None = None,
+    session: Callable[[], Any] | None = None,
+) -> Counts:
     """Loads each batch of a source exactly once, and returns when the source has no more.
 
     read(position) yields (new position, batch) for all that follows the position, which starts as 0, or as
-    None for a watermark. It is called again after each retry. write(db, batch) writes on db, and must not
-    commit. holder, ttl and source are as for Lease.
+    None for a watermark or a bookmark. It is called again after each retry. write(db, batch) writes on db,
+    and must not commit. holder, ttl, source and wait are as for Lease.
+
+    bookmark is the owner and the version of a position that is any JSON value.
+    source_end() gives the cursor position at which the source ends now, for the lag in ckpt.status.
+    session() makes the SQLAlchemy Session that write gets, in place of a psycopg Connection.
 
     SIGTERM rolls the open batch back, releases the lease and raises SystemExit(143).
     """
-    lease = Lease(dsn, key, holder=holder, ttl=ttl, source=source)
-    backoff = Backoff()
-    advance: Any = lease.advance_watermark if watermark else lease.advance
-
-    def resume() -> None:
-        with connect(dsn) as db:
-            # Only the stored position knows whether a COMMIT that got no reply has landed.
-            position = lease.watermark(db) if watermark else lease.cursor(db)
-            for following, batch in read(position):
-                with advance(db, position, following):
-                    check_written(write(db, batch))
-                position, backoff.failures = following, 0
-
+    lease = Lease(dsn, key, holder=holder, ttl=ttl, source=source, wait=wait)
+    loader = Loader(lease, read, write, watermark, bookmark, source_end, session)
     try:
-        # The token outlives a connection. Acquiring again would hide a takeover.
-        with on_sigterm(_terminate), lease:
-            backoff.retry(resume)
+        with on_sigterm(_terminate):
+            return finish(loader.run())
     except _Terminated:
         log.info("stopped on SIGTERM")
-        # A return would tell the caller that everything is loaded.
-        raise SystemExit(128 + signal.SIGTERM) from None
+        raise terminated() from None

@@ -18,7 +18,6 @@ __all__ = ["StateBackend"]
 T = TypeVar("T")
 
 _OWNER, _VERSION = "ckpt.meltano", 1
-_ATTEMPTS = 8  # about seven seconds
 
 
 class _Stored(NamedTuple):
@@ -54,7 +53,7 @@ class StateBackend(StateStoreManager):
                 require(db)
                 return action(db)
 
-        return Backoff().retry(attempt, _ATTEMPTS)
+        return Backoff().retry(attempt)
 
     @staticmethod
     def _read(db: Connection, key: str) -> _Stored:

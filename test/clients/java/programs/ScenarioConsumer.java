@@ -25,6 +25,9 @@ public final class ScenarioConsumer {
             // Of a class that the loader would retry, were it the consumer's own.
             throw new TimeoutException("a poison record");
         }
+        if (records.stream().anyMatch(record -> record.value().equals("deadlock"))) {
+            throw new SQLException("always a deadlock", "40P01");
+        }
         try (PreparedStatement insert =
                 db.prepareStatement("INSERT INTO records SELECT * FROM unnest(?, ?, ?, ?)")) {
             insert.setArray(
@@ -70,15 +73,17 @@ public final class ScenarioConsumer {
                     }
                     return true;
                 });
+        var config = Programs.properties(arguments[0]);
+        String source = (String) config.remove("source");
         var loader =
                 new KafkaLoader<String, String>(
                         freezing(DataSource.class, Programs.database()),
-                        Programs.properties(arguments[0]),
+                        config,
                         List.of(arguments).subList(1, arguments.length),
                         ScenarioConsumer::write);
         Programs.run(
                 () -> {
-                    loader.ttl(Duration.ofSeconds(3)).run();
+                    loader.ttl(Duration.ofSeconds(3)).source(source).run();
                     return null;
                 },
                 loader::stop);

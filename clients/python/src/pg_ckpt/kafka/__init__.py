@@ -23,6 +23,7 @@ def consume(
     prefix: str = "kafka/",
     batch_size: int = 1000,
     ttl: float | timedelta = 30,
+    source: str | None = None,
     stop: threading.Event | None = None,
 ) -> None:
     """Joins the consumer group of config, and commits each batch of records with its offsets.
@@ -30,6 +31,7 @@ def consume(
     write(db, records) writes on db, and must not commit.
     A partition's key is the prefix and GROUP/TOPIC/PARTITION.
     ttl, in seconds, is how long a consumer that freezes in a transaction holds up its partitions.
+    source stands in for the topics' ids on a broker that has none. Change it when a topic is re-created.
 
     Returns on SIGTERM or once stop is set, after the batch in hand. Raises what no retry can cure.
     """
@@ -44,6 +46,5 @@ def consume(
 
     stop = stop or threading.Event()
     with on_sigterm(stop.set):
-        Member(dsn, config, names, write, f"{prefix}{config['group.id']}", batch_size, interval(ttl)).run(
-            stop
-        )
+        key_start = f"{prefix}{config['group.id']}"
+        Member(dsn, config, names, write, key_start, batch_size, interval(ttl), source).run(stop)

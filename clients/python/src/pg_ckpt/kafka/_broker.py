@@ -1,11 +1,13 @@
 """The consumer's settings, and what it asks and tells the broker."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
 from datetime import timedelta
 from typing import Any
 
 from confluent_kafka import (
     Consumer,
+    IsolationLevel,
     KafkaError,
     KafkaException,
     TopicCollection,
@@ -14,7 +16,8 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from .._retry import log
-from ._partition import Partition, Position
+from ._partition import Partition, Start, Topic
+from ._topic_ids import take_id
 
 _WAIT_SECONDS = 10
 
@@ -36,42 +39,62 @@ _NOT_FOR_ADMIN = ("group.", "auto.", "fetch.", "queued.", "session.", "heartbeat
 _NEEDS_A_PERSON = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.GROUP_AUTHORIZATION_FAILED,
-    KafkaError.SASL_AUTHENTICATION_FAILED,
     KafkaError.INCONSISTENT_GROUP_PROTOCOL,
     KafkaError.INVALID_SESSION_TIMEOUT,
     KafkaError.TOPIC_EXCEPTION,
-    KafkaError._AUTHENTICATION,
     # librdkafka skips the records that it cannot read.
     KafkaError._BAD_MSG,
     KafkaError._BAD_COMPRESSION,
     KafkaError._NOT_IMPLEMENTED,
 }
 
+# A wrong password, but also a handshake that was cut off and a token that could not be refreshed.
+_LOGIN_FAILED = {KafkaError._AUTHENTICATION, KafkaError.SASL_AUTHENTICATION_FAILED}
 
-def tolerate(error: KafkaError) -> None:
-    """Logs an error that librdkafka or a retry overcomes, and raises any other."""
-    if error.fatal() or error.code() in _NEEDS_A_PERSON:
-        raise KafkaException(error)
-    log.warning("Kafka reports %s: %s", error.name(), error.str())
+_STARTS_AT_END = dict.fromkeys(("earliest", "smallest", "beginning", "error"), False) | dict.fromkeys(
+    ("latest", "largest", "end"), True
+)
+
+
+def _flattened(config: Mapping[str, Any]) -> dict[str, Any]:
+    """confluent-kafka would let these old spellings overrule the forced settings."""
+    flat = {**config, **config.get("default.topic.config", {})}
+    flat.pop("default.topic.config", None)
+    if "topic.auto.offset.reset" in flat:
+        flat["auto.offset.reset"] = flat.pop("topic.auto.offset.reset")
+    return flat
 
 
 class Broker:
     def __init__(self, config: Mapping[str, Any]) -> None:
-        # confluent-kafka would let these old-style settings overrule the forced ones.
-        config = {**config, **config.get("default.topic.config", {})}
-        config.pop("default.topic.config", None)
-        self.poll_interval = timedelta(milliseconds=int(config.get("max.poll.interval.ms", 300_000)))
-        self._starts_at_end = config.get("auto.offset.reset") in ("latest", "largest", "end")
-        self._incremental = config.get("group.protocol") == "consumer" or "cooperative" in config.get(
-            "partition.assignment.strategy", ""
+        config = _flattened(config)
+
+        def word(name: str, default: str = "") -> str:
+            """In librdkafka, case does not count."""
+            return str(config.get(name) or default).strip().lower()
+
+        if (reset := word("auto.offset.reset", "earliest")) not in _STARTS_AT_END:
+            raise ValueError(f"auto.offset.reset must be earliest or latest, and is {reset}")
+        self._starts_at_end = _STARTS_AT_END[reset]
+        self._incremental = word("group.protocol") == "consumer" or "cooperative" in word(
+            "partition.assignment.strategy"
         )
-        self.consumer = Consumer({"logger": log, "error_cb": tolerate, **config, **_FORCED})
+        self.poll_interval = timedelta(milliseconds=int(config.get("max.poll.interval.ms", 300_000)))
+        self._has_logged_in = False
+        self.consumer = Consumer({"logger": log, "error_cb": self.tolerate, **config, **_FORCED})
         for_admin: dict[str, Any] = {
             name: value
             for name, value in config.items()
             if not name.startswith(_NOT_FOR_ADMIN) and name not in (*_FORCED, "on_commit")
         }
         self._admin = AdminClient(for_admin, logger=log)
+
+    def tolerate(self, error: KafkaError) -> None:
+        """Logs an error that librdkafka or a retry overcomes, and raises any other."""
+        never_worked = error.code() in _LOGIN_FAILED and not self._has_logged_in
+        if error.fatal() or error.code() in _NEEDS_A_PERSON or never_worked:
+            raise KafkaException(error)
+        log.warning("Kafka reports %s: %s", error.name(), error.str())
 
     def assign_paused(self, partitions: list[TopicPartition]) -> None:
         # librdkafka would look up a logical offset, such as the beginning, and a late answer can undo a seek.
@@ -88,27 +111,38 @@ class Broker:
         self.consumer.seek(place)
         self.consumer.resume([place])
 
-    def topic_ids(self, topics: Iterable[str]) -> dict[str, str]:
-        futures = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=_WAIT_SECONDS)
-        return {topic: _id_of(future.result()) for topic, future in futures.items()}
+    def topics(self, names: Iterable[str]) -> dict[str, Topic]:
+        """Those of them that exist."""
+        futures = self._admin.describe_topics(TopicCollection(list(names)), request_timeout=_WAIT_SECONDS)
+        found = {}
+        for name, future in futures.items():
+            try:
+                description = future.result()
+                found[name] = Topic(take_id(description), len(description.partitions))
+            except KafkaException as error:
+                if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
+                    raise
+        self._has_logged_in = True
+        return found
 
     def refuse_unknown(self, topics: list[str]) -> None:
         """A consumer would wait for a mistyped topic for ever. One that starts with ^ is a pattern."""
+        names = [topic for topic in topics if not topic.startswith("^")]
         try:
-            if names := [topic for topic in topics if not topic.startswith("^")]:
-                self.topic_ids(names)
+            if names and set(names) - set(self.topics(names)):
+                raise ValueError(f"the broker does not have all of the topics {names}")
         except KafkaException as error:
-            if error.args[0].code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-                raise ValueError(f"the broker does not have all of the topics {names}") from error
-            tolerate(error.args[0])
+            self.tolerate(error.args[0])
 
-    def leader_epochs(self, partitions: list[Partition]) -> list[int | None]:
-        """Goes by cached leaders. After a failure, topic_ids refreshes them."""
-        places = [TopicPartition(p.topic, p.number) for p in partitions]
+    def ask_ends(self, partitions: list[Partition]) -> dict[Partition, Future[Any]]:
+        """Goes by cached leaders. After a failure, topics refreshes them."""
+        places = {p: TopicPartition(p.topic, p.number) for p in partitions}
         futures = self._admin.list_offsets(
-            {place: OffsetSpec.latest() for place in places}, request_timeout=_WAIT_SECONDS
+            dict.fromkeys(places.values(), OffsetSpec.latest()),
+            isolation_level=IsolationLevel.READ_COMMITTED,
+            request_timeout=_WAIT_SECONDS,
         )
-        return [futures[place].result().leader_epoch for place in places]
+        return {partition: futures[place] for partition, place in places.items()}
 
     def serve_admin(self) -> None:
         """Lets the admin client log, and refresh an OAuth token."""
@@ -123,7 +157,7 @@ class Broker:
             raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
         return found
 
-    def first_position(self, partition: Partition) -> Position:
+    def start_of(self, partition: Partition) -> Start:
         """Where a new key starts: at the offset of the group's earlier consumer, if it had one."""
         [committed] = self.consumer.committed(
             [TopicPartition(partition.topic, partition.number)], _WAIT_SECONDS
@@ -132,8 +166,9 @@ class Broker:
             raise KafkaException(committed.error)
         if committed.offset >= 0 and committed.metadata != _MIRRORED:
             log.info("%s adopts the group's offset %d", partition.key, committed.offset)
-            return Position(committed.offset, committed.leader_epoch)
-        return Position(self.bounds(partition)[1 if self._starts_at_end else 0])
+            return Start(committed.offset, committed.leader_epoch)
+        earliest, latest = self.bounds(partition)
+        return Start(earliest=earliest, latest=latest if self._starts_at_end else None)
 
     def mirror(self, partitions: Iterable[Partition], wait: bool = False) -> None:
         """Commits the positions to the group, for tools that show lag. The broker refuses a non-member."""
@@ -144,8 +179,3 @@ class Broker:
             for result in self.consumer.commit(offsets=offsets, asynchronous=False):
                 if result.error:
                     raise KafkaException(result.error)
-
-
-def _id_of(description: Any) -> str:
-    """As Kafka's own tools print it. librdkafka uses the other alphabet of base64."""
-    return str(description.topic_id).replace("+", "-").replace("/", "_")

@@ -1,23 +1,13 @@
-"""A partition's key in the database.
-
-Its cursor is the next offset to read, and its source is the topic's id. Its bookmark has the leader epoch of
-the last record, by which the broker can tell that the log was truncated below the cursor.
-"""
+"""The partitions' keys in the database. The server's kafka_ functions have what all languages share."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from psycopg.types.json import Jsonb
-
-from .._database import Connection, cursor_of, guarded, milliseconds, rows
+from .._database import Connection, guarded, milliseconds, rows
+from .._errors import PositionLost, about
 from .._lease import unique_holder
-from ._partition import Partition, Position
-
-_OWNER, _VERSION = "ckpt.kafka", 1
-
-# A takeover waits only this long for a frozen consumer's transaction, so that other partitions go on.
-_TAKEOVER_WAIT = timedelta(milliseconds=200)
+from ._partition import Partition, Position, Start, Topic
 
 # A client that freezes inside COPY is not idle. From PostgreSQL 17 its transaction can be ended all the same.
 _ADVANCE = """
@@ -28,29 +18,37 @@ _ADVANCE = """
 
 
 class Keys:
-    def __init__(self, ttl: timedelta, longest_batch: timedelta) -> None:
+    def __init__(self, ttl: timedelta, longest_batch: timedelta, source: str | None) -> None:
         self._ttl, self._longest_batch, self._holder = ttl, longest_batch, unique_holder()
+        self._source = source
 
     def take(
-        self, db: Connection, partition: Partition, topic_id: str, first: Callable[[Partition], Position]
-    ) -> None:
-        """Gets a token if need be, and reads the position. A refusal of the source undoes the takeover."""
+        self, db: Connection, partition: Partition, topic: Topic, start: Callable[[Partition], Start]
+    ) -> bool:
+        """Gets a token if need be, and reads the position. False while another consumer's lease is live."""
         key = partition.key
-        call = "coalesce(%s::numeric, ckpt.lease_acquire(%s, %s, %s, force => true, timeout => %s))"
-        arguments = (partition.token, key, self._holder, self._ttl, _TAKEOVER_WAIT)
-        with guarded(db, self._ttl, call, *arguments) as token:
-            rows(db, "SELECT set_config('lock_timeout', %s, true)", milliseconds(_TAKEOVER_WAIT))
-            rows(db, "SELECT ckpt.source_check(%s, %s, %s)", key, topic_id, token)
-            if (position := _stored_position(db, key)) is None:
-                position = first(partition)
-                _store_epoch(db, key, token, position.leader_epoch)
-                if position.offset:
-                    rows(db, "SELECT ckpt.cursor_advance(%s, 0, %s, %s)", key, position.offset, token)
-        partition.token, partition.fenced = int(token), False
-        partition.topic_id, partition.position, partition.end = topic_id, position, 0
+        call = "to_jsonb(ckpt.kafka_take(%s, %s, %s, %s, %s, %s, %s))"
+        arguments = (key, partition.token, self._holder, self._ttl, partition.forces, topic.id, self._source)
+        with guarded(db, self._ttl, call, *arguments) as taken:
+            token, offset, epoch = taken["token"], taken["next_offset"], taken["leader_epoch"]
+            if token is None:
+                return False
+            if offset is None:
+                first = start(partition)
+                query = "SELECT ckpt.kafka_start(%s, %s, %s, %s, %s, %s, %s)"
+                [(offset,)] = rows(db, query, key, token, topic.partitions, *first)
+                epoch = first.adopted_epoch
+        partition.token, partition.fenced, partition.forces = int(token), False, True
+        partition.topic_id, partition.position, partition.end = topic.id, Position(int(offset), epoch), 0
+        return True
 
     def renew(self, db: Connection, partition: Partition) -> None:
         rows(db, "SELECT ckpt.lease_renew(%s, %s, %s)", partition.key, partition.token, self._ttl)
+
+    def report_end(self, db: Connection, partition: Partition, end: int) -> None:
+        if end != partition.reported_end:
+            rows(db, "SELECT ckpt.status_report(%s, %s, %s)", partition.key, partition.token, end)
+            partition.reported_end = end
 
     @contextmanager
     def advance(self, db: Connection, moves: dict[Partition, Position]) -> Iterator[None]:
@@ -68,29 +66,27 @@ class Keys:
         ):
             for partition, position in moves.items():
                 if position.leader_epoch != partition.position.leader_epoch:
-                    _store_epoch(db, partition.key, partition.token, position.leader_epoch)
+                    note = "SELECT ckpt.kafka_note(%s, %s, jsonb_build_object('leader_epoch', %s::integer))"
+                    rows(db, note, partition.key, partition.token, position.leader_epoch)
             yield
         for partition, position in moves.items():
             partition.position = position
 
 
+def require_position(db: Connection, partition: Partition, bounds: tuple[int, int], reason: str) -> None:
+    """Raises, with the repair, unless a position that the broker has refused is sound after all."""
+    truncation = reason if "truncation" in reason else None
+    query = "SELECT ckpt.kafka_loss(%s, %s, %s, %s, %s)"
+    [(loss,)] = rows(db, query, partition.key, partition.position.offset, *bounds, truncation)
+    if loss:
+        raise about(partition.key, PositionLost, loss)
+
+
+def describe_bad_record(db: Connection, partition: Partition, offset: int | None) -> str:
+    place = partition.key, partition.topic, partition.number, offset, partition.position.offset
+    return str(rows(db, "SELECT ckpt.kafka_bad_record(%s, %s, %s, %s, %s)", *place)[0][0])
+
+
 def _array(numbers: Iterable[int | None]) -> str:
     """psycopg takes a third of the whole call's time to send these as lists."""
     return f"{{{','.join(map(str, numbers))}}}"
-
-
-def _stored_position(db: Connection, key: str) -> Position | None:
-    """None for a key that no consumer has started on."""
-    cursor = cursor_of(db, key)
-    bookmark = rows(db, "SELECT data FROM ckpt.bookmark_get(%s, %s, %s)", key, _OWNER, _VERSION)
-    if not bookmark:
-        return Position(cursor) if cursor else None
-    # After a skip, the cursor can lie beyond the end of the stored epoch, which would look like a truncation.
-    if not cursor or rows(db, "SELECT ckpt.commit_outcome(%s, %s)", key, cursor) != [("committed",)]:
-        return Position(cursor)
-    return Position(cursor, bookmark[0][0]["leader_epoch"])
-
-
-def _store_epoch(db: Connection, key: str, token: int | None, leader_epoch: int | None) -> None:
-    data = Jsonb({"leader_epoch": leader_epoch})
-    rows(db, "SELECT ckpt.bookmark_put_returning(%s, %s, %s, %s, %s)", key, _OWNER, _VERSION, data, token)

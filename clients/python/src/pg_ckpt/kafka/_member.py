@@ -6,9 +6,11 @@ checked, and the consumer has been sent to its stored position. Any doubt makes 
 """
 
 import math
+import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import Future
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
@@ -17,15 +19,15 @@ import psycopg
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 from psycopg.errors import LockNotAvailable
 
-from .._database import Connection, check_written, connect, prepare_unless_pooled, require
-from .._errors import Error, Fenced, OtherSource, Paused, TimedOut
-from .._lease import release
-from .._retry import Backoff, log
-from ._broker import Broker, tolerate
-from ._keys import Keys
-from ._partition import Assignment, Partition, Position
-from ._poll import Poll
-from ._repairs import position_lost, topic_recreated
+from .._blocking import finish
+from .._database import Connection, check_written, connect, release, report, settle_in
+from .._errors import Error, Fenced, LeaseEnded, NoProgress, Paused, TimedOut
+from .._links import BlockingLink, TransactionEnded
+from .._retry import Backoff, explain, is_retryable, is_waited_out, log
+from ._broker import Broker
+from ._keys import Keys, describe_bad_record, require_position
+from ._partition import Assignment, Partition, Position, Topic
+from ._poll import Poll, position_after
 
 _POLL_SECONDS = 0.1
 LARGEST_POLL = 1_000_000  # confluent-kafka's limit
@@ -48,18 +50,22 @@ class Member:
         key_start: str,
         batch_size: int,
         ttl: timedelta,
+        source: str | None,
     ) -> None:
         self.dsn, self.write, self.batch_size, self.ttl = dsn, write, batch_size, ttl
         self.topics, self.key_start, self.broker = topics, key_start, Broker(config)
-        self.keys = Keys(ttl, longest_batch=self.broker.poll_interval)
+        self.keys = Keys(ttl, self.broker.poll_interval, source)
         self.partitions: Assignment = {}
         self.connection: Connection | None = None
-        self.backoff = Backoff()
-        self.subscribed = self.rebalanced = self.writing = False
+        self.backoff = Backoff(ttl)
+        self.subscribed = self.rebalanced = False
+        self.writing: list[Partition] = []  # those of the user's write that is open, or has just failed
+        self.ends: dict[Partition, Future[Any]] = {}
         self.batches_ahead = 0
         self.retry_at = self.renew_at = self.mirror_at = 0.0
 
     def run(self, stop: threading.Event) -> None:
+        process = os.getpid()
         try:
             self.broker.refuse_unknown(self.topics)
             while not stop.is_set():
@@ -70,11 +76,22 @@ class Member:
                 except KafkaException as error:
                     if self.writing:  # the user's own, as from a deserializer
                         raise
-                    tolerate(error.args[0])
+                    self.broker.tolerate(error.args[0])
                     self.retry_at = time.monotonic() + _HELD_UP_SECONDS
                     self.hold(self.partitions.values())
+        except Exception as error:
+            self.report(error)
+            raise
         finally:
-            self.close()
+            if os.getpid() == process:  # a child that write has forked shares the parent's sockets
+                self.close()
+
+    def report(self, error: Exception) -> None:
+        """On the keys that the error is about, or else on all."""
+        named = self.named_by(error)
+        for partition in [named] if named else self.writing or self.leased():
+            if not report(self.dsn, partition.key, partition.token, error=error):
+                break
 
     def subscribe(self) -> None:
         self.broker.consumer.subscribe(self.topics, on_assign=self.on_assign, on_revoke=self.on_revoke)
@@ -94,7 +111,7 @@ class Member:
             self.partitions.pop((place.topic, place.partition), None)
 
     def step(self) -> None:
-        self.writing = False
+        self.writing = []
         if not (self.subscribed or self.partitions):
             self.subscribe()
         # Polling goes on while the database is away, or the group would expel this member.
@@ -112,9 +129,8 @@ class Member:
 
     def db(self) -> Connection:
         if self.connection is None or self.connection.closed:
-            self.connection = connect(self.dsn)
-            require(self.connection)
-            prepare_unless_pooled(self.connection)
+            self.connection = connect(self.dsn, self.ttl)
+            finish(settle_in(BlockingLink(self.connection)))
         return self.connection
 
     def leased(self) -> list[Partition]:
@@ -129,22 +145,31 @@ class Member:
     def recover(self, error: psycopg.Error) -> None:
         """The failed batch is read again, from the positions that the database has."""
         self.hold(self.partitions.values())
-        if not self.blames_one(error):
-            self.retry_at = time.monotonic() + self.backoff.delay_after(error)
-            if self.connection:
-                self.connection.close()
+        if self.blames_one(error):
+            return
+        if self.connection and is_retryable(error):
+            self.connection.close()
+        if self.writing and is_retryable(error) and not is_waited_out(error):
+            for partition in self.writing:
+                partition.failures.add(error, f"{partition.position.offset} of {partition.key}", self.ttl)
+            self.report(error)
+        self.retry_at = time.monotonic() + self.backoff.delay_after(error)
+
+    def named_by(self, error: Exception) -> Partition | None:
+        key = error.key if isinstance(error, Error) else None
+        return next((p for p in self.partitions.values() if p.key == key), None)
 
     def blames_one(self, error: psycopg.Error) -> bool:
         """Deals with an error that need hold up only one partition."""
-        key = error.key if isinstance(error, Error) else None
-        partition = next((p for p in self.partitions.values() if p.key == key), None)
-        if partition and isinstance(error, Fenced):
-            log.warning("%s was taken over or rewound", key)
+        partition = self.named_by(error)
+        if partition and isinstance(error, Fenced | LeaseEnded):
+            log.warning("%s is acquired again after %s", partition.key, error.sqlstate)
             self.hold([partition])
-            partition.token, partition.fenced = None, True
+            partition.token, partition.fenced, partition.reported_end = None, True, None
+            partition.forces = isinstance(error, Fenced)
             return True
         if partition and isinstance(error, Paused | TimedOut):
-            log.warning("%s waits after %s: %s", key, error.sqlstate, error.diag.message_primary)
+            log.warning("%s waits after %s: %s", partition.key, error.sqlstate, error.diag.message_primary)
             partition.due = time.monotonic() + _HELD_UP_SECONDS
             return True
         return False
@@ -157,49 +182,71 @@ class Member:
         if now >= self.mirror_at:
             self.broker.serve_admin()
             self.pass_control_records()
-            self.broker.mirror(self.leased())
+            self.broker.mirror(p for p in self.leased() if p.topic_id)
+            self.report_ends(db)
             self.mirror_at = now + _MIRROR_SECONDS
         if waiting := [p for p in self.partitions.values() if not p.ready and p.due <= now]:
-            topic_ids = self.broker.topic_ids({p.topic for p in waiting})
+            topics = self.broker.topics({p.topic for p in waiting})
             for partition in sorted(waiting, key=lambda p: p.due):
-                self.prepare(db, partition, topic_ids[partition.topic])
+                self.prepare(db, partition, topics.get(partition.topic))
                 if time.monotonic() > now + _HELD_UP_SECONDS:
                     break
 
     def pass_control_records(self) -> None:
         """Unless the cursor passes them, they show as lag, and as lost once retention has removed them."""
         if behind := [p for p in self.partitions.values() if p.ready and p.end > p.position.offset]:
-            epochs = self.broker.leader_epochs(behind)
-            self.store([], {p: Position(p.end, epoch) for p, epoch in zip(behind, epochs)})
+            self.check_topics()
+            if behind := [partition for partition in behind if partition.ready]:
+                ends = self.broker.ask_ends(behind)
+                self.store([], {p: Position(p.end, ends[p].result().leader_epoch) for p in behind})
+
+    def report_ends(self, db: Connection) -> None:
+        """Reports the broker's last answers and asks again, so that no batch waits for that."""
+        if all(future.done() for future in self.ends.values()):
+            leased = [partition for partition in self.leased() if partition.topic_id]
+            for partition in leased:
+                if (future := self.ends.get(partition)) and not future.exception():
+                    self.unless_lost(self.keys.report_end, db, partition, future.result().offset)
+            self.ends = self.broker.ask_ends(leased) if leased else {}
+
+    def unless_lost(self, call: Callable[..., None], *arguments: object) -> None:
+        try:
+            call(*arguments)
+        except (Fenced, LeaseEnded) as error:
+            if not self.blames_one(error):
+                raise
 
     def renew(self, db: Connection) -> None:
         """Also finds a takeover, a rewind or a re-created topic where no records arrive."""
         for partition in self.leased():
-            try:
-                self.keys.renew(db, partition)
-            except Fenced as error:
-                self.blames_one(error)
+            self.unless_lost(self.keys.renew, db, partition)
         self.check_topics()
 
     def check_topics(self) -> None:
-        """Records do not carry their topic's id, so the broker is asked after they have been fetched."""
-        if partitions := [p for p in self.partitions.values() if p.ready]:
-            topic_ids = self.broker.topic_ids({p.topic for p in partitions})
-            for partition in partitions:
-                if partition.topic_id != topic_ids[partition.topic]:
-                    raise topic_recreated(partition, topic_ids[partition.topic])
+        """Records do not carry their topic's id, so the broker is asked after they have been fetched.
 
-    def prepare(self, db: Connection, partition: Partition, topic_id: str) -> None:
+        A partition whose topic is gone, or has another id, is held. The server judges that when it is taken.
+        """
+        if ready := [p for p in self.partitions.values() if p.ready]:
+            ids = {name: topic.id for name, topic in self.broker.topics({p.topic for p in ready}).items()}
+            self.hold(p for p in ready if p.topic_id != ids.get(p.topic))
+
+    def prepare(self, db: Connection, partition: Partition, topic: Topic | None) -> None:
+        if topic is None:
+            log.warning("%s waits, because the broker no longer has its topic", partition.key)
+            partition.topic_id, partition.due = None, time.monotonic() + _HELD_UP_SECONDS
+            return
         try:
             if partition.fenced:
                 # A stalled consumer can take a lease after it has lost the partition. Only the broker knows
                 # which of two is the member, and it refuses the other's commit.
                 self.broker.mirror([partition], wait=True)
-            self.keys.take(db, partition, topic_id, self.broker.first_position)
-            self.broker.read_from_position(partition)
-            partition.ready, partition.refused_seeks = True, 0
-        except OtherSource as error:
-            raise topic_recreated(partition, topic_id) from error
+            if self.keys.take(db, partition, topic, self.broker.start_of):
+                self.broker.read_from_position(partition)
+                partition.ready, partition.refused_seeks = True, 0
+            else:
+                log.warning("waiting for the lease on %s", partition.key)
+                partition.due = time.monotonic() + _HELD_UP_SECONDS
         except LockNotAvailable:
             log.warning("%s waits for another transaction", partition.key)
             partition.due = time.monotonic() + _HELD_UP_SECONDS
@@ -210,7 +257,7 @@ class Member:
             if error.args[0].code() == KafkaError._STATE:
                 self.await_start(partition)
             else:
-                tolerate(error.args[0])
+                self.broker.tolerate(error.args[0])
                 partition.due = time.monotonic() + _HELD_UP_SECONDS
 
     def await_start(self, partition: Partition) -> None:
@@ -225,11 +272,15 @@ class Member:
     def load(self, messages: list[Message]) -> None:
         self.check_topics()
         began = time.monotonic()
-        poll = Poll(messages, self.partitions)
-        self.store(poll.records, poll.moves)
+        poll = Poll(messages, self.partitions, self.broker.tolerate)
+        try:
+            self.store(poll.records, poll.moves)
+        except Exception as error:
+            if self.writing and _may_be_a_records_fault(error):
+                self.find_bad_record(poll.records, error)
+            raise
         for partition, reason in poll.out_of_range.items():
-            if error := position_lost(partition, *self.broker.bounds(partition), reason):
-                raise error
+            require_position(self.db(), partition, self.broker.bounds(partition), reason)
             self.hold([partition])
         if self.batch_size > 1:
             batches = math.ceil(len(messages) / self.batch_size)
@@ -237,19 +288,53 @@ class Member:
             self.batches_ahead = min(int(_AHEAD_SECONDS / seconds), LARGEST_POLL // self.batch_size)
 
     def store(self, records: list[Message], moves: dict[Partition, Position]) -> None:
+        self.writing = []
         if moves:
             with self.keys.advance(db := self.db(), moves):
-                self.writing = True
+                self.writing = list(moves) if records else []
                 for start in range(0, len(records), self.batch_size):
                     check_written(self.write(db, records[start : start + self.batch_size]))
-                self.writing = False
-            self.backoff.failures = 0
+            self.writing, self.backoff.failures = [], 0
+
+    def find_bad_record(self, records: list[Message], error: Exception) -> None:
+        """Loads the records before the first that fails alone, by halves, and raises that one's error."""
+        suspects = self.writing
+        parts = [records]
+        while parts:
+            part = parts.pop()
+            if part is not records:
+                try:
+                    self.store(part, {self.partition_of(record): position_after(record) for record in part})
+                    continue
+                except Exception as failure:
+                    if not (self.writing and _may_be_a_records_fault(failure)):
+                        break
+                    error = failure
+            if len(part) == 1:
+                explain(error, describe_bad_record(self.db(), self.partition_of(part[0]), part[0].offset()))
+                raise error from error.__cause__
+            parts += part[len(part) // 2 :], part[: len(part) // 2]
+        self.writing = suspects
+        first = records[0]
+        explain(
+            error,
+            f"No single record was found at fault among {len(records)}, of which the first is of topic "
+            f"{first.topic()}, partition {first.partition()}, offset {first.offset()}.",
+        )
+        raise error from error.__cause__
+
+    def partition_of(self, record: Message) -> Partition:
+        return self.partitions[record.topic(), record.partition()]
 
     def close(self) -> None:
         tokens = {p.key: p.token for p in self.partitions.values() if p.token is not None}
         with suppress(KafkaException):
-            self.broker.mirror(self.leased())
+            self.broker.mirror(p for p in self.leased() if p.topic_id)
         if self.connection:
             with suppress(psycopg.Error), self.connection:
-                release(self.connection, tokens)
+                finish(release(BlockingLink(self.connection), tokens))
         self.broker.consumer.close()
+
+
+def _may_be_a_records_fault(error: Exception) -> bool:
+    return not (is_retryable(error) or isinstance(error, TransactionEnded | NoProgress | Fenced | LeaseEnded))

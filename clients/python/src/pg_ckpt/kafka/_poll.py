@@ -1,16 +1,18 @@
 """The messages of one poll, sorted into new records and events."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import filterfalse, groupby
 
 from confluent_kafka import KafkaError, Message
 
-from ._broker import tolerate
 from ._partition import Assignment, Partition, Position
 
 
 class Poll:
-    def __init__(self, messages: list[Message], assignment: Assignment) -> None:
+    def __init__(
+        self, messages: list[Message], assignment: Assignment, tolerate: Callable[[KafkaError], None]
+    ) -> None:
+        self._tolerate = tolerate
         self.records: list[Message] = []
         self.moves: dict[Partition, Position] = {}
         self.out_of_range: dict[Partition, str] = {}
@@ -33,7 +35,7 @@ class Poll:
             run = list(_without_repeats(run, reached))
         if run:
             self.records += run
-            self.moves[partition] = Position((run[-1].offset() or 0) + 1, run[-1].leader_epoch())
+            self.moves[partition] = position_after(run[-1])
 
     def _add_event(self, partition: Partition | None, error: KafkaError, event: Message) -> None:
         if error.code() == KafkaError._PARTITION_EOF:
@@ -43,7 +45,11 @@ class Poll:
             if partition:
                 self.out_of_range[partition] = error.str()
         else:
-            tolerate(error)
+            self._tolerate(error)
+
+
+def position_after(record: Message) -> Position:
+    return Position((record.offset() or 0) + 1, record.leader_epoch())
 
 
 def _without_repeats(records: list[Message], reached: int) -> Iterator[Message]:

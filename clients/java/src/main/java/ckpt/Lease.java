@@ -3,6 +3,7 @@ package ckpt;
 import static ckpt.internal.Backoff.LOG;
 
 import ckpt.internal.Backoff;
+import ckpt.internal.Failures;
 import ckpt.internal.Holders;
 import ckpt.internal.Session;
 import ckpt.internal.Sql;
@@ -13,6 +14,7 @@ import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -29,6 +31,9 @@ public final class Lease implements AutoCloseable {
     public interface Attempt {
         void run() throws SQLException, IOException, InterruptedException;
     }
+
+    /** A bookmark as JSON. A key with none has the data null, at revision 0. */
+    public record Bookmark(String data, long revision) {}
 
     /** The terms of a lease that is not yet held. */
     public static final class Request {
@@ -70,24 +75,27 @@ public final class Lease implements AutoCloseable {
 
         /** Waits for the lease. A database that cannot be reached at the first try is an error. */
         public Lease acquire() throws SQLException, InterruptedException {
+            return new Lease(this, awaitToken(false));
+        }
+
+        private BigInteger awaitToken(boolean reached) throws SQLException, InterruptedException {
             try (Session session = new Session(dataSource, ttl)) {
-                session.transaction(
-                        db -> {
-                            Session.require(db);
-                            return null;
-                        });
                 Backoff backoff = new Backoff();
                 for (boolean told = false; ; told = true) {
                     try {
                         String token = session.transaction(this::take);
                         if (token != null) {
-                            return new Lease(this, new BigInteger(token));
+                            LOG.log(Level.INFO, holder + " has the lease on " + key);
+                            return new BigInteger(token);
                         }
                         LOG.log(
                                 told ? Level.DEBUG : Level.WARNING,
                                 "waiting for the lease on " + key);
                         Thread.sleep(1000);
                     } catch (SQLException error) {
+                        if (!reached && !told && Backoff.isUnreachable(error)) {
+                            throw error;
+                        }
                         Thread.sleep(backoff.delayAfter(error).toMillis());
                     }
                 }
@@ -95,6 +103,7 @@ public final class Lease implements AutoCloseable {
         }
 
         private String take(Connection db) throws SQLException {
+            Session.require(db);
             String call = "SELECT ckpt.lease_acquire(?, ?, ?::interval, timeout => ?::interval)";
             String token = Sql.value(db, call, key, holder, ttl, ttl);
             // In one transaction, so that a worker on the wrong source takes nothing over.
@@ -105,20 +114,27 @@ public final class Lease implements AutoCloseable {
         }
     }
 
+    private final Request request;
     private final String key;
     private final Duration ttl;
-    private final BigInteger token;
     private final Session session;
-    private final Heartbeat heartbeat;
     private final Backoff backoff = new Backoff();
+    private final Failures failures = new Failures();
+    private volatile BigInteger token;
+    private Heartbeat heartbeat;
+    private SQLException beforeWork; // the last error that came from none of the user's code
 
     private Lease(Request request, BigInteger token) {
+        this.request = request;
         this.key = request.key;
         this.ttl = request.ttl;
-        this.token = token;
         session = new Session(request.dataSource, ttl);
+        hold(token);
+    }
+
+    private void hold(BigInteger acquired) {
+        token = acquired;
         heartbeat = Heartbeat.start(request.dataSource, key, token, ttl, request.onLost);
-        LOG.log(Level.INFO, request.holder + " has the lease on " + key);
     }
 
     public static Request on(DataSource dataSource, String key) {
@@ -135,15 +151,31 @@ public final class Lease implements AutoCloseable {
 
     /** The key's cursor as last committed, or 0 for none. */
     public BigInteger cursor() throws SQLException {
-        String found =
-                session.transaction(
-                        db -> Sql.value(db, "SELECT checkpoint_id FROM ckpt.cursor_get(?)", key));
-        return found == null ? BigInteger.ZERO : new BigInteger(found);
+        List<String> found = read("SELECT checkpoint_id FROM ckpt.cursor_get(?)", key);
+        return found.isEmpty() ? BigInteger.ZERO : new BigInteger(found.get(0));
     }
 
     /** The key's watermark as last committed, as JSON, or null for none. */
     public String watermark() throws SQLException {
-        return session.transaction(db -> Sql.value(db, "SELECT ckpt.watermark_get(?)", key));
+        return read("SELECT ckpt.watermark_get(?)", key).get(0);
+    }
+
+    /** The key's bookmark as last committed, in that version. */
+    public Bookmark bookmark(String owner, long version) throws SQLException {
+        List<String> found =
+                read("SELECT data, revision FROM ckpt.bookmark_get(?, ?, ?)", key, owner, version);
+        return found.isEmpty()
+                ? new Bookmark(null, 0)
+                : new Bookmark(found.get(0), Long.parseLong(found.get(1)));
+    }
+
+    private List<String> read(String query, Object... parameters) throws SQLException {
+        try {
+            return session.transaction(db -> Sql.row(db, query, parameters));
+        } catch (SQLException error) {
+            beforeWork = error;
+            throw error;
+        }
     }
 
     /** Tells ckpt.status where the source ends, as a cursor position, so that it shows the lag. */
@@ -187,24 +219,71 @@ public final class Lease implements AutoCloseable {
     }
 
     /**
-     * Runs the attempt, and again after each error that a retry can cure. It must read the position
-     * each time, because only that tells whether a COMMIT that got no reply has landed.
+     * Commits the work with the next bookmark, which is JSON, if the stored one is the expected.
+     */
+    public void advanceBookmark(
+            String owner, long version, long expectedRevision, String data, Work work)
+            throws SQLException, IOException {
+        if (expectedRevision < 0) {
+            throw new IllegalArgumentException(
+                    "expectedRevision must be 0 or more, and is " + expectedRevision);
+        }
+        String call = "ckpt.bookmark_put_returning(?, ?, ?, ?::jsonb, ?, ?)";
+        commit(work, call, key, owner, version, data, token, expectedRevision);
+    }
+
+    /**
+     * Runs the attempt, and again after each error that a retry can cure. After a recovery or a
+     * restore it first acquires the lease again. The attempt must read the position each time,
+     * because only that tells whether a COMMIT has landed, and is still there.
      */
     public void retry(Attempt attempt) throws SQLException, IOException, InterruptedException {
         while (true) {
             try {
                 attempt.run();
                 return;
+            } catch (CkptException.LeaseEnded error) {
+                LOG.log(Level.WARNING, "acquiring again after KP009: " + error.getMessage());
+                heartbeat.stop();
+                session.close();
+                hold(request.awaitToken(true));
             } catch (SQLException error) {
-                Thread.sleep(backoff.delayAfter(error).toMillis());
+                Thread.sleep(delayAfter(error).toMillis());
+            } catch (IOException | RuntimeException error) {
+                reportError(error);
+                throw error;
             }
         }
     }
 
+    private Duration delayAfter(SQLException error) throws SQLException {
+        boolean retryable = Backoff.isRetryable(error);
+        if (!retryable || (error != beforeWork && !Failures.isWaitedOut(error))) {
+            reportError(error);
+            if (retryable) {
+                failures.add(error, key, ttl);
+            }
+        }
+        return backoff.delayAfter(error);
+    }
+
     private void commit(Work work, String call, Object... arguments)
             throws SQLException, IOException {
-        session.guarded(work, call, arguments);
+        boolean[] began = {false};
+        try {
+            session.guarded(
+                    db -> {
+                        began[0] = true;
+                        work.run(db);
+                    },
+                    call,
+                    arguments);
+        } catch (SQLException error) {
+            beforeWork = began[0] ? null : error;
+            throw error;
+        }
         backoff.reset();
+        failures.reset();
     }
 
     /** Releases the lease, so that the next worker need not wait for it to lapse. */

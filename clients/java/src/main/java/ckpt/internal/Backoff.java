@@ -30,6 +30,11 @@ public final class Backoff {
                 : RETRYABLE.stream().anyMatch(state::startsWith);
     }
 
+    /** At the first try this more often means a wrong address than an outage. */
+    public static boolean isUnreachable(SQLException error) {
+        return error.getSQLState() == null || error.getSQLState().startsWith("08");
+    }
+
     /** The wait before a retry. Throws the error if no retry can cure it. */
     public Duration delayAfter(SQLException error) throws SQLException {
         if (!isRetryable(error)) {

@@ -32,6 +32,7 @@ public final class Session implements AutoCloseable {
     private final Duration ttl;
     private final String idleLimit;
     private Connection connection;
+    private Watchdog watchdog;
 
     public Session(DataSource dataSource, Duration ttl) {
         this.dataSource = dataSource;
@@ -41,7 +42,7 @@ public final class Session implements AutoCloseable {
                 "set_config('idle_in_transaction_session_timeout', '" + milliseconds + "', true)";
     }
 
-    /** Commits the body, or rolls it back and throws. */
+    /** Commits the body, or rolls it back and throws. The body must be quick. */
     public <T> T transaction(Body<T, SQLException> body) throws SQLException {
         return commit(
                 db -> {
@@ -53,10 +54,28 @@ public final class Session implements AutoCloseable {
     /** Commits this call and then the user's work. Only one statement comes before the work. */
     public void guarded(Work work, String call, Object... arguments)
             throws SQLException, IOException {
+        boolean wasOpen = connection != null;
+        try {
+            attempt(work, call, arguments);
+        } catch (SQLException error) {
+            // The server may have ended the connection while the caller was reading its source.
+            // What it has read is still good.
+            String state = String.valueOf(error.getSQLState());
+            boolean ended = state.startsWith("08") || state.startsWith("57P");
+            if (!wasOpen || !ended || watchdog.transactionId != null) {
+                throw error;
+            }
+            attempt(work, call, arguments);
+        }
+    }
+
+    private void attempt(Work work, String call, Object... arguments)
+            throws SQLException, IOException {
         String start = "SELECT pg_current_xact_id(), " + idleLimit + ", " + call;
         commit(
                 db -> {
                     String id = Sql.value(db, start, arguments);
+                    watchdog.transactionId = id;
                     work.run(db);
                     // After an error that the work caught, commit() would roll back and say
                     // nothing.
@@ -68,22 +87,44 @@ public final class Session implements AutoCloseable {
                 });
     }
 
+    /** As transaction, for a body that writes, and may wait for something outside the database. */
+    public <T> T longTransaction(Body<T, SQLException> body) throws SQLException {
+        return commit(
+                db -> {
+                    watchdog.transactionId =
+                            Sql.value(db, "SELECT pg_current_xact_id(), " + idleLimit);
+                    return body.run(db);
+                });
+    }
+
     public void renew(String key, BigInteger token) throws SQLException {
         transaction(
                 db -> Sql.value(db, "SELECT ckpt.lease_renew(?, ?, ?::interval)", key, token, ttl));
     }
 
-    /** Tells ckpt.status the source's end, an error, or both. A report that fails is only logged. */
-    public void report(String key, BigInteger token, BigInteger sourceEnd, Throwable error) {
+    /**
+     * Tells ckpt.status the source's end or an error. It never throws, and is false in an outage.
+     */
+    public boolean report(String key, BigInteger token, BigInteger sourceEnd, Throwable error) {
         String call = "SELECT ckpt.status_report(?, ?::numeric, ?::numeric, ?::text)";
-        String text = error == null ? null : error.toString().replace('\0', ' ');
+        String text = error == null ? null : describe(error);
         try {
             transaction(db -> Sql.value(db, call, key, token, sourceEnd, text));
+            return true;
         } catch (SQLException failure) {
             Backoff.LOG.log(
                     Level.INFO,
                     "the status of " + key + " was not reported: " + failure.getMessage());
+            return !Backoff.isRetryable(failure);
         }
+    }
+
+    private static String describe(Throwable error) {
+        StringBuilder text = new StringBuilder(error.toString());
+        for (Throwable note : error.getSuppressed()) {
+            text.append('\n').append(note.getMessage());
+        }
+        return text.toString().replace('\0', ' ');
     }
 
     /** Releases each key's lease, in the order of the keys. */
@@ -105,10 +146,13 @@ public final class Session implements AutoCloseable {
                 connection = dataSource.getConnection();
                 connection.setAutoCommit(false);
             }
-            T result = body.run(connection);
-            connection.commit();
-            usable = true;
-            return result;
+            try (Watchdog deadline = new Watchdog(dataSource, connection, ttl)) {
+                watchdog = deadline;
+                T result = body.run(connection);
+                connection.commit();
+                usable = true;
+                return result;
+            }
         } catch (SQLException error) {
             SQLException typed = CkptException.from(error);
             usable = typed instanceof CkptException && rolledBack();

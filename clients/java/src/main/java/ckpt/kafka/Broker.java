@@ -3,17 +3,23 @@ package ckpt.kafka;
 import static ckpt.internal.Backoff.LOG;
 
 import ckpt.kafka.Partition.Position;
+import ckpt.kafka.Partition.Start;
+import ckpt.kafka.Partition.Topic;
 
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.AdminClientConfig;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
+import org.apache.kafka.clients.admin.ListOffsetsOptions;
+import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.CommitFailedException;
 import org.apache.kafka.clients.consumer.Consumer;
 import org.apache.kafka.clients.consumer.ConsumerConfig;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.IsolationLevel;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.AuthenticationException;
 import org.apache.kafka.common.errors.RebalanceInProgressException;
 import org.apache.kafka.common.errors.RetriableException;
 import org.apache.kafka.common.errors.StaleMemberEpochException;
@@ -26,9 +32,11 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 
 /** The consumer's settings, and what it asks and tells the broker. */
@@ -54,9 +62,15 @@ final class Broker<K, V> implements AutoCloseable {
     private final Admin admin;
     private final Object servers;
     private final boolean startsAtEnd;
+    private final Map<TopicPartition, Long> ends = new ConcurrentHashMap<>();
+    private boolean hasLoggedIn;
 
     Broker(Map<String, Object> config) {
-        String reset = config.getOrDefault("auto.offset.reset", "earliest").toString().trim();
+        String reset =
+                config.getOrDefault("auto.offset.reset", "earliest")
+                        .toString()
+                        .trim()
+                        .toLowerCase(Locale.ROOT);
         if (!List.of("earliest", "latest", "none").contains(reset)) {
             throw new IllegalArgumentException(
                     "auto.offset.reset must be earliest or latest, and is " + reset);
@@ -89,8 +103,10 @@ final class Broker<K, V> implements AutoCloseable {
     }
 
     /** Logs an error that a retry or the next rebalance overcomes, and throws any other. */
-    static void tolerate(KafkaException error) {
+    void tolerate(KafkaException error) {
         if (!(error instanceof RetriableException
+                // Also a handshake that was cut off, and a token that could not be refreshed.
+                || (error instanceof AuthenticationException && hasLoggedIn)
                 || error instanceof CommitFailedException
                 || error instanceof RebalanceInProgressException
                 || error instanceof StaleMemberEpochException
@@ -137,34 +153,53 @@ final class Broker<K, V> implements AutoCloseable {
         }
     }
 
-    /** Asks at once, and waits for the answer only when it is wanted. */
-    Supplier<Map<String, String>> topicIds(Collection<String> topics) {
+    /** Asks at once, and waits for the answer only when it is wanted. It has those that exist. */
+    Supplier<Map<String, Topic>> topics(Collection<String> names) {
         var options = new DescribeTopicsOptions().timeoutMs((int) WAIT.toMillis());
-        var answer = admin.describeTopics(Set.copyOf(topics), options).allTopicNames();
+        var answers = admin.describeTopics(Set.copyOf(names), options).topicNameValues();
         return () -> {
-            try {
-                Map<String, String> ids = new HashMap<>();
-                answer.toCompletionStage()
-                        .toCompletableFuture()
-                        .join()
-                        .forEach((name, topic) -> ids.put(name, topic.topicId().toString()));
-                return ids;
-            } catch (CompletionException error) {
-                throw error.getCause() instanceof KafkaException cause ? cause : error;
+            Map<String, Topic> found = new HashMap<>();
+            for (var answer : answers.entrySet()) {
+                try {
+                    var topic = answer.getValue().toCompletionStage().toCompletableFuture().join();
+                    found.put(
+                            answer.getKey(),
+                            new Topic(topic.topicId().toString(), topic.partitions().size()));
+                } catch (CompletionException error) {
+                    if (!(error.getCause() instanceof UnknownTopicOrPartitionException)) {
+                        throw error.getCause() instanceof KafkaException cause ? cause : error;
+                    }
+                }
             }
+            hasLoggedIn = true;
+            return found;
         };
     }
 
     /** A consumer would wait for a mistyped topic or address for ever. */
     void refuseUnknown(List<String> topics) {
         try {
-            topicIds(topics).get();
-        } catch (UnknownTopicOrPartitionException error) {
-            throw new IllegalArgumentException(
-                    "the broker does not have all of the topics " + topics, error);
+            if (!topics(topics).get().keySet().containsAll(topics)) {
+                throw new IllegalArgumentException(
+                        "the broker does not have all of the topics " + topics);
+            }
         } catch (TimeoutException error) {
             throw new TimeoutException("no broker answers at " + servers, error);
         }
+    }
+
+    /** The ends that the broker has told since the last call. It asks again, and does not wait. */
+    Map<TopicPartition, Long> lastEnds(List<Partition> partitions) {
+        Map<TopicPartition, Long> known = Map.copyOf(ends);
+        ends.clear();
+        Map<TopicPartition, OffsetSpec> wanted = new HashMap<>();
+        partitions.forEach(partition -> wanted.put(partition.place, OffsetSpec.latest()));
+        var options = new ListOffsetsOptions(IsolationLevel.READ_COMMITTED);
+        var answers = admin.listOffsets(wanted, options.timeoutMs((int) WAIT.toMillis()));
+        for (TopicPartition place : wanted.keySet()) {
+            answers.partitionResult(place).thenApply(end -> ends.put(place, end.offset()));
+        }
+        return known;
     }
 
     /** The first offset that the broker still has. */
@@ -177,14 +212,14 @@ final class Broker<K, V> implements AutoCloseable {
     }
 
     /** Where a new key starts: at the offset of the group's earlier consumer, if it had one. */
-    Position firstPosition(Partition partition) {
+    Start startOf(Partition partition) {
         OffsetAndMetadata committed =
                 consumer.committed(Set.of(partition.place), WAIT).get(partition.place);
         if (committed != null && !MIRRORED.equals(committed.metadata())) {
             LOG.log(Level.INFO, partition.key + " adopts the group's offset " + committed.offset());
-            return new Position(committed.offset(), committed.leaderEpoch());
+            return new Start(committed.offset(), committed.leaderEpoch().orElse(null), null, null);
         }
-        return new Position(startsAtEnd ? end(partition) : start(partition));
+        return new Start(null, null, start(partition), startsAtEnd ? end(partition) : null);
     }
 
     /** Commits the positions to the group, only for tools that show lag. */

@@ -25,6 +25,7 @@ public final class KafkaLoader<K, V> {
     private final List<String> topics;
     private final BatchWriter<ConsumerRecord<K, V>> writer;
     private String prefix = "kafka/";
+    private String source;
     private Duration ttl = Holders.DEFAULT_TTL;
 
     private final Lock running = new ReentrantLock();
@@ -62,14 +63,19 @@ public final class KafkaLoader<K, V> {
         return this;
     }
 
+    /** Stands in for topic ids on a broker that has none. Change it when a topic is re-created. */
+    public KafkaLoader<K, V> source(String name) {
+        source = name;
+        return this;
+    }
+
     /** Loads until it is stopped. Throws what no retry can cure. */
     public void run() throws SQLException, IOException {
         running.lock();
-        try (Member<K, V> member = new Member<>(dataSource, config, topics, writer, prefix, ttl)) {
+        try (Member<K, V> member =
+                new Member<>(dataSource, config, topics, writer, prefix, ttl, source)) {
             member.start();
-            while (!stopped) {
-                member.step();
-            }
+            member.run(() -> stopped);
         } finally {
             running.unlock();
         }

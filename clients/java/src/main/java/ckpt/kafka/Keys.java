@@ -1,10 +1,15 @@
 package ckpt.kafka;
 
+import ckpt.CkptException;
 import ckpt.Work;
 import ckpt.internal.Holders;
 import ckpt.internal.Session;
 import ckpt.internal.Sql;
 import ckpt.kafka.Partition.Position;
+import ckpt.kafka.Partition.Start;
+import ckpt.kafka.Partition.Topic;
+
+import org.apache.kafka.common.TopicPartition;
 
 import java.io.IOException;
 import java.math.BigInteger;
@@ -19,15 +24,8 @@ import java.util.stream.Collectors;
 
 import javax.sql.DataSource;
 
-/**
- * The partitions' keys in the database. A key's cursor is the next offset to read, and its source
- * is the topic's id. Its bookmark has the leader epoch of the last record, by which the broker can
- * tell that the log was truncated below the cursor. The Python package stores the same.
- */
+/** The partitions' keys in the database. The server's kafka_ functions have what Python shares. */
 final class Keys implements AutoCloseable {
-    // A takeover waits only this long for a frozen consumer, so that other partitions go on.
-    private static final Duration TAKEOVER_WAIT = Duration.ofMillis(200);
-
     // A client that freezes inside COPY is not idle. From PostgreSQL 17 its transaction can be
     // ended all the same.
     private static final String ADVANCE =
@@ -42,9 +40,11 @@ final class Keys implements AutoCloseable {
     private final Session session;
     private final Duration ttl;
     private final Duration longestBatch;
+    private final String source;
     private final String holder = Holders.unique();
 
-    Keys(DataSource dataSource, Duration ttl, Duration longestBatch) {
+    Keys(DataSource dataSource, Duration ttl, Duration longestBatch, String source) {
+        this.source = source;
         this.session = new Session(dataSource, ttl);
         this.ttl = ttl;
         this.longestBatch = longestBatch;
@@ -67,41 +67,106 @@ final class Keys implements AutoCloseable {
                 });
     }
 
-    /** Gets a token if need be, and reads the position. A refused source undoes the takeover. */
-    void take(Partition partition, String topicId, Function<Partition, Position> first)
+    /** Gets a token if need be, and reads the position. False while another lease is live. */
+    boolean take(Partition partition, Topic topic, Function<Partition, Start> start)
             throws SQLException {
-        String key = partition.key;
-        Taken taken =
-                session.transaction(
-                        db -> {
-                            BigInteger token =
-                                    partition.token == null ? acquire(db, key) : partition.token;
-                            Session.limitLockWaits(db, TAKEOVER_WAIT);
-                            Sql.value(db, "SELECT ckpt.source_check(?, ?, ?)", key, topicId, token);
-                            Position position = storedPosition(db, key);
-                            if (position == null) {
-                                position = first.apply(partition);
-                                storeEpoch(db, key, token, position);
-                                if (position.offset() > 0) {
-                                    Sql.value(
-                                            db,
-                                            "SELECT ckpt.cursor_advance(?, 0, ?, ?)",
-                                            key,
-                                            position.offset(),
-                                            token);
-                                }
-                            }
-                            return new Taken(token, position);
-                        });
+        Taken taken = session.longTransaction(db -> take(db, partition, topic, start));
+        if (taken == null) {
+            return false;
+        }
         partition.token = taken.token;
         partition.position = taken.position;
-        partition.topicId = topicId;
+        partition.topicId = topic.id();
         partition.fenced = false;
+        partition.forces = true;
+        return true;
     }
 
-    private BigInteger acquire(Connection db, String key) throws SQLException {
-        String call = "SELECT ckpt.lease_acquire(?, ?, ?::interval, true, ?::interval)";
-        return new BigInteger(Sql.value(db, call, key, holder, ttl, TAKEOVER_WAIT));
+    private Taken take(
+            Connection db, Partition partition, Topic topic, Function<Partition, Start> start)
+            throws SQLException {
+        Session.require(db);
+        List<String> row =
+                Sql.row(
+                        db,
+                        "SELECT * FROM ckpt.kafka_take(?, ?::numeric, ?, ?::interval, ?, ?,"
+                                + " ?::text)",
+                        partition.key,
+                        partition.token,
+                        holder,
+                        ttl,
+                        partition.forces,
+                        topic.id(),
+                        source);
+        if (row.get(0) == null) {
+            return null;
+        }
+        BigInteger token = new BigInteger(row.get(0));
+        String offset = row.get(1);
+        Optional<Integer> epoch = Optional.ofNullable(row.get(2)).map(Integer::valueOf);
+        if (offset == null) {
+            Start first = start.apply(partition);
+            epoch = Optional.ofNullable(first.adoptedEpoch());
+            offset =
+                    Sql.value(
+                            db,
+                            "SELECT ckpt.kafka_start(?, ?, ?, ?::numeric, ?::integer, ?::numeric,"
+                                    + " ?::numeric)",
+                            partition.key,
+                            token,
+                            topic.partitions(),
+                            first.adopted(),
+                            first.adoptedEpoch(),
+                            first.earliest(),
+                            first.latest());
+        }
+        return new Taken(token, new Position(Long.parseLong(offset), epoch));
+    }
+
+    void reportEnds(List<Partition> partitions, Map<TopicPartition, Long> ends) {
+        for (Partition partition : partitions) {
+            long end = ends.getOrDefault(partition.place, partition.reportedEnd);
+            if (end != partition.reportedEnd
+                    && !session.report(
+                            partition.key, partition.token, BigInteger.valueOf(end), null)) {
+                return;
+            }
+            partition.reportedEnd = end;
+        }
+    }
+
+    void reportError(List<Partition> partitions, Throwable error) {
+        for (Partition partition : partitions) {
+            if (!session.report(partition.key, partition.token, null, error)) {
+                return;
+            }
+        }
+    }
+
+    /** Throws, with the repair, unless a position that the broker refused is sound after all. */
+    void requirePosition(Partition partition, long start, long end, String truncation)
+            throws SQLException {
+        String query = "SELECT ckpt.kafka_loss(?, ?, ?, ?, ?::text)";
+        long offset = partition.position.offset();
+        String loss =
+                session.transaction(
+                        db -> Sql.value(db, query, partition.key, offset, start, end, truncation));
+        if (loss != null) {
+            throw new CkptException.PositionLost(partition.key, loss);
+        }
+    }
+
+    String describeBadRecord(Partition partition, long offset) throws SQLException {
+        return session.transaction(
+                db ->
+                        Sql.value(
+                                db,
+                                "SELECT ckpt.kafka_bad_record(?, ?, ?, ?, ?)",
+                                partition.key,
+                                partition.place.topic(),
+                                partition.place.partition(),
+                                offset,
+                                partition.position.offset()));
     }
 
     void renew(Partition partition) throws SQLException {
@@ -138,37 +203,11 @@ final class Keys implements AutoCloseable {
         session.release(partitions.stream().collect(Collectors.toMap(p -> p.key, p -> p.token)));
     }
 
-    /** Null for a key that no consumer has started on. */
-    private static Position storedPosition(Connection db, String key) throws SQLException {
-        String cursor = Sql.value(db, "SELECT checkpoint_id FROM ckpt.cursor_get(?)", key);
-        List<String> bookmark =
-                Sql.row(
-                        db,
-                        "SELECT data ->> 'leader_epoch' FROM ckpt.bookmark_get(?, 'ckpt.kafka', 1)",
-                        key);
-        if (cursor == null) {
-            return bookmark.isEmpty() ? null : new Position(0);
-        }
-        long offset = Long.parseLong(cursor);
-        // After a skip the cursor can lie beyond the stored epoch, which would look like a
-        // truncation.
-        if (bookmark.isEmpty()
-                || !"committed"
-                        .equals(Sql.value(db, "SELECT ckpt.commit_outcome(?, ?)", key, offset))) {
-            return new Position(offset);
-        }
-        return new Position(offset, Optional.ofNullable(bookmark.get(0)).map(Integer::valueOf));
-    }
-
     private static void storeEpoch(Connection db, String key, BigInteger token, Position position)
             throws SQLException {
-        String data = "{\"leader_epoch\": " + position.leaderEpoch().orElse(null) + "}";
-        Sql.value(
-                db,
-                "SELECT ckpt.bookmark_put_returning(?, 'ckpt.kafka', 1, ?::jsonb, ?)",
-                key,
-                data,
-                token);
+        String call =
+                "SELECT ckpt.kafka_note(?, ?, jsonb_build_object('leader_epoch', ?::integer))";
+        Sql.value(db, call, key, token, position.leaderEpoch().orElse(null));
     }
 
     @Override

@@ -5,6 +5,9 @@ import static ckpt.internal.Backoff.LOG;
 import ckpt.BatchWriter;
 import ckpt.CkptException;
 import ckpt.internal.Backoff;
+import ckpt.internal.Failures;
+import ckpt.kafka.Partition.Position;
+import ckpt.kafka.Partition.Topic;
 
 import org.apache.kafka.clients.consumer.ConsumerRebalanceListener;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -18,12 +21,15 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
@@ -47,6 +53,20 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
     private static final Duration SHARED_SPAN = Duration.ofMillis(200);
     private static final int MOST_SHARING_POLLS = 10;
 
+    /** Rolls back a batch whose topic has changed. */
+    private static final class TopicChanged extends RuntimeException {
+        private static final long serialVersionUID = 1;
+    }
+
+    /** Adds the record's name to a writer's error, which keeps its class. */
+    private static final class BadRecord extends Exception {
+        private static final long serialVersionUID = 1;
+
+        BadRecord(String message) {
+            super(message, null, false, false);
+        }
+    }
+
     private final List<String> topics;
     private final BatchWriter<ConsumerRecord<K, V>> writer;
     private final String keyStart;
@@ -59,7 +79,8 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
     private long renewAt = retryAt;
     private long mirrorAt = retryAt;
     private long sharingPolls = 1;
-    private boolean writing;
+    // Those of the user's write that is open, or has just failed.
+    private List<Partition> writing = List.of();
 
     Member(
             DataSource dataSource,
@@ -67,18 +88,26 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             List<String> topics,
             BatchWriter<ConsumerRecord<K, V>> writer,
             String prefix,
-            Duration ttl) {
+            Duration ttl,
+            String source) {
         this.topics = topics;
         this.writer = writer;
         this.ttl = ttl;
         keyStart = prefix + config.get("group.id");
         broker = new Broker<>(config);
-        keys = new Keys(dataSource, ttl, broker.pollInterval);
+        keys = new Keys(dataSource, ttl, broker.pollInterval, source);
     }
 
     void start() throws SQLException {
-        for (String topic : topics) {
-            keys.requireAccess(keyOf(new TopicPartition(topic, 0)));
+        try {
+            for (String topic : topics) {
+                keys.requireAccess(keyOf(new TopicPartition(topic, 0)));
+            }
+        } catch (SQLException error) {
+            if (Backoff.isUnreachable(error)) {
+                throw error;
+            }
+            retryAt = after(backoff.delayAfter(error));
         }
         broker.refuseUnknown(topics);
         broker.consumer.subscribe(topics, this);
@@ -96,8 +125,33 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         revoked.forEach(partitions::remove);
     }
 
-    void step() throws SQLException, IOException {
-        writing = false;
+    void run(BooleanSupplier stopped) throws SQLException, IOException {
+        try {
+            while (!stopped.getAsBoolean()) {
+                step();
+            }
+        } catch (SQLException | IOException | RuntimeException error) {
+            report(error);
+            throw error;
+        }
+    }
+
+    /** On the keys that the error is about, or else on all. */
+    private void report(Exception error) {
+        List<Partition> about = namedBy(error);
+        if (about.isEmpty()) {
+            about = writing.isEmpty() ? select(p -> p.token != null) : writing;
+        }
+        keys.reportError(about, error);
+    }
+
+    private List<Partition> namedBy(Exception error) {
+        String key = error instanceof CkptException typed ? typed.key() : null;
+        return select(p -> p.key.equals(key));
+    }
+
+    private void step() throws SQLException, IOException {
+        writing = List.of();
         // A member that is expelled just as it is given partitions loses those without a callback.
         partitions.keySet().retainAll(broker.consumer.assignment());
         try {
@@ -110,15 +164,25 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             // The failed batch is read again, from the positions that the database has.
             partitions.values().forEach(this::hold);
             if (!blamesOne(error)) {
+                count(error);
                 retryAt = after(backoff.delayAfter(error));
             }
         } catch (KafkaException error) {
-            if (writing) { // the user's own
+            if (!writing.isEmpty()) { // the user's own
                 throw error;
             }
-            Broker.tolerate(error);
+            broker.tolerate(error);
             partitions.values().forEach(this::hold);
             retryAt = after(HELD_UP);
+        }
+    }
+
+    private void count(SQLException error) throws SQLException {
+        if (!writing.isEmpty() && Backoff.isRetryable(error) && !Failures.isWaitedOut(error)) {
+            for (Partition partition : writing) {
+                partition.failures.add(error, partition.key, ttl);
+            }
+            report(error);
         }
     }
 
@@ -129,10 +193,13 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
 
     /** Deals with an error that need hold up only one partition. */
     private boolean blamesOne(SQLException error) {
-        String key = error instanceof CkptException typed ? typed.key() : null;
-        for (Partition partition : select(p -> p.key.equals(key))) {
-            if (error instanceof CkptException.Fenced) {
-                LOG.log(Level.WARNING, key + " was taken over or rewound");
+        for (Partition partition : namedBy(error)) {
+            if (isLostLease(error)) {
+                LOG.log(
+                        Level.WARNING,
+                        partition.key + " is acquired again after " + error.getSQLState());
+                partition.forces = error instanceof CkptException.Fenced;
+                partition.reportedEnd = -1;
                 hold(partition);
                 partition.token = null;
                 partition.fenced = true;
@@ -144,6 +211,10 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             }
         }
         return false;
+    }
+
+    private static boolean isLostLease(Exception error) {
+        return error instanceof CkptException.Fenced || error instanceof CkptException.LeaseEnded;
     }
 
     private void postpone(Partition partition, SQLException error) {
@@ -159,7 +230,9 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             renewAt = after(ttl.dividedBy(3));
         }
         if (passed(mirrorAt)) {
-            broker.mirror(select(p -> p.token != null));
+            List<Partition> leased = select(p -> p.token != null && p.topicId != null);
+            broker.mirror(leased);
+            keys.reportEnds(leased, broker.lastEnds(leased));
             mirrorAt = after(MIRROR);
         }
         List<Partition> waiting = select(p -> !p.ready && passed(p.due));
@@ -167,10 +240,10 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             return;
         }
         long deadline = after(HELD_UP);
-        Map<String, String> topicIds = askTopicIds(waiting).get();
+        Map<String, Topic> found = askTopics(waiting).get();
         waiting.sort(Comparator.comparingLong(p -> p.due - deadline));
         for (Partition partition : waiting) {
-            prepare(partition, topicIds.get(partition.place.topic()));
+            prepare(partition, found.get(partition.place.topic()));
             if (passed(deadline)) {
                 break;
             }
@@ -182,7 +255,7 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         for (Partition partition : select(p -> p.token != null)) {
             try {
                 keys.renew(partition);
-            } catch (CkptException.Fenced error) {
+            } catch (CkptException.Fenced | CkptException.LeaseEnded error) {
                 if (!blamesOne(error)) {
                     throw error;
                 }
@@ -190,21 +263,31 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         }
         List<Partition> ready = select(p -> p.ready);
         if (!ready.isEmpty()) {
-            checkTopics(ready, askTopicIds(ready).get());
+            holdChanged(ready, askTopics(ready).get());
         }
     }
 
-    private void prepare(Partition partition, String topicId) throws SQLException {
+    private void prepare(Partition partition, Topic topic) throws SQLException {
+        if (topic == null) {
+            LOG.log(
+                    Level.WARNING,
+                    partition.key + " waits, because the broker no longer has its topic");
+            partition.topicId = null;
+            partition.due = after(HELD_UP);
+            return;
+        }
         try {
             if (partition.fenced) {
                 // A stalled consumer can take a lease after it has lost the partition. Only the
                 // broker knows which of two is the member.
                 broker.proveMembership(partition);
             }
-            keys.take(partition, topicId, broker::firstPosition);
-            partition.ready = broker.readFromPosition(partition);
-        } catch (CkptException.OtherSource error) {
-            throw Repairs.topicRecreated(partition, topicId);
+            if (keys.take(partition, topic, broker::startOf)) {
+                partition.ready = broker.readFromPosition(partition);
+            } else {
+                LOG.log(Level.WARNING, "waiting for the lease on " + partition.key);
+                partition.due = after(HELD_UP);
+            }
         } catch (SQLException error) {
             if ("55P03".equals(error.getSQLState())) {
                 postpone(partition, error);
@@ -212,7 +295,7 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
                 throw error;
             }
         } catch (KafkaException error) {
-            Broker.tolerate(error);
+            broker.tolerate(error);
             partition.due = after(HELD_UP);
         }
     }
@@ -246,18 +329,21 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         long began = System.nanoTime();
         // Records do not carry their topic's id, so the broker is asked after they were fetched.
         // It answers while they are written.
-        Supplier<Map<String, String>> topicIds = askTopicIds(polls.moves.keySet());
-        keys.advance(
-                polls.moves,
-                db -> {
-                    writing = true;
-                    for (List<ConsumerRecord<K, V>> records : polls.batches) {
-                        writer.write(db, records);
-                    }
-                    writing = false;
-                    checkTopics(polls.moves.keySet(), topicIds.get());
-                });
-        backoff.reset();
+        Supplier<Map<String, Topic>> found = askTopics(polls.moves.keySet());
+        try {
+            commit(polls.batches, polls.moves, found);
+        } catch (TopicChanged changed) {
+            polls.moves.keySet().forEach(this::hold);
+            return;
+        } catch (SQLException | IOException | RuntimeException error) {
+            if (mayBeARecordsFault(error)) {
+                List<Partition> suspects = writing;
+                var records = polls.batches.stream().flatMap(List::stream).toList();
+                error.addSuppressed(new BadRecord(findBadRecord(records, found)));
+                writing = writing.isEmpty() ? suspects : writing;
+            }
+            throw error;
+        }
         if (!broker.pollsSingly) {
             long fitting =
                     SHARED_SPAN.toNanos() * polls.batches.size() / (System.nanoTime() - began);
@@ -265,7 +351,76 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         }
     }
 
-    private void outOfRange(OffsetOutOfRangeException error) throws CkptException {
+    private void commit(
+            List<List<ConsumerRecord<K, V>>> batches,
+            Map<Partition, Position> moves,
+            Supplier<Map<String, Topic>> found)
+            throws SQLException, IOException {
+        List<Partition> moved = List.copyOf(moves.keySet());
+        writing = List.of();
+        keys.advance(
+                moves,
+                db -> {
+                    writing = moved;
+                    for (List<ConsumerRecord<K, V>> records : batches) {
+                        writer.write(db, records);
+                    }
+                    writing = List.of();
+                    if (holdChanged(moved, found.get())) {
+                        throw new TopicChanged();
+                    }
+                    writing = batches.isEmpty() ? List.of() : moved;
+                });
+        writing = List.of();
+        backoff.reset();
+        moved.forEach(partition -> partition.failures.reset());
+    }
+
+    private boolean mayBeARecordsFault(Exception error) {
+        if (error instanceof SQLException refusal
+                && (Backoff.isRetryable(refusal) || "2D000".equals(refusal.getSQLState()))) {
+            return false;
+        }
+        return !writing.isEmpty()
+                && !isLostLease(error)
+                && !(error instanceof CkptException.NoProgress);
+    }
+
+    /** Loads the records before the first that fails alone, by halves, and describes that one. */
+    private String findBadRecord(
+            List<ConsumerRecord<K, V>> records, Supplier<Map<String, Topic>> found)
+            throws SQLException {
+        Deque<List<ConsumerRecord<K, V>>> parts = new ArrayDeque<>(List.of(records));
+        while (!parts.isEmpty()) {
+            List<ConsumerRecord<K, V>> part = parts.pop();
+            try {
+                if (part != records) {
+                    Map<Partition, Position> moves = new HashMap<>();
+                    part.forEach(record -> moves.put(partitionOf(record), Polls.after(record)));
+                    commit(List.of(part), moves, found);
+                    continue;
+                }
+            } catch (SQLException | IOException | RuntimeException error) {
+                if (!mayBeARecordsFault(error)) {
+                    break;
+                }
+            }
+            if (part.size() == 1) {
+                return keys.describeBadRecord(partitionOf(part.get(0)), part.get(0).offset());
+            }
+            parts.push(part.subList(part.size() / 2, part.size()));
+            parts.push(part.subList(0, part.size() / 2));
+        }
+        ConsumerRecord<K, V> first = records.get(0);
+        return "No single record was found at fault among %d, of which the first is of topic %s, partition %d, offset %d."
+                .formatted(records.size(), first.topic(), first.partition(), first.offset());
+    }
+
+    private Partition partitionOf(ConsumerRecord<K, V> record) {
+        return partitions.get(new TopicPartition(record.topic(), record.partition()));
+    }
+
+    private void outOfRange(OffsetOutOfRangeException error) throws SQLException {
         // The failed poll may have dropped other partitions' records.
         List<Partition> refused = select(p -> p.ready && error.partitions().contains(p.place));
         partitions.values().forEach(this::hold);
@@ -273,36 +428,39 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         if (refused.isEmpty()) {
             return;
         }
-        checkTopics(refused, askTopicIds(refused).get());
+        Map<String, Topic> found = askTopics(refused).get();
         for (Partition partition : refused) {
-            long offset = partition.position.offset();
-            long start = broker.start(partition);
-            if (offset < start) {
-                throw Repairs.deleted(partition, start);
+            if (holdChanged(List.of(partition), found)) {
+                continue;
             }
-            long end = broker.end(partition);
-            if (error instanceof LogTruncationException truncation) {
-                OffsetAndMetadata cut = truncation.divergentOffsets().get(partition.place);
-                throw Repairs.truncated(partition, cut == null ? end : cut.offset());
+            String truncation = null;
+            if (error instanceof LogTruncationException cuts) {
+                OffsetAndMetadata cut = cuts.divergentOffsets().get(partition.place);
+                truncation =
+                        cut == null
+                                ? "its leader epoch is unknown"
+                                : "the old leader's end offset is " + cut.offset();
             }
-            if (offset > end) {
-                throw Repairs.truncated(partition, end);
-            }
+            keys.requirePosition(
+                    partition, broker.start(partition), broker.end(partition), truncation);
         }
     }
 
-    private Supplier<Map<String, String>> askTopicIds(Collection<Partition> about) {
-        return broker.topicIds(about.stream().map(p -> p.place.topic()).toList());
+    private Supplier<Map<String, Topic>> askTopics(Collection<Partition> about) {
+        return broker.topics(about.stream().map(p -> p.place.topic()).toList());
     }
 
-    private static void checkTopics(Collection<Partition> checked, Map<String, String> topicIds)
-            throws CkptException {
+    /** Holds those whose topic is gone, or has another id, which the server judges at the take. */
+    private boolean holdChanged(Collection<Partition> checked, Map<String, Topic> found) {
+        boolean any = false;
         for (Partition partition : checked) {
-            String topicId = topicIds.get(partition.place.topic());
-            if (!partition.topicId.equals(topicId)) {
-                throw Repairs.topicRecreated(partition, topicId);
+            Topic topic = found.get(partition.place.topic());
+            if (topic == null || !topic.id().equals(partition.topicId)) {
+                hold(partition);
+                any = true;
             }
         }
+        return any;
     }
 
     private String keyOf(TopicPartition place) {
@@ -328,7 +486,7 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             List<Partition> leased = select(p -> p.token != null);
             if (!leased.isEmpty()) {
                 keys.release(leased);
-                broker.mirror(leased);
+                broker.mirror(select(p -> p.token != null && p.topicId != null));
             }
         } catch (SQLException error) {
             LOG.log(Level.WARNING, "the leases are left to lapse: " + error.getMessage());

@@ -1,5 +1,7 @@
 package ckpt.kafka;
 
+import ckpt.internal.Failures;
+
 import org.apache.kafka.common.TopicPartition;
 
 import java.math.BigInteger;
@@ -14,13 +16,21 @@ final class Partition {
         }
     }
 
+    record Topic(String id, int partitions) {}
+
+    /** The offsets that a new key can start at, as kafka_start takes them. Any may be null. */
+    record Start(Long adopted, Integer adoptedEpoch, Long earliest, Long latest) {}
+
+    final Failures failures = new Failures();
     final TopicPartition place;
     final String key;
     BigInteger token;
     String topicId;
     Position position = new Position(0);
     boolean ready; // whether the consumer reads from the stored position
-    boolean fenced;
+    boolean fenced; // whether the broker has to confirm the membership before the next takeover
+    boolean forces = true; // whether that takeover ends a live lease
+    long reportedEnd = -1;
     long due = System.nanoTime(); // when to try to make it ready
 
     Partition(TopicPartition place, String key) {

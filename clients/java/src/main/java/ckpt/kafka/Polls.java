@@ -27,9 +27,8 @@ final class Polls<K, V> {
         for (TopicPartition place : polled.partitions()) {
             List<ConsumerRecord<K, V>> run = polled.records(place);
             if (isReady(place) && !run.isEmpty()) {
-                ConsumerRecord<K, V> last = run.get(run.size() - 1);
                 records.addAll(run);
-                reach(place, new Position(last.offset() + 1, last.leaderEpoch()));
+                reach(place, after(run.get(run.size() - 1)));
             }
         }
         // These also pass control records and aborted transactions, which would show as lag.
@@ -41,6 +40,10 @@ final class Polls<K, V> {
             }
         }
         return !records.isEmpty() && batches.add(records);
+    }
+
+    static Position after(ConsumerRecord<?, ?> record) {
+        return new Position(record.offset() + 1, record.leaderEpoch());
     }
 
     private boolean isReady(TopicPartition place) {
