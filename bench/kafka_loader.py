@@ -26,18 +26,19 @@ POLL, PARTITIONS = 1000, 12
 GROUPS = itertools.count()
 
 
-def values_of(records: list[Message]) -> list[str]:
-    return [(record.value() or b"").decode() for record in records]
+def values_of(records: list[Message]) -> list[bytes]:
+    return [value for record in records if (value := record.value()) is not None]
 
 
 def insert(db: Connection, records: list[Message]) -> None:
-    db.execute("INSERT INTO clicks SELECT unnest(%s::jsonb[])", (values_of(records),))
+    texts = [value.decode() for value in values_of(records)]
+    db.execute("INSERT INTO clicks SELECT unnest(%b::text[])::jsonb", (texts,))
 
 
 def copy(db: Connection, records: list[Message]) -> None:
+    """The fastest way, which needs records that have no backslash and no line break."""
     with db.cursor().copy("COPY clicks FROM STDIN") as stream:
-        for text in values_of(records):
-            stream.write_row((text,))
+        stream.write(b"\n".join(values_of(records)))
 
 
 def with_ckpt(dsn: str, config: dict[str, Any], write: Write, stop: threading.Event) -> None:
@@ -99,7 +100,7 @@ def python_kafka(bench: Bench) -> Iterator[Row]:
     run = partial(seconds_per_poll, *filled_topic(bench, total), total)
     for how, write in ("one INSERT", insert), ("COPY", copy):
         loaders = {"ckpt": partial(run, with_ckpt, write), "other": partial(run, with_auto_commit, write)}
-        yield row("Python", how, bench.interleave(90, loaders))
+        yield row("Python", how, bench.interleave(45, loaders))
 
 
 def java_kafka(bench: Bench) -> Iterator[Row]:
@@ -120,5 +121,5 @@ def java_kafka(bench: Bench) -> Iterator[Row]:
 
     for how in "one INSERT", "COPY":
         yield row(
-            "Java", how, bench.interleave(60, {name: partial(run, name, how) for name in ("ckpt", "other")})
+            "Java", how, bench.interleave(45, {name: partial(run, name, how) for name in ("ckpt", "other")})
         )
