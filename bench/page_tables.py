@@ -139,6 +139,9 @@ RATES = Table(
 
 CLIENTS = Table(
     ("Work", "Beside", "Result", "ckpt's time"),
+    ("`load`, CPU time", "a loop with a bare `UPDATE`", *timed("load, CPU time *")),
+    ("`aio.load`, CPU time", "the same on asyncio", *timed("aio.load, CPU time *")),
+    ("`pg_ckpt.fingerprint`", "`json.dumps` and SHA-256", Result(Pick("pg_ckpt.fingerprint, *")), ""),
     ("Kafka in Python", "auto-commit", Result(Pick("Kafka in Python, *")), ""),
     ("Kafka in Java", "auto-commit", Result(Pick("Kafka in Java, *")), ""),
     ("Spark, 1,000 rows", "its JDBC writer", *timed("Spark, a batch of 1,000 rows")),

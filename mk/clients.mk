@@ -33,7 +33,7 @@ with_python = python=$$(scripts/python-env core $(1)) && \
 UNITTEST = python -W ignore::ResourceWarning -m unittest discover -v $(K:%=-k %) -s
 
 test-python: ## test the Python package's core and its installation (K=WORD for some tests)
-	@$(call with_python,,--need 'git pgbouncer' --set fsync=off) $(UNITTEST) test/clients/core
+	@$(call with_python,sqlalchemy,--need 'git pgbouncer' --set fsync=off) $(UNITTEST) test/clients/core
 
 test-kafka: ## test the Kafka consumer on a real broker (K=WORD; ROUNDS= for more faults)
 	@$(call with_python,kafka,--env ROUNDS=$(ROUNDS) --set fsync=off) $(UNITTEST) test/clients/kafka
@@ -73,7 +73,7 @@ test-debezium: ## test the offset store and the loader on Debezium's real engine
 BENCH_CLIENTS = $(call with_java,kafka spark,--out build/bench \
 	$(addprefix --set ,$(filter-out plan_cache%,$(BENCH_SETTINGS)))) bench/clients
 
-bench-clients: ## measure the Kafka loaders and the Spark sink, about 10 minutes (ONLY=kafka, java or spark; RECORD=1)
+bench-clients: ## measure the clients, about 10 minutes (ONLY=load, fingerprint, kafka, java or spark; RECORD=1)
 	@$(BENCH_CLIENTS) $(ONLY:%=--only %) $(PATIENCE:%=--patience %)
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/reference/)
 
