@@ -66,8 +66,10 @@ SELECT attempt($$SELECT ckpt.assert_valid('checkpoint_set', backup_set(1)) FROM 
 
 -- The helpers are closed to all, but for those of an aggregate, which SQL cannot call, and those that
 -- public views and users' triggers call.
+-- The Kafka consumers call theirs, which only make catalog calls with the caller's rights.
 SELECT proname AS open, role_name FROM routines, callers
 WHERE private AND has_function_privilege(role_name, oid, 'EXECUTE') AND 'internal'::regtype <> ALL (proargtypes)
+  AND proname !~ '^kafka_'
   AND proname NOT IN ('stored_kind', 'guard_definition', 'least_live_serial', 'note_write', 'table_guarded');
 SELECT proname AS runs_as_superuser FROM routines WHERE prosecdef ORDER BY 1;
 
