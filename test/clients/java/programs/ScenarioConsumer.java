@@ -44,12 +44,12 @@ public final class ScenarioConsumer {
         Programs.freezeAt("transaction");
     }
 
-    /** The same object, but for a chance to freeze before each lease_acquire. */
+    /** The same object, but for a chance to freeze before each takeover. */
     private static <T> T freezing(Class<T> type, T target) {
         InvocationHandler handler =
                 (proxy, method, arguments) -> {
                     if (method.getName().equals("prepareStatement")
-                            && arguments[0].toString().contains("lease_acquire")) {
+                            && arguments[0].toString().contains("kafka_take")) {
                         Programs.freezeAt("takeover");
                     }
                     try {
