@@ -1,5 +1,7 @@
 package ckpt.kafka;
 
+import static ckpt.internal.Backoff.LOG;
+
 import ckpt.CkptException;
 import ckpt.Work;
 import ckpt.internal.Holders;
@@ -12,6 +14,7 @@ import ckpt.kafka.Partition.Topic;
 import org.apache.kafka.common.TopicPartition;
 
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.math.BigInteger;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -33,6 +36,12 @@ final class Keys implements AutoCloseable {
             CASE current_setting('transaction_timeout', true)
                 WHEN '0' THEN set_config('transaction_timeout', ?, true) END,
             ckpt.cursor_advance_batch(?, ?::numeric[], ?::numeric[], ?::numeric[], ?::interval)
+            """;
+
+    private static final String REPORT_ENDS =
+            """
+            SELECT count(ckpt.status_report(key, token, source_end))
+            FROM unnest(?::text[], ?::numeric[], ?::numeric[]) AS ends (key, token, source_end)
             """;
 
     private record Taken(BigInteger token, Position position) {}
@@ -123,15 +132,23 @@ final class Keys implements AutoCloseable {
         return new Taken(token, new Position(Long.parseLong(offset), epoch));
     }
 
+    /** In one statement, since it comes every second. A lost token is left to the next renewal. */
     void reportEnds(List<Partition> partitions, Map<TopicPartition, Long> ends) {
-        for (Partition partition : partitions) {
-            long end = ends.getOrDefault(partition.place, partition.reportedEnd);
-            if (end != partition.reportedEnd
-                    && !session.report(
-                            partition.key, partition.token, BigInteger.valueOf(end), null)) {
-                return;
-            }
-            partition.reportedEnd = end;
+        List<Partition> grown =
+                partitions.stream()
+                        .filter(p -> ends.getOrDefault(p.place, p.reportedEnd) != p.reportedEnd)
+                        .toList();
+        if (grown.isEmpty()) {
+            return;
+        }
+        List<String> keys = grown.stream().map(p -> p.key).toList();
+        List<BigInteger> tokens = grown.stream().map(p -> p.token).toList();
+        List<Long> offsets = grown.stream().map(p -> ends.get(p.place)).toList();
+        try {
+            session.transaction(db -> Sql.value(db, REPORT_ENDS, keys, tokens, offsets));
+            grown.forEach(p -> p.reportedEnd = ends.get(p.place));
+        } catch (SQLException error) {
+            LOG.log(Level.INFO, "the partitions' ends were not reported: " + error.getMessage());
         }
     }
 
