@@ -1,14 +1,18 @@
 """Exactly-once loads into PostgreSQL with the ckpt extension.
 
-The modules kafka, spark and meltano each need the extra of their name.
+The module aio is for asyncio. The modules kafka, spark, meltano and sqlalchemy each need the extra
+of their name.
 """
 
 from ._canonical import fingerprint
 from ._errors import (
     AlreadyCommitted,
+    Busy,
     Error,
     Fenced,
     IncompatibleBookmark,
+    LeaseEnded,
+    NoProgress,
     NotInstalled,
     OtherContent,
     OtherSource,
@@ -17,15 +21,21 @@ from ._errors import (
     PositionMoved,
     TimedOut,
 )
-from ._lease import Lease
+from ._lease import Bookmark, Lease
 from ._load import load
+from ._loader import Counts
 
 __all__ = [
     "AlreadyCommitted",
+    "Bookmark",
+    "Busy",
+    "Counts",
     "Error",
     "Fenced",
     "IncompatibleBookmark",
     "Lease",
+    "LeaseEnded",
+    "NoProgress",
     "NotInstalled",
     "OtherContent",
     "OtherSource",

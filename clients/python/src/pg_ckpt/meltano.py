@@ -18,7 +18,6 @@ __all__ = ["StateBackend"]
 T = TypeVar("T")
 
 _OWNER, _VERSION = "ckpt.meltano", 1
-_ATTEMPTS = 8  # about seven seconds
 
 
 class _Stored(NamedTuple):
@@ -51,10 +50,10 @@ class StateBackend(StateStoreManager):
         # Hours can pass between two calls, so each has its own connection.
         def attempt() -> T:
             with connect(self._dsn) as db:
-                require(db, "0.1.0")
+                require(db)
                 return action(db)
 
-        return Backoff().retry(attempt, _ATTEMPTS)
+        return Backoff().retry(attempt)
 
     @staticmethod
     def _read(db: Connection, key: str) -> _Stored:
