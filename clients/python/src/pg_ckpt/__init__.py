@@ -21,6 +21,7 @@ from ._errors import (
     PositionMoved,
     TimedOut,
 )
+from ._into import into
 from ._lease import Bookmark, Lease
 from ._load import load
 from ._loader import Counts
@@ -44,5 +45,6 @@ __all__ = [
     "PositionMoved",
     "TimedOut",
     "fingerprint",
+    "into",
     "load",
 ]

@@ -123,14 +123,16 @@ def as_text(number: object) -> str | None:
     return None if number is None else str(number)
 
 
+def text_of(error: BaseException) -> str:
+    """It may quote a record, whose bytes need not be text."""
+    lines = "".join(traceback.format_exception_only(error)).strip()
+    return lines.replace("\0", " ").encode(errors="replace").decode()
+
+
 async def report_on(
     link: Link, key: str, token: int | None, source_end: int | None, error: BaseException | None
 ) -> None:
-    text = None
-    if error is not None:
-        # It may quote a record, whose bytes need not be text.
-        lines = "".join(traceback.format_exception_only(error)).strip()
-        text = lines.replace("\0", " ").encode(errors="replace").decode()
+    text = None if error is None else text_of(error)
     call = "SELECT ckpt.status_report(%s, %s::numeric, %s::numeric, %s)::text"
     await link.read(call, key, as_text(token), as_text(source_end), text)
 

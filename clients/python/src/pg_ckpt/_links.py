@@ -49,6 +49,14 @@ class Link(ABC):
         """Commits, or after an error rolls back."""
 
     @abstractmethod
+    async def begin_savepoint(self) -> None:
+        ...
+
+    @abstractmethod
+    async def end_savepoint(self, keep: bool) -> None:
+        ...
+
+    @abstractmethod
     async def close(self) -> None:
         ...
 
@@ -83,6 +91,19 @@ class _PsycopgLink(Link):
             raise TransactionEnded(ENDED)
         return bool(self._can_mark and self.db.pgconn.parameter_status(_MARK_NAME) == b"on")
 
+    @abstractmethod
+    async def _command(self, statements: str) -> None:
+        ...
+
+    async def begin_savepoint(self) -> None:
+        await self._command("SAVEPOINT ckpt_records")
+
+    async def end_savepoint(self, keep: bool) -> None:
+        try:
+            await self._command(f"{'' if keep else 'ROLLBACK TO ckpt_records; '}RELEASE ckpt_records")
+        except psycopg.errors.InvalidSavepointSpecification:
+            raise TransactionEnded(ENDED) from None
+
     def _is_idle(self) -> bool:
         return bool(self.db.pgconn.transaction_status == TransactionStatus.IDLE)
 
@@ -95,6 +116,9 @@ class BlockingLink(_PsycopgLink):
 
     async def row(self, query: str, *parameters: str | None) -> Row | None:
         return self._cursor.execute(query, parameters).fetchone()
+
+    async def _command(self, statements: str) -> None:
+        self._cursor.execute(statements, prepare=False)
 
     async def read(self, query: str, *parameters: str | None) -> Row | None:
         if self.db.autocommit:
@@ -133,6 +157,9 @@ class AsyncLink(_PsycopgLink):
     async def row(self, query: str, *parameters: str | None) -> Row | None:
         await self._cursor.execute(query, parameters)
         return await self._cursor.fetchone()
+
+    async def _command(self, statements: str) -> None:
+        await self._cursor.execute(statements, prepare=False)
 
     async def read(self, query: str, *parameters: str | None) -> Row | None:
         if self.db.autocommit:

@@ -35,6 +35,7 @@ def load(
     bookmark: tuple[str, int] | None = None,
     source_end: Callable[[], int] | None = None,
     session: Callable[[], Any] | None = None,
+    max_rejects: int = 0,
 ) -> Counts:
     """Loads each batch of a source exactly once, and returns when the source has no more.
 
@@ -45,11 +46,12 @@ def load(
     bookmark is the owner and the version of a position that is any JSON value.
     source_end() gives the cursor position at which the source ends now, for the lag in ckpt.status.
     session() makes the SQLAlchemy Session that write gets, in place of a psycopg Connection.
+    max_rejects is how many bad records one batch may set aside in ckpt.rejects.
 
     SIGTERM rolls the open batch back, releases the lease and raises SystemExit(143).
     """
     lease = Lease(dsn, key, holder=holder, ttl=ttl, source=source, wait=wait)
-    loader = Loader(lease, read, write, watermark, bookmark, source_end, session)
+    loader = Loader(lease, read, write, watermark, bookmark, source_end, session, max_rejects)
     try:
         with on_sigterm(_terminate):
             return finish(loader.run())

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
 
-from ._database import check_written, report_on, settle_in
+from ._database import report_on, settle_in
 from ._errors import Fenced, LeaseEnded
 from ._lease import BaseLease
 from ._links import Link
 from ._positions import Bookmark, Cursor, Position, Watermark
 from ._retry import Backoff, Failures, is_retryable, is_waited_out, log, state_of
 from ._runtimes import END
+from ._writer import Writer
 
 T = TypeVar("T")
 
@@ -26,6 +27,7 @@ class Counts:
 
     batches: int = 0
     records: int = 0
+    rejected: int = 0  # of those records
 
 
 def _size_of(batch: object) -> int:
@@ -44,6 +46,7 @@ class Loader:
         bookmark: tuple[str, int] | None,
         source_end: Callable[[], Any] | None,
         session: Callable[[], Any] | None,
+        max_rejects: int,
     ) -> None:
         if watermark and bookmark:
             raise ValueError("the position is a watermark or a bookmark, and not both")
@@ -52,13 +55,14 @@ class Loader:
         self.position: Position = Watermark(lease) if watermark else Cursor(lease)
         if bookmark:
             self.position = Bookmark(lease, *bookmark)
-        self.lease, self.runtime, self.read, self.write = lease, lease._runtime, read, write
+        self.lease, self.runtime, self.read = lease, lease._runtime, read
+        self.writer = Writer(self.runtime, write, lease.key, max_rejects)
         self.source_end, self.session = source_end, session
         self.backoff, self.failures, self.counts = Backoff(lease._ttl), Failures(), Counts()
         self.link: Link | None = None
         self.process, self.report_at = os.getpid(), 0.0
         self.reading = self.writing = False  # whose fault an error is
-        self.unconfirmed: tuple[object, int] | None = None  # a position and a size, while its COMMIT is open
+        self.unconfirmed: tuple[object, int, int] | None = None  # a position and counts, during its COMMIT
 
     async def run(self) -> Counts:
         await self.lease._acquire()
@@ -124,7 +128,7 @@ class Loader:
         # Only the stored position knows whether a COMMIT that got no reply has landed.
         start = await self.position.read(await self.connect())
         if self.unconfirmed and self.position.is_at(self.unconfirmed[0]):
-            self.count(self.unconfirmed[1])
+            self.count(*self.unconfirmed[1:])
         self.unconfirmed = None
 
         self.reading = True
@@ -150,15 +154,17 @@ class Loader:
         size = _size_of(batch)
         async with self.position.advance(link, following) as result:
             self.writing = True
-            check_written(await self.runtime.call(self.write, link.db, batch))
-            self.unconfirmed = following, size
+            rejected = await self.writer.write(link, batch, self.position.place())
+            self.unconfirmed = following, size, rejected
         self.writing, self.unconfirmed, self.backoff.failures = False, None, 0
         self.position.reached(following, result)
-        self.count(size)
+        self.count(size, rejected)
 
-    def count(self, size: int) -> None:
+    def count(self, size: int, rejected: int) -> None:
         self.counts.batches += 1
         self.counts.records += size
+        self.counts.rejected += rejected
+        self.writer.log_committed(rejected)
 
     async def confirm(self, end: Any, link: Link) -> None:
         """Raises LeaseEnded if a restore has undone batches since the last one."""

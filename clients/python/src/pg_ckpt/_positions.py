@@ -5,6 +5,7 @@ from collections.abc import Sized
 from copy import deepcopy
 from typing import Any
 
+from ._canonical import canonical_json
 from ._lease import BaseLease, plain_watermark
 from ._links import Guarded, Link
 
@@ -36,6 +37,10 @@ class Position(ABC):
     def is_news(self, following: Any, batch: object) -> bool:
         return True
 
+    def place(self) -> str:
+        """For the origins of the next batch's records. It is one line, and no other batch has it."""
+        return "the start" if self.value is None else canonical_json(self.value)
+
 
 class Cursor(Position):
     async def read(self, link: Link) -> Any:
@@ -44,6 +49,9 @@ class Cursor(Position):
 
     def advance(self, link: Link, following: Any) -> Guarded:
         return self._lease._advance(link, self.value, following)
+
+    def place(self) -> str:
+        return str(self.value)
 
 
 class Watermark(Position):
@@ -77,6 +85,9 @@ class Bookmark(Position):
 
     def reached(self, following: Any, result: Any) -> None:
         self.value, self._revision = deepcopy(following), result
+
+    def place(self) -> str:
+        return f"revision {self._revision}"
 
     def is_news(self, following: Any, batch: object) -> bool:
         """Bookmarks have no order, so the server cannot see these two ways to load a page again."""

@@ -129,6 +129,14 @@ class _AlchemyLink(Link):
             await self._run(self._inner.flush)
         return False
 
+    async def begin_savepoint(self) -> None:
+        self._savepoint = await self._run(self._inner.begin_nested)
+
+    async def end_savepoint(self, keep: bool) -> None:
+        if self._inner.get_transaction() is not self._transaction:
+            raise TransactionEnded(ENDED)
+        await self._run(self._savepoint.commit if keep else self._savepoint.rollback)
+
     async def end(self, error: BaseException | None) -> None:
         await self._run(lambda: self._end(error))
         if own := _own_error(error):

@@ -7,6 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from datetime import timedelta
 from typing import Any, Self, TypeVar
 
+from ._into import Into
 from ._lease import BaseLease, Bookmark
 from ._loader import Counts, Loader
 from ._runtimes import AsyncRuntime
@@ -74,6 +75,7 @@ async def load(
     bookmark: tuple[str, int] | None = None,
     source_end: Callable[[], Awaitable[int] | int] | None = None,
     session: Callable[[], Any] | None = None,
+    max_rejects: int = 0,
 ) -> Counts:
     """pg_ckpt.load, where read may be an async generator and write is async.
 
@@ -81,7 +83,7 @@ async def load(
     asyncio.run raises SystemExit(143).
     """
     lease = Lease(dsn, key, holder=holder, ttl=ttl, source=source, wait=wait)
-    loader = Loader(lease, read, _awaited(write), watermark, bookmark, source_end, session)
+    loader = Loader(lease, read, _awaited(write), watermark, bookmark, source_end, session, max_rejects)
     loop, task, signalled = asyncio.get_running_loop(), asyncio.current_task(), asyncio.Event()
     assert task
 
@@ -113,4 +115,4 @@ def _awaited(write: Callable[[Any, Batch], Awaitable[object]]) -> Callable[[Any,
             raise TypeError("the write of pg_ckpt.aio.load must be async")
         return writes
 
-    return checked
+    return write if isinstance(write, Into) else checked

@@ -8,7 +8,9 @@ from typing import Any
 from confluent_kafka import Message
 
 from .._database import Connection, interval
+from .._runtimes import BlockingRuntime
 from .._signals import on_sigterm
+from .._writer import Writer
 from ._member import LARGEST_POLL, Member
 
 __all__ = ["consume"]
@@ -25,6 +27,7 @@ def consume(
     ttl: float | timedelta = 30,
     source: str | None = None,
     stop: threading.Event | None = None,
+    max_rejects: int = 0,
 ) -> None:
     """Joins the consumer group of config, and commits each batch of records with its offsets.
 
@@ -32,6 +35,7 @@ def consume(
     A partition's key is the prefix and GROUP/TOPIC/PARTITION.
     ttl, in seconds, is how long a consumer that freezes in a transaction holds up its partitions.
     source stands in for the topics' ids on a broker that has none. Change it when a topic is re-created.
+    max_rejects is how many bad records one batch may set aside in ckpt.rejects, under the prefix and GROUP/.
 
     Returns on SIGTERM or once stop is set, after the batch in hand. Raises what no retry can cure.
     """
@@ -47,4 +51,5 @@ def consume(
     stop = stop or threading.Event()
     with on_sigterm(stop.set):
         key_start = f"{prefix}{config['group.id']}"
-        Member(dsn, config, names, write, key_start, batch_size, interval(ttl), source).run(stop)
+        writer = Writer(BlockingRuntime(), write, f"{key_start}/", max_rejects)
+        Member(dsn, config, names, writer, key_start, batch_size, interval(ttl), source).run(stop)

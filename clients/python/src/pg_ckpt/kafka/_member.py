@@ -20,10 +20,11 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 from psycopg.errors import LockNotAvailable
 
 from .._blocking import finish
-from .._database import Connection, check_written, connect, release, report, settle_in
+from .._database import Connection, connect, release, report, settle_in
 from .._errors import Error, Fenced, LeaseEnded, NoProgress, Paused, TimedOut
 from .._links import BlockingLink, TransactionEnded
 from .._retry import Backoff, explain, is_retryable, is_waited_out, log
+from .._writer import Writer, is_fault_of_setup
 from ._broker import Broker
 from ._keys import Keys, describe_bad_record, require_position
 from ._partition import Assignment, Partition, Position, Topic
@@ -46,13 +47,13 @@ class Member:
         dsn: str,
         config: Mapping[str, Any],
         topics: list[str],
-        write: Callable[[Connection, list[Message]], object],
+        writer: Writer,
         key_start: str,
         batch_size: int,
         ttl: timedelta,
         source: str | None,
     ) -> None:
-        self.dsn, self.write, self.batch_size, self.ttl = dsn, write, batch_size, ttl
+        self.dsn, self.writer, self.batch_size, self.ttl = dsn, writer, batch_size, ttl
         self.topics, self.key_start, self.broker = topics, key_start, Broker(config)
         self.keys = Keys(ttl, self.broker.poll_interval, source)
         self.partitions: Assignment = {}
@@ -276,7 +277,8 @@ class Member:
         try:
             self.store(poll.records, poll.moves)
         except Exception as error:
-            if self.writing and _may_be_a_records_fault(error):
+            # Smaller batches would each have a limit of their own, and so get past it.
+            if self.writing and _may_be_a_records_fault(error) and error is not self.writer.over_limit:
                 self.find_bad_record(poll.records, error)
             raise
         for partition, reason in poll.out_of_range.items():
@@ -292,9 +294,11 @@ class Member:
         if moves:
             with self.keys.advance(db := self.db(), moves):
                 self.writing = list(moves) if records else []
+                link, rejected = BlockingLink(db), 0
                 for start in range(0, len(records), self.batch_size):
-                    check_written(self.write(db, records[start : start + self.batch_size]))
+                    rejected += finish(self.writer.write(link, records[start : start + self.batch_size], None))
             self.writing, self.backoff.failures = [], 0
+            self.writer.log_committed(rejected)
 
     def find_bad_record(self, records: list[Message], error: Exception) -> None:
         """Loads the records before the first that fails alone, by halves, and raises that one's error."""
@@ -337,4 +341,5 @@ class Member:
 
 
 def _may_be_a_records_fault(error: Exception) -> bool:
-    return not (is_retryable(error) or isinstance(error, TransactionEnded | NoProgress | Fenced | LeaseEnded))
+    is_ckpts = isinstance(error, TransactionEnded | NoProgress | Fenced | LeaseEnded)
+    return not (is_ckpts or is_retryable(error) or is_fault_of_setup(error))
