@@ -87,7 +87,9 @@ class BadRecords(RejectsCase):
         records = [{"n": n} for n in (1, -1, 2)]
         write = lambda db, rows: db.add_all(Number(**row) for row in rows)  # noqa: E731
         self.load(write, records, max_rejects=1, session=sessionmaker(engine))
-        self.assertEqual((self.numbers(), self.rejects("sqlstate, record")), ([1, 2], [("23514", b'{"n": -1}')]))
+        self.assertEqual(
+            (self.numbers(), self.rejects("sqlstate, record")), ([1, 2], [("23514", b'{"n": -1}')])
+        )
 
     def test_options_of_into(self):
         self.db.execute("ALTER TABLE numbers ADD doc jsonb, ALTER n SET DEFAULT 7")
@@ -150,7 +152,9 @@ class Refusals(RejectsCase):
             engine = create_async_engine("postgresql+asyncpg://")
             try:
                 write = lambda db, _: db.execute(text("INSERT INTO numbers VALUES (1)"))  # noqa: E731
-                await aio.load("", self.key, batches([1]), write, max_rejects=9, session=async_sessionmaker(engine))
+                await aio.load(
+                    "", self.key, batches([1]), write, max_rejects=9, session=async_sessionmaker(engine)
+                )
             finally:
                 await engine.dispose()
 

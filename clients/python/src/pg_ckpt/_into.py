@@ -94,7 +94,9 @@ class Into:
         return rejected
 
 
-async def _call(db: psycopg.Connection[Any] | psycopg.AsyncConnection[Any], arguments: tuple[Any, ...]) -> int:
+async def _call(
+    db: psycopg.Connection[Any] | psycopg.AsyncConnection[Any], arguments: tuple[Any, ...]
+) -> int:
     cursor = db.cursor(row_factory=tuple_row)
     cursor.adapters.register_dumper(_ByteaArray, _ByteaArrayDumper)
     if isinstance(cursor, psycopg.AsyncCursor):

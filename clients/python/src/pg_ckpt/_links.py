@@ -69,6 +69,8 @@ class Link(ABC):
 
 
 class _PsycopgLink(Link):
+    _can_mark = False  # known once this link has begun a transaction
+
     def _check_idle(self) -> None:
         pgconn = self.db.pgconn
         if pgconn.pipeline_status:

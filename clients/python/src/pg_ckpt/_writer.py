@@ -57,7 +57,9 @@ def _bad_state(error: BaseException, outer: BaseException | None) -> str | None:
 class Writer:
     """key is what the rejects are kept under."""
 
-    def __init__(self, runtime: Runtime, write: Callable[[Any, Any], object], key: str, max_rejects: int) -> None:
+    def __init__(
+        self, runtime: Runtime, write: Callable[[Any, Any], object], key: str, max_rejects: int
+    ) -> None:
         if not isinstance(max_rejects, int) or not 0 <= max_rejects < 2**63:
             raise ValueError(f"max_rejects must be a whole number of 0 or more, and is {max_rejects!r}")
         self._runtime, self._write, self._key, self._max_rejects = runtime, write, key, max_rejects
@@ -76,11 +78,13 @@ class Writer:
 
     def log_committed(self, rejected: int) -> None:
         if rejected:
-            log.warning("set %d bad records aside in ckpt.rejects, under the key %s", rejected, self._key)
+            log.warning("records set aside in ckpt.rejects under %s: %d", self._key, rejected)
 
     async def _ingest(self, into: Into, link: Link, records: list[Any], place: str | None) -> int:
         try:
-            return await into.ingest(link.db, self._key, records, origins_of(records, place), self._max_rejects)
+            return await into.ingest(
+                link.db, self._key, records, origins_of(records, place), self._max_rejects
+            )
         except psycopg.Error as error:
             if self._max_rejects and _bad_state(error, None):
                 self.over_limit = error

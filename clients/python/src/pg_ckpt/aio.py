@@ -5,7 +5,7 @@ import inspect
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from datetime import timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from ._into import Into
 from ._lease import BaseLease, Bookmark
@@ -109,10 +109,12 @@ def _exit() -> None:
 
 def _awaited(write: Callable[[Any, Batch], Awaitable[object]]) -> Callable[[Any, Batch], Awaitable[object]]:
     """A plain function would leave its statements unawaited, and the position would move without them."""
+    if isinstance(write, Into):
+        return cast(Callable[[Any, Batch], Awaitable[object]], write)
 
     def checked(db: Any, batch: Batch) -> Awaitable[object]:
         if not inspect.isawaitable(writes := write(db, batch)):
             raise TypeError("the write of pg_ckpt.aio.load must be async")
         return writes
 
-    return write if isinstance(write, Into) else checked
+    return checked

@@ -296,7 +296,9 @@ class Member:
                 self.writing = list(moves) if records else []
                 link, rejected = BlockingLink(db), 0
                 for start in range(0, len(records), self.batch_size):
-                    rejected += finish(self.writer.write(link, records[start : start + self.batch_size], None))
+                    rejected += finish(
+                        self.writer.write(link, records[start : start + self.batch_size], None)
+                    )
             self.writing, self.backoff.failures = [], 0
             self.writer.log_committed(rejected)
 
