@@ -1,5 +1,7 @@
 package ckpt;
 
+import ckpt.internal.ServerErrors;
+
 import java.sql.SQLException;
 
 /** The base of ckpt's errors. Each SQLSTATE that starts with KP has a subclass. */
@@ -14,7 +16,7 @@ public class CkptException extends SQLException {
     }
 
     CkptException(SQLException error) {
-        this(keyOf(error), error.getMessage(), error.getSQLState(), error);
+        this(ServerErrors.key(error), error.getMessage(), error.getSQLState(), error);
     }
 
     /** The key that the error is about, or null. */
@@ -40,21 +42,6 @@ public class CkptException extends SQLException {
             case "KP010" -> new NoProgress(error);
             default -> error;
         };
-    }
-
-    /** The server sends the key as the constraint's name, for which java.sql has no getter. */
-    private static String keyOf(SQLException error) {
-        for (Throwable cause = error; cause != null; cause = cause.getCause()) {
-            try {
-                Object fields = cause.getClass().getMethod("getServerErrorMessage").invoke(cause);
-                return fields == null
-                        ? null
-                        : (String) fields.getClass().getMethod("getConstraint").invoke(fields);
-            } catch (ReflectiveOperationException notTheDriversOwn) {
-                continue;
-            }
-        }
-        return null;
     }
 
     /** KP001: another worker has the key, or an operator has voided the token. */

@@ -80,11 +80,14 @@ public final class Session implements AutoCloseable {
                     // After an error that the work caught, commit() would roll back and say
                     // nothing.
                     if (!id.equals(Sql.value(db, "SELECT pg_current_xact_id_if_assigned()"))) {
-                        throw new SQLException(
-                                "the writes committed or rolled back their transaction", "2D000");
+                        throw endedByWrites();
                     }
                     return null;
                 });
+    }
+
+    public static SQLException endedByWrites() {
+        return new SQLException("the writes committed or rolled back their transaction", "2D000");
     }
 
     /** As transaction, for a body that writes, and may wait for something outside the database. */

@@ -2,7 +2,6 @@ package ckpt.kafka;
 
 import static ckpt.internal.Backoff.LOG;
 
-import ckpt.BatchWriter;
 import ckpt.CkptException;
 import ckpt.internal.Backoff;
 import ckpt.internal.Failures;
@@ -29,6 +28,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -58,17 +58,8 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
         private static final long serialVersionUID = 1;
     }
 
-    /** Adds the record's name to a writer's error, which keeps its class. */
-    private static final class BadRecord extends Exception {
-        private static final long serialVersionUID = 1;
-
-        BadRecord(String message) {
-            super(message, null, false, false);
-        }
-    }
-
     private final List<String> topics;
-    private final BatchWriter<ConsumerRecord<K, V>> writer;
+    private final Writer<K, V> writer;
     private final String keyStart;
     private final Duration ttl;
     private final Broker<K, V> broker;
@@ -86,14 +77,14 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             DataSource dataSource,
             Map<String, Object> config,
             List<String> topics,
-            BatchWriter<ConsumerRecord<K, V>> writer,
-            String prefix,
+            Writer<K, V> writer,
+            String keyStart,
             Duration ttl,
             String source) {
         this.topics = topics;
         this.writer = writer;
         this.ttl = ttl;
-        keyStart = prefix + config.get("group.id");
+        this.keyStart = keyStart;
         broker = new Broker<>(config);
         keys = new Keys(dataSource, ttl, broker.pollInterval, source);
     }
@@ -336,10 +327,11 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             polls.moves.keySet().forEach(this::hold);
             return;
         } catch (SQLException | IOException | RuntimeException error) {
-            if (mayBeARecordsFault(error)) {
+            // Smaller batches would each have a limit of their own, and so get past it.
+            if (mayBeARecordsFault(error) && !writer.isOverLimit(error)) {
                 List<Partition> suspects = writing;
                 var records = polls.batches.stream().flatMap(List::stream).toList();
-                error.addSuppressed(new BadRecord(findBadRecord(records, found)));
+                error.addSuppressed(new Note(findBadRecord(records, found)));
                 writing = writing.isEmpty() ? suspects : writing;
             }
             throw error;
@@ -358,12 +350,13 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
             throws SQLException, IOException {
         List<Partition> moved = List.copyOf(moves.keySet());
         writing = List.of();
+        AtomicLong rejected = new AtomicLong();
         keys.advance(
                 moves,
                 db -> {
                     writing = moved;
                     for (List<ConsumerRecord<K, V>> records : batches) {
-                        writer.write(db, records);
+                        rejected.addAndGet(writer.write(db, records));
                     }
                     writing = List.of();
                     if (holdChanged(moved, found.get())) {
@@ -372,13 +365,16 @@ final class Member<K, V> implements ConsumerRebalanceListener, AutoCloseable {
                     writing = batches.isEmpty() ? List.of() : moved;
                 });
         writing = List.of();
+        writer.logCommitted(rejected.get());
         backoff.reset();
         moved.forEach(partition -> partition.failures.reset());
     }
 
     private boolean mayBeARecordsFault(Exception error) {
         if (error instanceof SQLException refusal
-                && (Backoff.isRetryable(refusal) || "2D000".equals(refusal.getSQLState()))) {
+                && (Backoff.isRetryable(refusal)
+                        || Faults.isOfSetup(refusal)
+                        || "2D000".equals(refusal.getSQLState()))) {
             return false;
         }
         return !writing.isEmpty()
