@@ -146,4 +146,7 @@ class Broker:
         assert producer.flush(TIMEOUT_SECONDS) == 0
         errors: list[KafkaError] = [error for error, _ in results if error]
         assert not errors, errors[0]
-        return [(m.partition(), m.offset(), m.value() and m.value().decode()) for _, m in results]
+        return [
+            (m.partition(), m.offset(), m.value() and m.value().decode(errors="surrogateescape"))
+            for _, m in results
+        ]

@@ -54,6 +54,15 @@ def write(db, records):
     freeze_at("transaction")
 
 
+def write_events(db, records):
+    texts = [(record.value() or b"").decode() for record in records]
+    db.execute(
+        "INSERT INTO events SELECT e.* FROM unnest(%b::text[]) AS t, "
+        "jsonb_populate_record(NULL::events, t::jsonb) e",
+        (texts,),
+    )
+
+
 def token(_):
     """Unsigned, which the broker takes. While the file $FAULTS/no-token exists, there is none."""
     if ORDER.with_name("no-token").exists():
@@ -80,4 +89,8 @@ batch_size = config.pop("max.poll.records")
 source = config.pop("source", None)
 if config.get("sasl.mechanism") == "OAUTHBEARER":
     config["oauth_cb"] = token
-pg_ckpt.kafka.consume("", config, sys.argv[2:], write, batch_size=batch_size, ttl=3, source=source)
+writer = {"records": write, "into": pg_ckpt.into("events"), "own": write_events}[
+    config.pop("writer", "records")
+]
+options = {"batch_size": batch_size, "ttl": 3, "source": source, "max_rejects": config.pop("max.rejects", 0)}
+pg_ckpt.kafka.consume("", config, sys.argv[2:], writer, **options)

@@ -2,16 +2,21 @@ import ckpt.kafka.KafkaLoader;
 
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.errors.TimeoutException;
+import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 
 import java.io.IOException;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
 
 import javax.sql.DataSource;
 
@@ -42,6 +47,34 @@ public final class ScenarioConsumer {
             insert.executeUpdate();
         }
         Programs.freezeAt("transaction");
+    }
+
+    private static void writeEvents(Connection db, List<ConsumerRecord<byte[], byte[]>> records)
+            throws SQLException, IOException {
+        String call =
+                "INSERT INTO events SELECT * FROM jsonb_populate_record(NULL::events, ?::jsonb)";
+        try (PreparedStatement insert = db.prepareStatement(call)) {
+            for (ConsumerRecord<byte[], byte[]> record : records) {
+                ByteBuffer bytes =
+                        ByteBuffer.wrap(record.value() == null ? new byte[0] : record.value());
+                insert.setString(1, StandardCharsets.UTF_8.newDecoder().decode(bytes).toString());
+                insert.addBatch();
+            }
+            insert.executeBatch();
+        }
+    }
+
+    private static KafkaLoader<?, ?> loader(Properties config, List<String> topics) {
+        DataSource database = freezing(DataSource.class, Programs.database());
+        Object writer = config.remove("writer");
+        if ("into".equals(writer)) {
+            return new KafkaLoader<>(database, config, topics, KafkaLoader.into("events"));
+        }
+        if ("own".equals(writer)) {
+            config.put("value.deserializer", ByteArrayDeserializer.class);
+            return new KafkaLoader<>(database, config, topics, ScenarioConsumer::writeEvents);
+        }
+        return new KafkaLoader<>(database, config, topics, ScenarioConsumer::write);
     }
 
     /** The same object, but for a chance to freeze before each takeover. */
@@ -75,15 +108,11 @@ public final class ScenarioConsumer {
                 });
         var config = Programs.properties(arguments[0]);
         String source = (String) config.remove("source");
-        var loader =
-                new KafkaLoader<String, String>(
-                        freezing(DataSource.class, Programs.database()),
-                        config,
-                        List.of(arguments).subList(1, arguments.length),
-                        ScenarioConsumer::write);
+        long maxRejects = Long.parseLong(Objects.toString(config.remove("max.rejects"), "0"));
+        var loader = loader(config, List.of(arguments).subList(1, arguments.length));
         Programs.run(
                 () -> {
-                    loader.ttl(Duration.ofSeconds(3)).source(source).run();
+                    loader.ttl(Duration.ofSeconds(3)).source(source).maxRejects(maxRejects).run();
                     return null;
                 },
                 loader::stop);
