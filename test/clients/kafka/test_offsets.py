@@ -263,7 +263,9 @@ class Manual(KafkaCase):
     def test_the_guides_program(self):
         self.db.execute("".join(code_blocks("docs/guides/kafka.md", "sql")))
         self.broker.create_topic("clicks", 1)
-        self.broker.produce("clicks", [(0, None, "/home"), (0, "key", None), (0, None, "/cart")])
+        self.broker.produce(
+            "clicks", [(0, "key", v) for v in ('{"page": "/home"}', None, '{"page": "/cart"}')]
+        )
         program = save_program("docs/guides/kafka.md", CLIENT)
         consumer = self.spawn(
             short_lived(program) if CLIENT == "java" else [sys.executable, program],
@@ -277,6 +279,8 @@ class Manual(KafkaCase):
         self.broker.produce("clicks", [(0, "only a tombstone", None)])
         cursor = "SELECT checkpoint_id FROM ckpt.cursor_get('kafka/warehouse/clicks/0')"
         consumer.until(lambda: value(self.db, cursor) == 4, "the tombstone")
+        origins = "SELECT array_agg(origin ORDER BY origin) FROM ckpt.rejects WHERE key = 'kafka/warehouse/'"
+        self.assertEqual(value(self.db, origins), ["clicks/0:1", "clicks/0:3"])
         consumer.terminate()
         self.assert_exits(consumer, 143 if CLIENT == "java" else 0)
         self.assertFalse(
