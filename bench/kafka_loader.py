@@ -7,14 +7,18 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from random import Random
 from subprocess import PIPE, Popen
 from typing import Any
 
 import psycopg
 from confluent_kafka import Consumer, Message
 from harness import Bench, Database, expect
+from ingest import ORDER_SCHEMA, order
+from inputs import to_json
 from jvm import java
 from kafka_broker import Broker
+from pg_ckpt._into import Into, into
 from pg_ckpt.kafka import consume
 from results import Kind, Row, compare
 
@@ -42,7 +46,9 @@ def copy(db: Connection, records: list[Message]) -> None:
 
 
 def with_ckpt(dsn: str, config: dict[str, Any], write: Write, stop: threading.Event) -> None:
-    consume(dsn, config, ["clicks"], write, batch_size=POLL, stop=stop)
+    consume(
+        dsn, config, ["clicks"], write, batch_size=POLL, stop=stop, max_rejects=100 * isinstance(write, Into)
+    )
 
 
 def with_auto_commit(dsn: str, config: dict[str, Any], write: Write, stop: threading.Event) -> None:
@@ -55,17 +61,34 @@ def with_auto_commit(dsn: str, config: dict[str, Any], write: Write, stop: threa
     consumer.close()
 
 
+def watched(write: Write, note: Callable[[int], None]) -> Write:
+    """Notes each batch's size once it is written. In a plain function, into would lose its origins."""
+
+    class WatchedInto(Into):
+        async def ingest(self, db: Any, key: str, records: list[Any], *others: Any) -> int:
+            rejected = await super().ingest(db, key, records, *others)
+            note(len(records))
+            return rejected
+
+    def watched_write(db: Connection, records: list[Message]) -> None:
+        write(db, records)
+        note(len(records))
+
+    return WatchedInto(**vars(write)) if isinstance(write, Into) else watched_write
+
+
 def seconds_per_poll(
     database: Database, broker: Broker, total: int, loader: Loader, write: Write, _: int
 ) -> float:
     """A new group reads the whole topic. The clock starts after a tenth, when it has long joined."""
-    database.run("TRUNCATE clicks; CHECKPOINT")
+    table = write.table if isinstance(write, Into) else "clicks"
+    waiver = f"CALL ckpt.table_waive('{table}');" if isinstance(write, Into) else ""
+    database.run(f"BEGIN; {waiver} TRUNCATE {table}; COMMIT; CHECKPOINT")
     stop, marks, count = threading.Event(), [], 0
 
-    def timed_write(db: Connection, records: list[Message]) -> None:
+    def note(size: int) -> None:
         nonlocal count
-        write(db, records)
-        count += len(records)
+        count += size
         if count >= total // 10:
             marks.append((time.monotonic(), count))
         if count >= total:
@@ -73,20 +96,21 @@ def seconds_per_poll(
 
     # By default a consumer whose queue is full sleeps for a second, which would hide any difference.
     config = broker.config | {"group.id": f"bench-{next(GROUPS)}", "fetch.queue.backoff.ms": 10}
-    loader(f"dbname={database.name} options='-c synchronous_commit=on'", config, timed_write, stop)
-    expect(database.value("SELECT count(*) FROM clicks"), total, "the rows")
+    loader(f"dbname={database.name} options='-c synchronous_commit=on'", config, watched(write, note), stop)
+    expect(database.value(f"SELECT count(*) FROM {table}"), total, "the rows")
     (start, first), (end, last) = marks[0], marks[-1]
     return (end - start) / (last - first) * POLL
 
 
-def filled_topic(bench: Bench, total: int) -> tuple[Database, Broker]:
+def click(n: int) -> str:
+    return json.dumps({"id": n, "user": n % 9973, "page": f"/products/{n % 500}", "agent": "x" * 60})
+
+
+def filled_topic(bench: Bench, total: int, record: Callable[[int], str] = click) -> tuple[Database, Broker]:
     database, broker = bench.new_database(), bench.cleanup.enter_context(Broker())
     database.run("CREATE TABLE clicks (click jsonb)")
     broker.create_topic("clicks", PARTITIONS)
-    clicks = (
-        {"id": n, "user": n % 9973, "page": f"/products/{n % 500}", "agent": "x" * 60} for n in range(total)
-    )
-    broker.produce("clicks", ((n % PARTITIONS, None, json.dumps(click)) for n, click in enumerate(clicks)))
+    broker.produce("clicks", ((n % PARTITIONS, None, record(n)) for n in range(total)))
     return database, broker
 
 
@@ -101,6 +125,23 @@ def python_kafka(bench: Bench) -> Iterator[Row]:
     for how, write in ("one INSERT", insert), ("COPY", copy):
         loaders = {"ckpt": partial(run, with_ckpt, write), "other": partial(run, with_auto_commit, write)}
         yield row("Python", how, bench.interleave(45, loaders))
+
+
+def consume_into(bench: Bench) -> Iterator[Row]:
+    total, random = bench.size(100_000, 10_000), Random(0)
+    database, broker = filled_topic(bench, total, lambda n: to_json(order(random, n, 500)))
+    database.run("CALL ckpt.kind_create('public.record', %s)", to_json(ORDER_SCHEMA))
+    database.run("CREATE TABLE orders (click record); CALL ckpt.table_guard('orders', 'kafka/')")
+    run = partial(seconds_per_poll, database, broker, total)
+    loaders = {
+        "ckpt": partial(run, with_ckpt, into("orders", "click")),
+        "other": partial(run, with_auto_commit, copy),
+    }
+    times = bench.interleave(45, loaders)
+    hashes = "SELECT sum(jsonb_hash_extended(click, 0)) FROM "
+    expect(database.value(hashes + "orders"), database.value(hashes + "clicks"), "the documents")
+    work, beside = "consume with into, records of 500 B", "auto-commit with COPY, unchecked"
+    yield compare(work, beside, Kind.SPEED, times["ckpt"], times["other"], 1.3)
 
 
 def java_kafka(bench: Bench) -> Iterator[Row]:

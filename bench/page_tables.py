@@ -143,6 +143,11 @@ CLIENTS = Table(
     ("`aio.load`, CPU time", "the same on asyncio", *timed("aio.load, CPU time *")),
     ("`pg_ckpt.fingerprint`", "`json.dumps` and SHA-256", Result(Pick("pg_ckpt.fingerprint, *")), ""),
     ("Kafka in Python", "auto-commit", Result(Pick("Kafka in Python, *")), ""),
+    (
+        "`consume` with `into`, records of 500 B",
+        "auto-commit with `COPY`, unchecked",
+        *timed("consume with into, *"),
+    ),
     ("Kafka in Java", "auto-commit", Result(Pick("Kafka in Java, *")), ""),
     ("Spark, 1,000 rows", "its JDBC writer", *timed("Spark, a batch of 1,000 rows")),
     ("Spark, 30,000 rows", "its JDBC writer", *timed("Spark, a batch of 30,000 rows", optional=True)),
