@@ -44,7 +44,7 @@ test-spark: ## test the Spark sink on real Spark (K=WORD)
 test-meltano: ## test the state backend with the real meltano command (K=WORD)
 	@$(call with_python,meltano,--set fsync=off) $(UNITTEST) test/clients/meltano
 
-demo-kafka: ## load a topic from a real broker, kill a consumer mid-stream, and count the rows
+demo-kafka: ## load a topic from a real broker, kill a consumer mid-stream, and count the rows and the rejects
 	@$(call with_python,kafka) python -u examples/kafka/demo.py
 
 # The Java library, beside the real Kafka and Debezium, and the benchmark of both languages' clients.
@@ -73,7 +73,7 @@ test-debezium: ## test the offset store and the loader on Debezium's real engine
 BENCH_CLIENTS = $(call with_java,kafka spark,--out build/bench \
 	$(addprefix --set ,$(filter-out plan_cache%,$(BENCH_SETTINGS)))) bench/clients
 
-bench-clients: ## measure the clients, about 10 minutes (ONLY=load, fingerprint, kafka, java or spark; RECORD=1)
+bench-clients: ## measure the clients, about 10 minutes (ONLY=load, fingerprint, kafka, into, java or spark; RECORD=1)
 	@$(BENCH_CLIENTS) $(ONLY:%=--only %) $(PATIENCE:%=--patience %)
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/reference/)
 
