@@ -129,9 +129,11 @@ def python_kafka(bench: Bench) -> Iterator[Row]:
 
 def consume_into(bench: Bench) -> Iterator[Row]:
     total, random = bench.size(100_000, 10_000), Random(0)
-    database, broker = filled_topic(bench, total, lambda n: to_json(order(random, n, 500)))
+    database, broker = filled_topic(
+        bench, total, lambda n: json.dumps(order(random, n, 500), ensure_ascii=False, separators=(",", ":"))
+    )
     database.run("CALL ckpt.kind_create('public.record', %s)", to_json(ORDER_SCHEMA))
-    database.run("CREATE TABLE orders (click record); CALL ckpt.table_guard('orders', 'kafka/')")
+    database.run("CREATE TABLE orders (click public.record); CALL ckpt.table_guard('orders', 'kafka/')")
     run = partial(seconds_per_poll, database, broker, total)
     loaders = {
         "ckpt": partial(run, with_ckpt, into("orders", "click")),
