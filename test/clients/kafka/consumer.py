@@ -89,8 +89,12 @@ batch_size = config.pop("max.poll.records")
 source = config.pop("source", None)
 if config.get("sasl.mechanism") == "OAUTHBEARER":
     config["oauth_cb"] = token
-writer = {"records": write, "into": pg_ckpt.into("events"), "own": write_events}[
-    config.pop("writer", "records")
-]
+writer = {
+    "records": write,
+    "own": write_events,
+    "into": pg_ckpt.into("events"),
+    "documents": pg_ckpt.into("events", "doc"),
+    "updates": pg_ckpt.into("events", on_conflict="update", extra_fields="ignore"),
+}[config.pop("writer", "records")]
 options = {"batch_size": batch_size, "ttl": 3, "source": source, "max_rejects": config.pop("max.rejects", 0)}
 pg_ckpt.kafka.consume("", config, sys.argv[2:], writer, **options)

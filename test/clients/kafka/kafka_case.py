@@ -54,7 +54,7 @@ def java_consumer(config):
             f'username="{config.pop("sasl.username")}" password="{password}";'
         )
     for part in "key", "value":
-        config[f"{part}.deserializer"] = "org.apache.kafka.common.serialization.StringDeserializer"
+        config.setdefault(f"{part}.deserializer", "org.apache.kafka.common.serialization.StringDeserializer")
     if assignor := JAVA_ASSIGNORS.get(config.get("partition.assignment.strategy")):
         config["partition.assignment.strategy"] = f"org.apache.kafka.clients.consumer.{assignor}"
     return short_lived("ScenarioConsumer", json.dumps(config))

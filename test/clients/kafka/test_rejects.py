@@ -5,7 +5,7 @@ import signal
 
 from ckpt_test import value
 from example_case import AT_COMMIT, AT_INSERT
-from kafka_case import KafkaCase
+from kafka_case import KafkaCase, only_in
 
 BAD = [
     b'{"id": 1, "tex',
@@ -42,8 +42,8 @@ class RejectsScenario:
         self.create_topic(2)
         self.good, self.bad = [], []
 
-    def start(self, max_rejects=20):
-        return super().start(writer=self.writer, max_rejects=max_rejects)
+    def start(self, max_rejects=20, **settings):
+        return super().start(writer=self.writer, max_rejects=max_rejects, **settings)
 
     def event(self, text="é"):
         self.good.append((next(self.numbers), text))
@@ -110,6 +110,22 @@ class RejectsScenario:
         self.assertEqual(self.stored(), ([], []), consumer.log())
         self.assert_each_once(self.start(max_rejects=2))
 
+    def test_by_default_the_first_stops_it(self):
+        self.publish(0, [(self.event(), False), (BAD[0], True), (self.event(), False)])
+        self.assert_exits(self.start(max_rejects=0), 1)
+        self.assertIn("partition 0, offset 1.", self.status("last_error")[0])
+        self.assertEqual(self.stored(), (self.good[:1], []))
+
+    def test_a_missing_partition_costs_no_record(self):
+        self.db.execute(
+            "DROP TABLE events; CREATE TABLE events (id integer, text text) PARTITION BY LIST (id)"
+        )
+        self.db.execute("GRANT INSERT ON events TO loader")
+        self.publish(0, [(self.event(), False)])
+        self.assert_exits(self.start(), 1)
+        self.assertIn("no partition", self.status("last_error")[0])
+        self.assertEqual(self.stored(), ([], []))
+
     def test_no_other_failure_costs_a_record(self):
         self.db.execute("REVOKE INSERT ON events FROM loader")
         self.publish(0, [(self.event("gate"), False)])
@@ -139,6 +155,25 @@ class RejectsScenario:
 
 class Into(RejectsScenario, KafkaCase):
     writer = "into"
+
+    def test_options(self):
+        self.db.execute(
+            "ALTER TABLE events ADD doc jsonb, ALTER id SET DEFAULT 7; GRANT ALL ON events TO loader"
+        )
+        for self.writer, record, row in (
+            ("documents", b"[1]", (7, None, [1])),
+            ("updates", b'{"id": 7, "text": "new", "other": 0}', (7, "new", [1])),
+        ):
+            self.publish(0, [(record, False)])
+            consumer = self.start(max_rejects=0)
+            consumer.until(lambda row=row: self.stored() == ([row], []), "the row")
+            self.stop(consumer)
+
+    @only_in("java", "has deserializers")
+    def test_another_format_is_refused(self):
+        consumer = self.start(value_deserializer="org.apache.kafka.common.serialization.LongDeserializer")
+        self.assert_exits(consumer, 1)
+        self.assertIn("value.deserializer must be", consumer.log())
 
 
 class OwnWrite(RejectsScenario, KafkaCase):

@@ -1,3 +1,4 @@
+import ckpt.kafka.Into;
 import ckpt.kafka.KafkaLoader;
 
 import org.apache.kafka.clients.consumer.ConsumerRecord;
@@ -66,9 +67,17 @@ public final class ScenarioConsumer {
 
     private static KafkaLoader<?, ?> loader(Properties config, List<String> topics) {
         DataSource database = freezing(DataSource.class, Programs.database());
-        Object writer = config.remove("writer");
-        if ("into".equals(writer)) {
-            return new KafkaLoader<>(database, config, topics, KafkaLoader.into("events"));
+        String writer = String.valueOf(config.remove("writer"));
+        Into events = KafkaLoader.into("events");
+        Into into =
+                switch (writer) {
+                    case "into" -> events;
+                    case "documents" -> events.docColumn("doc");
+                    case "updates" -> events.onConflict("update").extraFields("ignore");
+                    default -> null;
+                };
+        if (into != null) {
+            return new KafkaLoader<>(database, config, topics, into);
         }
         if ("own".equals(writer)) {
             config.put("value.deserializer", ByteArrayDeserializer.class);
