@@ -1,0 +1,118 @@
+"""What CSV and Parquet share: matching names to the table's columns, and writing Arrow's columns as JSON."""
+
+import json
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pyarrow
+import pyarrow.compute as compute
+
+from ._files import BadFile, Fault, Lines
+from ._json import is_json, on_one_line
+from ._target import Target
+
+Array = Any
+
+_ESCAPED = bytes(range(32)) + b'"\\'
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def column_for(name: str, target: Target) -> str | None:
+    if name in target.columns:
+        return name
+    alike = [column for column in target.columns if _folded(column) == _folded(name)]
+    alike = alike or [c for c in target.columns if _folded(c) == _folded(name).replace(" ", "_")]
+    return alike[0] if len(alike) == 1 else None
+
+
+def fields_for(names: Sequence[str], target: Target, line: int | None) -> list[str]:
+    """The record's field for each name. One without a column is kept, so that a reject has all its values."""
+    fields = [column_for(name, target) or name.strip() for name in names]
+    named = [field for field in fields if field]
+    if len(set(named)) < len(named):
+        raise BadFile(f'the column "{max(named, key=named.count)}" is named twice', line)
+    extra = [field for field in named if field not in target.columns]
+    if target.columns and (extra == named or extra and not target.ignores_extra_fields):
+        raise BadFile(
+            f"{target.name} has no column for {json.dumps(extra[:10], ensure_ascii=False)[1:-1][:300]}. "
+            f"Its columns are {', '.join(target.columns)}.\n"
+            + ("The file needs a header that names them." if extra == named else "")
+            + ("" if extra == named else "Rename or add it, or pass --extra-fields ignore."),
+            line,
+        )
+    return fields
+
+
+def bytes_of(strings: Array) -> bytes:
+    """All the values in a row, for a quick look at whether any needs work."""
+    _, offsets, data = strings.buffers()
+    if not len(strings) or data is None:
+        return b""
+    ends = memoryview(offsets).cast("B").cast("i")
+    return bytes(memoryview(data)[ends[strings.offset] : ends[strings.offset + len(strings)]])
+
+
+def joined(*parts: Array) -> Array:
+    return compute.binary_join_element_wise(*parts, "")
+
+
+def escaped(strings: Array) -> Array:
+    """What goes between JSON's quotes."""
+    data = bytes_of(strings)
+    for code in reversed(_ESCAPED):
+        if code in data:
+            strings = compute.replace_substring(strings, chr(code), json.dumps(chr(code))[1:-1])
+    return strings
+
+
+class Records:
+    """JSON objects, built a field at a time."""
+
+    def __init__(self, target: Target) -> None:
+        self.target = target
+        self.parts: list[Array] = []
+        self.faults: dict[int, str] = {}
+
+    def _name(self, field: str) -> str:
+        return ("," if self.parts else "{") + json.dumps(field, ensure_ascii=False) + ":"
+
+    def add_json(self, field: str, values: Array) -> None:
+        self.parts += [self._name(field), values.fill_null("null")]
+
+    def add_text(self, field: str, strings: Array) -> None:
+        if self.target.columns.get(field) == "json":
+            self.add_json(field, self._checked_json(field, strings))
+        elif strings.null_count:
+            self.add_json(field, joined('"', escaped(strings), '"'))
+        else:
+            self.parts += [self._name(field) + '"', escaped(strings), '"']
+
+    def _checked_json(self, field: str, strings: Array) -> Array:
+        texts = strings.to_pylist()
+        for row, text in enumerate(texts):
+            if text is not None and not is_json(text):
+                self.faults[row] = f'the value for the column "{field}" is no JSON'
+                text = json.dumps(text)
+            texts[row] = text and on_one_line(text)
+        return pyarrow.array(texts, pyarrow.string())
+
+    def lines(self, first: int, heights: Array = None, blank: Array = None) -> Iterator[Lines | Fault]:
+        """heights has the number of lines that each row takes in its file, and blank the rows to leave out."""
+        if heights is None and blank is None and not self.faults:
+            yield Lines(first, bytes_of(joined(*self.parts, "}\n")))
+            return
+        records = joined(*self.parts, "}")
+        if blank is not None:
+            records = compute.if_else(blank, "", records)
+        if heights is None:
+            heights = pyarrow.repeat(1, len(records))
+        if self.faults:
+            ends = compute.cumulative_sum(heights).to_pylist()
+            for row, message in sorted(self.faults.items()):
+                yield Fault(first + (ends[row - 1] if row else 0), records[row].as_py().encode(), message)
+            records = compute.if_else([row in self.faults for row in range(len(records))], "", records)
+        yield Lines(first, bytes_of(joined(records, compute.binary_repeat("\n", heights))))
