@@ -24,7 +24,7 @@ bench-plproxy: ## measure a call through PL/Proxy against a direct one
 
 # The Python package, beside the real Kafka, Spark and Meltano.
 
-.PHONY: test-python test-kafka test-spark test-meltano demo-kafka
+.PHONY: test-python test-cli test-kafka test-spark test-meltano demo-kafka
 
 # $(call with_python,REQUIREMENTS,SANDBOX OPTIONS) COMMAND: runs it with those packages, and the jars if it needs them.
 with_python = python=$$(scripts/python-env core $(1)) && \
@@ -34,6 +34,9 @@ UNITTEST = python -W ignore::ResourceWarning -m unittest discover -v $(K:%=-k %)
 
 test-python: ## test the Python package's core and its installation (K=WORD for some tests)
 	@$(call with_python,sqlalchemy,--need 'git pgbouncer' --set fsync=off) $(UNITTEST) test/clients/core
+
+test-cli: ## test the command pg-ckpt (K=WORD for some tests)
+	@$(call with_python,cli kafka,--need git --set fsync=off) $(UNITTEST) test/clients/cli
 
 test-kafka: ## test the Kafka consumer on a real broker (K=WORD; ROUNDS= for more faults)
 	@$(call with_python,kafka,--env ROUNDS=$(ROUNDS) --set fsync=off) $(UNITTEST) test/clients/kafka

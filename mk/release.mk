@@ -5,7 +5,7 @@ RELEASE_CHECKS = lint demo test-sandbox test-schema test-json-schema model-smoke
 	test-pg-upgrade test-replication test-packages test-all limits ubsan fuzz-short differential \
 	torture torture-bare torture-unfenced torture-untriggered pooling failover \
 	test-workers test-cdc test-plproxy test-faucet test-python test-meltano test-java test-kafka test-kafka-java \
-	test-debezium test-spark demo-kafka bench-smoke bench-release-smoke bench-clients-smoke
+	test-cli test-debezium test-spark demo-kafka bench-smoke bench-release-smoke bench-clients-smoke
 
 .PHONY: release-check
 release-check: ## run every suite, on every version and beside every tool; over an hour
