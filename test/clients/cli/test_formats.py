@@ -55,6 +55,8 @@ class Formats(CliCase):
                 "members.jsonl.gz": b"".join(map(gzip.compress, LINES.encode().splitlines(True))),
                 "array.json": json.dumps(RECORDS, indent=2),
                 "lines.json": LINES,
+                "array.jsonl": json.dumps(RECORDS, indent=2),
+                "mac.jsonl": LINES.replace("\n", "\r"),
                 "typed.parquet": parquet(**dict(zip(("ID", "note", "total", "day"), zip(*ROWS)))),
             }
         )
@@ -135,6 +137,7 @@ class Formats(CliCase):
 
     def test_whole_documents(self):
         self.create("doc jsonb")
+        self.assert_refused({"title.csv": ("Orders\na;b\n1;2\n", "a title")}, "--doc-column=doc")
         self.load({"a.json": '[{"n": 0.12345678901234567890}, 7]', "a.csv": "A;b\n1;\n"}, "--doc-column=doc")
         wanted = {"7", '{"n": 0.12345678901234567890}', '{"A": "1", "b": null}'}
         self.assertEqual({text for text, in self.rows("doc::text")}, wanted)

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import click
 
 from ._files import FORMATS, Reading
-from ._output import printable
+from ._output import note
 from ._target import Destination
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -194,9 +194,10 @@ def kind(**options: Any) -> int:
 def run() -> int:
     try:
         return int(commands.main(prog_name="pg-ckpt", standalone_mode=False))
-    except click.ClickException as error:
-        error.message = "\n".join(map(printable, error.message.split("\n")))
+    except click.exceptions.NoArgsIsHelpError as error:
         error.show()
+    except click.UsageError as error:
+        note(f"{error.format_message()}\nSee {error.ctx.command_path if error.ctx else 'pg-ckpt'} --help.")
     except (click.Abort, SystemExit):
         pass  # Ctrl-C, SIGTERM, or a reader that has closed the pipe
     return 2

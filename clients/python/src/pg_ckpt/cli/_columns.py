@@ -101,7 +101,7 @@ class Records:
         return pyarrow.array(texts, pyarrow.string())
 
     def lines(self, first: int, heights: Array = None, blank: Array = None) -> Iterator[Lines | Fault]:
-        """heights has the number of lines that each row takes in its file, and blank the rows to leave out."""
+        """heights has the lines that each row takes in its file, and blank the rows to leave out."""
         if heights is None and blank is None and not self.faults:
             yield Lines(first, bytes_of(joined(*self.parts, "}\n")))
             return

@@ -51,6 +51,9 @@ class CsvLines:
             filled = [name for name in names if name.strip()]
             if not filled or text.lower().startswith("sep="):
                 continue
+            if not self.target.columns and len(filled) == 1 and not self.reading.separator:
+                message = "this is a title, or the only column's name. Remove it, or give --separator."
+                raise BadFile(message, self.line - 1)
             if not self.target.columns or any(column_for(name, self.target) for name in filled):
                 if any(len(cells) >= len(filled) for _, cells in above):
                     break
@@ -125,7 +128,7 @@ class CsvLines:
             for column, data in zip(columns, map(bytes_of, columns))
             if b"\n" in data or b"\r" in data
         ]
-        heights = reduce(compute.add, breaks, 1) if breaks else None
+        heights: Array = reduce(compute.add, breaks, 1) if breaks else None
 
         def refuse(found: Array, values: Array, message: str) -> None:
             if (row := compute.index(found, True).as_py()) >= 0:

@@ -46,9 +46,17 @@ def to_json(value: object) -> str:
     return json.dumps(value, default=lambda other: getattr(other, "isoformat", other.__str__)())
 
 
+def opens_an_array(stream: io.BufferedReader) -> bool:
+    """Whether a file that is named as JSON Lines is one array over many lines."""
+    first, line_break, _ = stream.peek().lstrip().partition(b"\n")
+    return bool(line_break) and first.startswith(b"[") and not is_json(first)
+
+
 def json_lines(stream: io.BufferedReader) -> Iterator[Lines]:
     line = 1
     while block := block_of(stream, line):
+        if b"\n" not in block:
+            block = block.replace(b"\r", b"\n")
         breaks = block.count(b"\n")
         last = block[block.rfind(b"\n") + 1 :]
         if last.strip() and not is_json(last):

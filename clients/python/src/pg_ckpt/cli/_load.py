@@ -21,7 +21,7 @@ from .._errors import OtherContent
 from .._retry import Backoff, state_of
 from .._signals import on_sigterm, terminated
 from ._files import BLOCK_BYTES, MALFORMED_ROW, BadFile, Fault, Lines, Reading, format_of, opened, walk
-from ._json import Value, json_lines, json_values, on_one_line
+from ._json import Value, json_lines, json_values, on_one_line, opens_an_array
 from ._output import SET_ASIDE, BadData, Refusal, counted, describe, exit_code_of, note, result
 from ._target import Destination, Target, session
 
@@ -272,8 +272,10 @@ class Load:
                 from ._csv import CsvLines
 
                 yield from CsvLines(stream, self.target, self.reading)
+            elif format == "json" or opens_an_array(stream):
+                yield from json_values(stream)
             else:
-                yield from json_lines(stream) if format == "jsonl" else json_values(stream)
+                yield from json_lines(stream)
 
     def _write(self, db: Connection, file: File, piece: Piece, most: int) -> tuple[int, int]:
         if file.copy_of:

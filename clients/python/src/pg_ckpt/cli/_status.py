@@ -31,7 +31,8 @@ FROM (SELECT key, state, checkpoint_id AS position, lag, coalesce(rejects, 0) AS
              last_error_at,
              coalesce(array_position('{{failing,lapsed,paused}}', state), 4) AS rank
       FROM (SELECT * FROM ckpt.status WHERE {_COVERED}) AS status
-      FULL JOIN (SELECT key, count(*) AS rejects FROM ckpt.rejects WHERE {_COVERED} GROUP BY key) AS r USING (key)
+      FULL JOIN (SELECT key, count(*) AS rejects FROM ckpt.rejects WHERE {_COVERED} GROUP BY key) AS r
+           USING (key)
       WHERE state <> 'stopped' OR checkpoint_id IS NOT NULL OR rejects > 0
          OR key NOT IN (SELECT key FROM ckpt.backup_status)
       ORDER BY rank, rejects IS NULL, lag DESC NULLS LAST, key LIMIT %(limit)s) AS worst
@@ -116,6 +117,7 @@ class Look:
         table.add_column("LAST ERROR", overflow="fold")
         for row in failed:
             message = (row["last_error"] or "(needs the grant write)").split("\n")[0]
+            message = message.removeprefix("psycopg.errors.").removeprefix("pg_ckpt._errors.")
             message = printable(message if len(message) <= 200 else message[:199] + "…")
             style = "red" if row["state"] == "failing" else "dim"
             table.add_row(

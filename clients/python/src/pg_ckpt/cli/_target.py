@@ -19,7 +19,8 @@ WITH RECURSIVE typed (place, name, type) AS (
     SELECT attnum, attname::text, atttypid FROM pg_catalog.pg_attribute
     WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
     UNION ALL
-    SELECT place, name, typbasetype FROM typed JOIN pg_catalog.pg_type AS t ON t.oid = type WHERE typtype = 'd')
+    SELECT place, name, typbasetype FROM typed JOIN pg_catalog.pg_type AS t ON t.oid = type
+    WHERE typtype = 'd')
 SELECT name, CASE WHEN typname IN ('json', 'jsonb') THEN 'json'
                   WHEN typname IN ('int2', 'int4', 'int8') THEN 'integer'
                   WHEN typname IN ('numeric', 'float4', 'float8', 'money') THEN 'number'
