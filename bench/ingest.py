@@ -174,9 +174,9 @@ def by_style(bench: Bench) -> Iterator[Row]:
     )
 
 
-def into_columns(bench: Bench) -> Iterator[Row]:
+def typed_rows(bench: Bench) -> list[dict[str, Any]]:
     random = Random(10)
-    rows = [
+    return [
         {
             "id": number,
             "account": random.randrange(10**6),
@@ -191,6 +191,10 @@ def into_columns(bench: Bench) -> Iterator[Row]:
         }
         for number in range(bench.size(10_000, 20))
     ]
+
+
+def into_columns(bench: Bench) -> Iterator[Row]:
+    rows = typed_rows(bench)
     database = bench.new_database()
     tables = ("ingested", "populated", "copied")
     for table in tables:
