@@ -142,6 +142,12 @@ CLIENTS = Table(
     ("`load`, CPU time", "a loop with a bare `UPDATE`", *timed("load, CPU time *")),
     ("`aio.load`, CPU time", "the same on asyncio", *timed("aio.load, CPU time *")),
     ("`pg_ckpt.fingerprint`", "`json.dumps` and SHA-256", Result(Pick("pg_ckpt.fingerprint, *")), ""),
+    ("`pg-ckpt load`, 250 MB of JSON Lines", "`\\copy` into jsonb", *timed("pg-ckpt load, JSON * one job")),
+    ("the same with two jobs", "`\\copy` into jsonb", *timed("pg-ckpt load, JSON * two jobs")),
+    ("`pg-ckpt load`, 500,000 rows of CSV", "`\\copy`", Result(Pick("pg-ckpt load, CSV *", "psql *")), ""),
+    ("the same", "pgloader", Result(Pick("pg-ckpt load, CSV *", "pgloader")), ""),
+    ("`pg-ckpt load`, 10,000 known files", "`sha256sum`", *timed("pg-ckpt load, a second run *")),
+    ("`pg-ckpt status`, 100,000 keys", "", "", Result(Pick("pg-ckpt status, *"))),
     ("Kafka in Python", "auto-commit", Result(Pick("Kafka in Python, *")), ""),
     (
         "`consume` with `into`, records of 500 B",

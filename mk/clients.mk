@@ -24,7 +24,7 @@ bench-plproxy: ## measure a call through PL/Proxy against a direct one
 
 # The Python package, beside the real Kafka, Spark and Meltano.
 
-.PHONY: test-python test-cli test-kafka test-spark test-meltano demo-kafka
+.PHONY: test-python test-cli test-kafka test-spark test-meltano demo-kafka status-picture
 
 # $(call with_python,REQUIREMENTS,SANDBOX OPTIONS) COMMAND: runs it with those packages, and the jars if it needs them.
 with_python = python=$$(scripts/python-env core $(1)) && \
@@ -36,7 +36,7 @@ test-python: ## test the Python package's core and its installation (K=WORD for 
 	@$(call with_python,sqlalchemy,--need 'git pgbouncer' --set fsync=off) $(UNITTEST) test/clients/core
 
 test-cli: ## test the command pg-ckpt (K=WORD for some tests)
-	@$(call with_python,cli kafka,--need git --set fsync=off) $(UNITTEST) test/clients/cli
+	@$(call with_python,cli kafka,--set fsync=off) $(UNITTEST) test/clients/cli
 
 test-kafka: ## test the Kafka consumer on a real broker (K=WORD; ROUNDS= for more faults)
 	@$(call with_python,kafka,--env ROUNDS=$(ROUNDS) --set fsync=off) $(UNITTEST) test/clients/kafka
@@ -49,6 +49,9 @@ test-meltano: ## test the state backend with the real meltano command (K=WORD)
 
 demo-kafka: ## load a topic from a real broker, kill a consumer mid-stream, and count the rows and the rejects
 	@$(call with_python,kafka) python -u examples/kafka/demo.py
+
+status-picture: ## draw the README's picture of pg-ckpt status
+	@$(call with_python,cli,--out docs/guides) sh -c 'scripts/status-picture "$$CKPT_OUT/status.svg"'
 
 # The Java library, beside the real Kafka and Debezium, and the benchmark of both languages' clients.
 
@@ -73,10 +76,10 @@ test-kafka-java: ## the scenarios of test-kafka for the Java consumer (K=WORD; R
 test-debezium: ## test the offset store and the loader on Debezium's real engine (K=WORD; ROUNDS= for more faults)
 	@$(call with_java,,--env ROUNDS=$(ROUNDS) --set fsync=off) $(UNITTEST) test/clients/debezium
 
-BENCH_CLIENTS = $(call with_java,kafka spark,--out build/bench \
+BENCH_CLIENTS = $(call with_java,cli kafka spark,--need pgloader --out build/bench \
 	$(addprefix --set ,$(filter-out plan_cache%,$(BENCH_SETTINGS)))) bench/clients
 
-bench-clients: ## measure the clients, about 10 minutes (ONLY=load, fingerprint, kafka, into, java or spark; RECORD=1)
+bench-clients: ## measure the clients, about 15 minutes (ONLY=load, fingerprint, command, kafka, into, java or spark; RECORD=1)
 	@$(BENCH_CLIENTS) $(ONLY:%=--only %) $(PATIENCE:%=--patience %)
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/reference/)
 
