@@ -126,8 +126,8 @@ def status(bench: Bench) -> Iterator[Row]:
     database = bench.new_database()
     for start in range(0, bench.size(100_000, 1), 1000):
         keys = f"FROM generate_series({start}, {start + 999}) AS n"
-        database.run(f"SELECT count(ckpt.cursor_advance('k/' || n, 0, 1)) {keys}")
-        database.run(f"SELECT count(ckpt.status_report('k/' || n, source_end => n)) {keys}")
+        database.run(f"SELECT count(ckpt.cursor_advance('k/' || n, 0, 1, 1)) {keys}")
+        database.run(f"SELECT count(ckpt.status_report('k/' || n, 1, n)) {keys}")
     database.run("VACUUM ANALYZE")
     times = bench.interleave(1, {"ckpt": lambda _: seconds_of(database, Path(), "pg-ckpt", "status")})
     yield median_row("pg-ckpt status, 100,000 keys", "", Kind.SECONDS, times["ckpt"], 1)

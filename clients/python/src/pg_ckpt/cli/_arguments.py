@@ -185,7 +185,10 @@ def validate(kind: str | None, schema: str | None, root: str | None, **rest: Any
 @click.option("--validate/--no-validate", default=True, help="With --alter, check the stored rows.")
 @_together(_root, _lint, _text, _common)
 def kind(**options: Any) -> int:
-    """Create a kind from a JSON Schema in JSON or YAML, with the files that it names."""
+    """Create a kind from a JSON Schema.
+
+    FILE is JSON or YAML. The local files that its $refs name are gathered.
+    """
     from ._kind import run
 
     return run(**options)
@@ -199,5 +202,5 @@ def run() -> int:
     except click.UsageError as error:
         note(f"{error.format_message()}\nSee {error.ctx.command_path if error.ctx else 'pg-ckpt'} --help.")
     except (click.Abort, SystemExit):
-        pass  # Ctrl-C, SIGTERM, or a reader that has closed the pipe
+        note("stopped before the end")  # by Ctrl-C, SIGTERM, or a reader that has closed the pipe
     return 2

@@ -167,7 +167,6 @@ class Load:
 
     def _mark_copies(self, db: Connection, group: list[File]) -> None:
         """Runs take turns from here to the transaction's end, or each could load one of two copies."""
-        db.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
         lock = hashlib.sha256(f"pg-ckpt load {self.key}".encode()).digest()[:8]
         rows(db, "SELECT pg_catalog.pg_advisory_xact_lock(%s::bigint)", int.from_bytes(lock, signed=True))
         query = """SELECT DISTINCT ON (digest) digest, item FROM ckpt.items
@@ -184,6 +183,7 @@ class Load:
         if not self.connections:
             self.target.advise_guard(db)
         with db.transaction(), ThreadPoolExecutor(self.jobs) as pool:
+            db.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
             if not self.allow_copies:
                 self._mark_copies(db, group)
             while len(self.connections) < min(self.jobs, len(group)):
@@ -325,6 +325,6 @@ class Load:
         if totals["rejects"]:
             parts.append(f"Set {counted(totals['rejects'], 'record')} aside: see pg-ckpt rejects.")
         if totals["failed"]:
-            parts.append(f"Loaded nothing of {counted(totals['failed'], 'file')}.")
+            parts.append(f"Refused {counted(totals['failed'], 'file')}.")
         if not self.as_json:
             result(False, " ".join(parts))
