@@ -76,6 +76,7 @@ class Formats(CliCase):
             ),
             "date.jsonl": (LINES + '{"day": "1.2.26"}\n', "date.jsonl:3: "),
             "date.json": ('[{"day":\n"01/02/2026"}]', "--dates"),
+            "epoch.jsonl": ('{"day": 1700000101}\n', "is a number"),
             "epoch.csv": ("day\n1700000101\n", "is a number"),
             "comma.csv": (
                 'id,total\n1,2\n2,"1,5"\n',

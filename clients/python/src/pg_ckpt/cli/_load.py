@@ -254,10 +254,10 @@ class Load:
     def _pieces(self, path: str) -> Generator[Piece, None, None]:
         for piece in self._read(path):
             if isinstance(piece, Lines):
-                self.target.check_dates(piece.data, piece.first)
-            elif isinstance(piece, list) and "date" in self.target.columns.values():
-                for _, line, text in piece:
-                    self.target.check_dates(on_one_line(text).encode(), line)
+                self.target.check_dates(piece.data, piece.first.__add__)
+            elif isinstance(piece, list):
+                lines = "\n".join(on_one_line(text) for _, _, text in piece)
+                self.target.check_dates(lines.encode(), [line for _, line, _ in piece].__getitem__)
             yield piece
 
     def _read(self, path: str) -> Iterator[Piece]:

@@ -80,7 +80,7 @@ def retry(dsn: str, key: str, destination: Destination, as_json: bool) -> int:
             ids, origins, records = map(list, zip(*batch))
             for _, origin, record in batch:
                 try:
-                    target.check_dates((record or b"").replace(b"\n", b" "), None)
+                    target.check_dates((record or b"").replace(b"\n", b" "), lambda _: None)
                 except BadFile as error:
                     raise error.within(origin or key) from None
             with db.transaction():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
@@ -31,7 +31,7 @@ FROM typed JOIN pg_catalog.pg_type AS t ON t.oid = type WHERE typtype <> 'd' ORD
 
 # PostgreSQL would read these by its setting DateStyle, or take seconds since 1970 for a far year.
 _ANY_ORDER = r"\d\d?[-./ ]\d\d?[-./ ]\d\d"
-_EPOCH = r"\d{9,13}(?![\dT ])"
+_EPOCH = r"\d{9,13}(?:[^\dT ]|$)"
 
 
 @dataclass(frozen=True)
@@ -74,10 +74,8 @@ class Target:
         self.columns: dict[str, str] = {} if destination.doc_column else dict(rows(db, _COLUMNS, self.name))
         self._doubtful = _EPOCH if destination.dates else f"(?:{_ANY_ORDER}|{_EPOCH})"
         self._date_fields = [name for name, sort in self.columns.items() if sort == "date"]
-        spellings = {json.dumps(n, ensure_ascii=a)[1:] for n in self._date_fields for a in (True, False)}
-        self._date_patterns = [
-            re.compile(rf'{re.escape(name)}\s*:\s*"? *{self._doubtful}'.encode()) for name in spellings
-        ]
+        names = {json.dumps(name, ensure_ascii=a) for name in self._date_fields for a in (True, False)}
+        self._doubtful_field = rf'(?:{"|".join(map(re.escape, names))})\s*:\s*"? *{self._doubtful}'
 
     def advise_guard(self, db: Connection) -> None:
         query = """SELECT FROM ckpt.guards WHERE target = %s::regclass
@@ -93,8 +91,14 @@ class Target:
         if self.destination.dates:
             rows(db, "SELECT pg_catalog.set_config('DateStyle', %s, true)", f"ISO, {self.destination.dates}")
 
-    def check_dates(self, lines: bytes, first: int | None) -> None:
-        if not any(pattern.search(lines) for pattern in self._date_patterns):
+    def check_dates(self, lines: bytes, line_of: Callable[[int], int | None]) -> None:
+        """line_of gives the place in the file of each of these lines, which count from 0."""
+        if not self._date_fields:
+            return
+        # Unlike re, it lets the thread that feeds the server run meanwhile.
+        from pyarrow.compute import match_substring_regex
+
+        if not match_substring_regex(lines, self._doubtful_field).as_py():
             return
         for number, line in enumerate(lines.split(b"\n")):
             try:
@@ -107,7 +111,7 @@ class Target:
                     cure = "is a number: write it as a date"
                     if not re.match(_EPOCH, value):
                         cure = "needs --dates dmy or --dates mdy, to say which comes first"
-                    raise BadFile(f'"{value[:60]}" in the column "{field}" {cure}', first and first + number)
+                    raise BadFile(f'"{value[:60]}" in the column "{field}" {cure}', line_of(number))
 
     def _call(self, db: Connection, start: str, *arguments: object) -> tuple[int, int]:
         to = self.destination
