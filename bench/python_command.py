@@ -77,34 +77,27 @@ def json_lines(bench: Bench) -> Iterator[Row]:
 def typed_columns(bench: Bench) -> Iterator[Row]:
     database, folder = bench.new_database(), new_folder(bench)
     create_tables(database, ingest.TEN_COLUMNS, ingest.TEN_COLUMNS)
-    rows, repeats = ingest.typed_rows(bench), bench.size(50, 1)
-    with open(folder / "rows.csv", "w") as file:
-        writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(rows * repeats)
     server = f"postgresql://postgres@unix:{os.environ['PGHOST']}:{os.environ['PGPORT']}/{database.name}"
     (folder / "rows.load").write_text(
         f"LOAD CSV FROM rows.csv WITH ENCODING utf8 INTO {server} TARGET TABLE theirs "
         "WITH skip header = 1, fields terminated by ',';"
     )
-    commands = {
-        "ckpt": ["pg-ckpt", "load", "--into=ours", "rows.csv"],
-        r"psql \copy": ["psql", "-Xc", r"\copy theirs FROM rows.csv (FORMAT csv, HEADER)"],
-        "pgloader": ["pgloader", "--root-dir", str(folder), "rows.load"],
-    }
-    times = bench.interleave(
-        1,
-        {
-            name: partial(
-                filling, database, folder, "ours" if name == "ckpt" else "theirs", len(rows) * repeats, c
-            )
-            for name, c in commands.items()
-        },
-    )
-    for other, target in (r"psql \copy", 0.8), ("pgloader", 1):
-        yield compare(
-            "pg-ckpt load, CSV into ten columns", other, Kind.SPEED, times["ckpt"], times[other], target
-        )
+    some_rows = ingest.typed_rows(bench)
+    # pgloader gets fewer rows, or it would take minutes.
+    for other, command, repeats, target in (
+        (r"psql \copy", ["psql", "-Xc", r"\copy theirs FROM rows.csv (FORMAT csv, HEADER)"], 200, 0.8),
+        ("pgloader", ["pgloader", "--root-dir", str(folder), "rows.load"], 10, 1),
+    ):
+        rows = some_rows * bench.size(repeats, 1)
+        with open(folder / "rows.csv", "w") as file:
+            writer = csv.DictWriter(file, list(rows[0]), lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(rows)
+        fill = partial(filling, database, folder)
+        ours = partial(fill, "ours", len(rows), ["pg-ckpt", "load", "--into=ours", "rows.csv"])
+        times = bench.interleave(1, {"ckpt": ours, "other": partial(fill, "theirs", len(rows), command)})
+        work = "pg-ckpt load, CSV into ten columns"
+        yield compare(work, other, Kind.SPEED, times["ckpt"], times["other"], target)
 
 
 def second_run(bench: Bench) -> Iterator[Row]:
