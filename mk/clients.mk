@@ -51,7 +51,8 @@ demo-kafka: ## load a topic from a real broker, kill a consumer mid-stream, and 
 	@$(call with_python,kafka) python -u examples/kafka/demo.py
 
 status-picture: ## draw the README's picture of pg-ckpt status
-	@$(call with_python,cli,--out docs/guides) sh -c 'scripts/status-picture "$$CKPT_OUT/status.svg"'
+	@$(call with_python,cli) sh -c 'scripts/status-picture "$$CKPT_OUT/status.svg"'
+	@cp build/out/status.svg docs/guides/
 
 # The Java library, beside the real Kafka and Debezium, and the benchmark of both languages' clients.
 
