@@ -5,8 +5,9 @@ import inspect
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from datetime import timedelta
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
+from ._into import Into
 from ._lease import BaseLease, Bookmark
 from ._loader import Counts, Loader
 from ._runtimes import AsyncRuntime
@@ -74,6 +75,7 @@ async def load(
     bookmark: tuple[str, int] | None = None,
     source_end: Callable[[], Awaitable[int] | int] | None = None,
     session: Callable[[], Any] | None = None,
+    max_rejects: int = 0,
 ) -> Counts:
     """pg_ckpt.load, where read may be an async generator and write is async.
 
@@ -81,7 +83,7 @@ async def load(
     asyncio.run raises SystemExit(143).
     """
     lease = Lease(dsn, key, holder=holder, ttl=ttl, source=source, wait=wait)
-    loader = Loader(lease, read, _awaited(write), watermark, bookmark, source_end, session)
+    loader = Loader(lease, read, _awaited(write), watermark, bookmark, source_end, session, max_rejects)
     loop, task, signalled = asyncio.get_running_loop(), asyncio.current_task(), asyncio.Event()
     assert task
 
@@ -107,6 +109,8 @@ def _exit() -> None:
 
 def _awaited(write: Callable[[Any, Batch], Awaitable[object]]) -> Callable[[Any, Batch], Awaitable[object]]:
     """A plain function would leave its statements unawaited, and the position would move without them."""
+    if isinstance(write, Into):
+        return cast(Callable[[Any, Batch], Awaitable[object]], write)
 
     def checked(db: Any, batch: Batch) -> Awaitable[object]:
         if not inspect.isawaitable(writes := write(db, batch)):
