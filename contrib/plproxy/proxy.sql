@@ -7,17 +7,13 @@ CREATE EXTENSION IF NOT EXISTS plproxy;
 CREATE EXTENSION IF NOT EXISTS ckpt CASCADE; -- for namespace_key and the signatures; its catalog stays empty
 CREATE SCHEMA IF NOT EXISTS ckpt_proxy;
 GRANT USAGE ON SCHEMA ckpt_proxy TO PUBLIC;
+SET LOCAL search_path = ckpt_proxy;
+\ir common.sql
 
 -- A routed call commits on its shard at once. Rows written here would only seem to commit with it.
 DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_transaction_read_only = on', current_database()); END $$;
 
 -- Where a key lives
-
--- Not hashtext, which depends on the machine and which a client cannot compute. A NULL key goes to the first
--- shard, to be refused there with ckpt's own error.
-CREATE OR REPLACE FUNCTION ckpt_proxy.key_hash(key text) RETURNS integer LANGUAGE sql STABLE
-RETURN coalesce(get_byte(sha256(convert_to(key, 'UTF8')), 0), 0);
-COMMENT ON FUNCTION ckpt_proxy.key_hash IS 'the first byte of the SHA-256 of a key';
 
 CREATE OR REPLACE VIEW ckpt_proxy.shards AS
     SELECT substring(option_name FROM '\d+')::integer AS shard, option_value AS conninfo
@@ -76,7 +72,8 @@ BEGIN
              ) AS route (first_argument, hash) ON route.first_argument = p.proargnames[1]
         WHERE p.pronamespace = 'ckpt'::regnamespace AND p.provolatile <> 'i'
           AND obj_description(p.oid, 'pg_proc') NOT LIKE 'private:%'
-          AND p.proname <> 'fence_check' -- its guard would end before the caller had the reply
+          -- What these say holds only for the rows of their own transaction.
+          AND p.proname NOT IN ('fence_check', 'item_claim', 'ingest', 'ingest_lines', 'reject_put')
     LOOP
         EXECUTE format('CREATE OR REPLACE %s ckpt_proxy.%I(%s) %s LANGUAGE plproxy %s AS %L',
                        call.kind, call.proname, call.arguments, call.result, call.settings,
@@ -85,6 +82,20 @@ BEGIN
         EXECUTE format('COMMENT ON %s ckpt_proxy.%I IS %L', call.kind, call.proname, call.comment);
     END LOOP;
 END $$;
+
+-- It exists to name the cure, since a claim that committed alone would lose its item.
+DO $$
+BEGIN
+    EXECUTE format('CREATE OR REPLACE FUNCTION ckpt_proxy.item_claim(%s) RETURNS boolean LANGUAGE plpgsql AS %L',
+                   pg_get_function_arguments('ckpt.item_claim'::regproc), $body$
+        BEGIN
+            RAISE feature_not_supported USING
+                MESSAGE = 'a claim through the proxy would commit apart from its rows',
+                HINT = format('Call ckpt.item_claim on shard %s, in the transaction that writes them.',
+                              ckpt_proxy.shard_of(key));
+        END $body$);
+END $$;
+COMMENT ON FUNCTION ckpt_proxy.item_claim IS 'refuses, and names the shard to claim on';
 
 -- Reads of all shards. Each shard answers from its own snapshot, and the rows come shard by shard.
 

@@ -16,7 +16,19 @@ my %nodes  = (shard0 => $shards[0], shard1 => $shards[1], proxy => $proxy);
 run_page($proxy, $page, variables => { map { $_ => $nodes{$_}->connstr . ' dbname=postgres' } keys %nodes });
 
 sql($proxy, 'BEGIN READ WRITE; CREATE USER MAPPING FOR postgres SERVER ckpt_shards; COMMIT');
-sql($_,     '\i contrib/plproxy/shard.sql') for @shards;
+
+sub shard_script {
+    my ($number, $count) = @_;
+    return "\\set shard_number $number\n\\set shard_count $count\n\\i contrib/plproxy/shard.sql\n";
+}
+
+# As an earlier release would have left it, before the call gained an argument.
+sql(
+    $proxy, q{BEGIN READ WRITE;
+              CREATE PROCEDURE ckpt_proxy.key_pause(key text) LANGUAGE plproxy AS 'CLUSTER ''ckpt_shards''; RUN ON 0;';
+              COMMIT}
+);
+sql($shards[$_], shard_script($_, 2)) for 0, 1;
 sql($proxy, '\i contrib/plproxy/proxy.sql');
 
 is(
@@ -104,9 +116,12 @@ subtest 'no call is forgotten' => sub {
                        AND obj_description(oid, 'pg_proc') !~ '^private:' ORDER BY 1}
         );
     };
-    my %routed       = map { $_ => 1 } $calls_in->('ckpt_proxy', q{provolatile = 'v'});
+    my %routed = map { $_ => 1 } $calls_in->(
+        'ckpt_proxy',
+        q{provolatile = 'v' AND prolang <> (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')}
+    );
     my ($not_routed) = slurp_file($page) =~ /^These are not routed(.*?)\n\n/ms;
-    my %explained    = map { $_ => 1 } $not_routed =~ /`(\w+)`/g;
+    my %explained = map { $_ => 1 } $not_routed =~ /`(\w+)`/g;
     is_deeply([ grep { !$routed{$_} == !$explained{$_} } $calls_in->('ckpt', q{provolatile <> 'i'}) ],
         [], 'each is either routed or explained');
 
@@ -134,6 +149,50 @@ subtest 'errors' => sub {
     is(state_of($proxy, "SELECT ckpt_proxy.cursor_advance_batch('{$keys}', '{0,0}', '{1,1}', '{1,1}')"),
         '0A000', 'cursors on two shards');
     is(sql($proxy, q{SELECT key FROM ckpt_proxy.status() WHERE key LIKE 'split/%'}), '', 'write to neither');
+};
+
+subtest 'a claim cannot commit apart from its rows' => sub {
+    my $key = key_on(1, 'files/');
+    like(error_of($proxy, "SELECT ckpt_proxy.item_claim('$key', 'a.csv')"),
+        qr/^0A000: .*on shard 1/s, 'refused');
+    is(sql($shards[1], "SELECT ckpt.item_claim('$key', 'a.csv')"), 't', 'and still to be had on the shard');
+};
+
+subtest 'a shard refuses the keys of another' => sub {
+    my $key = key_on(1, 'astray/');
+    for my $call (
+        "SELECT ckpt.lease_acquire('$key', 'worker', '1 min')",
+        "SELECT ckpt.cursor_advance('$key', 0, 1, 1)",
+        "SELECT ckpt.cursor_advance_batch('{$key}', '{0}', '{1}', '{1}')",
+        "SELECT ckpt.item_claim('$key', 'a.csv')",
+        "SELECT ckpt.manifest_put('$key', 'full', '{}')",
+        "CALL ckpt.bookmark_put('$key', 'o', 1, '1')"
+      )
+    {
+        like(error_of($shards[0], $call), qr/^22023: .*belongs on shard 1, and this is shard 0/, $call);
+    }
+    is(sql($shards[0], "SELECT count(*) FROM ckpt.status WHERE key = '$key'"), 0, 'nothing is left of it');
+    my $own = key_on(0, 'astray/');
+    is(
+        state_of(
+            $shards[0],
+            join ';',
+            "SELECT ckpt.item_claim('$own', 'a.csv')",
+            map   { "CALL ckpt.prefix_pause('$_'); CALL ckpt.prefix_resume('$_')" }
+              map { substr $own, 0, $_ } 0,
+            6,
+            7
+        ),
+        '00000',
+        'a prefix is no key'
+    );
+    is(sql($shards[0], "SELECT check_name FROM ckpt.doctor() WHERE NOT ok AND detail ~ 'key_data'"),
+        '', 'doctor accepts the trigger');
+
+    like(error_of($shards[0], shard_script(1, 2)), qr/^22023: .*not one of shard 1/, 'a wrong number');
+    like(error_of($shards[0], $_),                 qr/^22023: .*shard_count/,        'no count, or a bad one')
+      for '\i contrib/plproxy/shard.sql', shard_script(0, 3), shard_script(2, 2);
+    is(state_of($shards[0], "SELECT ckpt.item_claim('$key', 'a.csv')"), '22023', 'those changed nothing');
 };
 
 subtest 'an operator works through the proxy' => sub {

@@ -65,7 +65,7 @@ SELECT :schema.cut_ingest(:'key', record_key, NULL) FROM ckpt.cut_encode(sample(
 SELECT :schema.cut_ingest(:'key', '\x00', NULL);                                    -- 22P03
 
 SELECT :schema.set_latest_restorable(:'key') AS set \gset
-SELECT :schema.restore_fail(:'key', verification(7, 1) ->> 'checkpointId', '2030-01-01 00:00Z', 'bad checksum');
+SELECT :schema.restore_fail(:'key', verification(7, 1) ->> 'checkpointId', '2026-02-01 00:00Z', 'bad checksum');
 SELECT :schema.set_latest_restorable(:'key');
 CALL :schema.set_retire(:'key', :'set');
 CALL :schema.set_retire(:'key', :'set');                                            -- 22023
@@ -94,10 +94,8 @@ SELECT :schema.files_forget(:'key', '{}');
 
 SELECT :schema.source_check(:'key', 'topic-1', :token);
 SELECT :schema.source_check(:'key', 'topic-2', :token);                             -- KP007
-SELECT :schema.item_claim(:'key', repeat('long', 500), '\x01', '1 day', :token) FROM generate_series(1, 2);
-SELECT :schema.item_claim(:'key', repeat('long', 500), '\x02', '1 day', :token);    -- KP004
-CALL :schema.item_forget(:'key', repeat('long', 500));
-SELECT :schema.item_claim(:'key', repeat('long', 500), fencing_token => :token);
+SELECT :schema.reject_remove(:'key', '{1}');                                        -- 22023
+CALL :schema.item_forget(:'key', 'never claimed');                                  -- 22023
 
 SELECT :schema.watermark_get(:'neighbour');
 SELECT :schema.watermark_advance(:'neighbour', NULL, '["2026-01-01T00:00:00Z", 9007199254740993]', 1);
@@ -113,9 +111,12 @@ SELECT :schema.cursor_advance_batch(NULL, '{0}', '{1}', '{1}');                 
 SELECT :schema.cursor_advance_batch('{}', '{}', '{}', '{}');
 SELECT checkpoint_id FROM unnest(:both) AS key, :schema.cursor_get(key);
 
+SELECT :schema.status_report(:'key', :token, 9007199254740999, 'no route');
+SELECT :schema.status_report(:'key', 1, error => 'stale');                          -- KP001
 CALL :schema.key_pause(:'key', timeout => '1 minute');
 SELECT :schema.source_check(:'key', 'topic-1', :token);                             -- KP008
-CALL :schema.source_reset(:'key', NULL);
+CALL :schema.source_reset(:'key', 'topic-2');                                       -- KP010
+CALL :schema.source_reset(:'key', 'topic-2', keep_position => true);
 CALL :schema.key_resume(:'key');
 SELECT :schema.source_check(:'key', 'topic-2', :token + 1);
 CALL :schema.key_drop(:'neighbour');
