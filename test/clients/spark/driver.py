@@ -5,34 +5,34 @@ import signal
 import sys
 import time
 
-from pg_ckpt.spark import _executor, sink
-from pg_ckpt.spark._sink import Sink
+from pg_ckpt.spark import _sink, _table, sink
 from spark_case import run_query, stream_of
 from spark_session import new_session
 
 master, key, folder, *faults = sys.argv[1:]
 
 
-def copy_then_misbehave(*arguments):
-    """On the executors. A first attempt commits its rows, and then fails or lags."""
-    from pg_ckpt.spark._executor import _copy
+def misbehave(pieces):
+    """On the executors. A first attempt gives its rows, and then fails or lags."""
     from pyspark import TaskContext
 
-    results, task = list(_copy(*arguments)), TaskContext.get()
-    assert results
+    yield from pieces
+    task = TaskContext.get()
     pathlib.Path(folder, f"attempt.{task.partitionId()}.{task.attemptNumber()}").touch()
     if task.attemptNumber() == 0 and task.partitionId() == 0:
-        raise RuntimeError("a task fails after its COPY")
+        raise RuntimeError("a task fails after its rows")
     if task.attemptNumber() == 0 and task.partitionId() == 3:
         time.sleep(600)
     while task.partitionId() == 3 and not pathlib.Path(folder, "attempt.3.0").exists():
         time.sleep(0.05)
-    yield from results
 
 
-def freeze_then_publish(*arguments, publish=Sink.publish):
-    signal.raise_signal(signal.SIGSTOP)
-    publish(*arguments)
+def freezing(function):
+    def freeze_then_call(*arguments):
+        signal.raise_signal(signal.SIGSTOP)
+        return function(*arguments)
+
+    return freeze_then_call
 
 
 def speculation():
@@ -47,12 +47,14 @@ def speculation():
     }
 
 
-if "tasks" in faults:
-    _executor._copy = copy_then_misbehave
 if "freeze" in faults:
-    Sink.publish = freeze_then_publish
+    _sink.with_rows = freezing(_sink.with_rows)
+if "freeze in copy" in faults:
+    _table.csv_of = freezing(_table.csv_of)
 
 session = new_session(master, speculation() if "tasks" in faults else {})
 orders = stream_of(session, folder)
-run_query(orders.repartition(4) if "tasks" in faults else orders, sink("user=loader", key, "orders"), folder)
+if "tasks" in faults:
+    orders = orders.repartition(4).mapInArrow(misbehave, orders.schema)
+run_query(orders, sink("user=loader", key, "orders"), folder)
 session.stop()

@@ -6,7 +6,7 @@ import json
 import pathlib
 import tempfile
 
-from ckpt_test import connect, value
+from ckpt_test import connect, value, wait_until
 from example_case import ExampleCase, create_sink
 from pg_ckpt.spark import sink
 from spark_session import new_session
@@ -18,7 +18,7 @@ DSN = "user=loader"
 def shared_session():
     with connect() as db:
         create_sink(db, "docs/guides/spark.md", "orders", "NEW.note = 'gate'")
-        db.execute("GRANT CREATE ON SCHEMA public TO loader")
+        db.execute("CALL ckpt.table_guard('orders', 'example/')")
     # An odd zone, which no stored time may show.
     return new_session("local[2]", {"spark.sql.session.timeZone": "Asia/Kathmandu"})
 
@@ -41,7 +41,7 @@ class SparkCase(ExampleCase):
         self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
         (self.folder / "in").mkdir()
         self.ids, self.expected = itertools.count(), []
-        self.db.execute("TRUNCATE orders")
+        self.db.execute("BEGIN; CALL ckpt.table_waive('orders'); TRUNCATE orders; COMMIT")
 
     def write_file(self, records):
         """Each file is one batch."""
@@ -62,5 +62,10 @@ class SparkCase(ExampleCase):
     def assert_loaded(self):
         self.assertEqual(self.db.execute("SELECT * FROM orders ORDER BY id").fetchall(), self.expected)
 
-    def staging_tables(self):
-        return value(self.db, "SELECT count(*) FROM pg_tables WHERE starts_with(tablename, 'ckpt_stage')")
+    def status(self):
+        query = "SELECT state, last_error FROM ckpt.status WHERE key = %s"
+        return self.db.execute(query, (self.key,)).fetchone()
+
+    def until_nothing_is_cached(self):
+        master = self.spark.sparkContext._jsc.env().blockManager().master()
+        wait_until(lambda: all(s.rddBlocks().isEmpty() for s in master.getStorageStatus()), "an empty cache")

@@ -1,6 +1,8 @@
 """Values and names arrive as they were."""
 
-from pg_ckpt.spark import sink
+from ckpt_test import value
+from pg_ckpt.spark import sink, write_once
+from psycopg.errors import GeneratedAlways
 from psycopg.sql import SQL, Identifier
 from pyspark.errors import StreamingQueryException
 from spark_case import DSN, SparkCase, run_query, stream_of
@@ -34,6 +36,25 @@ COLUMNS = [
     ("pair", "named_struct('x', 1, 'y', 'a b')", "pair", '(1,"a b")'),
 ]  # fmt: skip
 
+# A column's type, a value in Spark that it cannot hold, and its text after the cast that the refusal names.
+LOSSY = [
+    ("numeric(12, 2)", "1.005", "1.01"),
+    ("cents", "1.256D", "1.26"),
+    ("cents", "'1.005'", "1.01"),
+    ("numeric(5)", "1.5", "2"),
+    ("real", "0.123456789D", "0.12345679"),
+    ("float8", "0.12345678901234567890", "0.12345678901234568"),
+    ("date", MOMENT, "1900-01-02"),
+    ("timestamptz(3)", MOMENT, "1900-01-02 03:04:05.678+00"),
+    ("timestamp(0)", "TIMESTAMP_NTZ '2026-01-02 03:04:05.6'", "2026-01-02 03:04:05"),
+    ("numeric(12, 2)[]", "array(array(1.005))", "{{1.01}}"),
+    ("price", "named_struct('amount', 1.005, 'unit', 'kg')", "(1.01,kg)"),
+    ("price", "named_struct('unit', 'kg', 'Amount', 1)", "(,kg)"),
+    ("price[]", "array(named_struct('amount', 1, 'tax', 2), NULL)", '{"(1.00,)",NULL}'),
+    ("price", "map('amount', 1, 'tax', 2)", "(1.00,)"),
+    ("price", """parse_json('{"amount": 1.005, "unit": "kg", "tax": 2}')""", "(1.01,kg)"),
+]
+
 
 class Columns(SparkCase):
     def load_into(self, table, *expressions, **options):
@@ -48,7 +69,7 @@ class Columns(SparkCase):
 
         self.add_batch(2)
         expressions = [f"if(id = 0, {c[1]}, NULL) AS `{c[0].replace('`', '``')}`" for c in COLUMNS]
-        self.load_into('shop."Odd; table"', *expressions, "id", staging_schema="public")
+        self.load_into('shop."Odd; table"', *expressions, "id")
 
         texts = SQL(", ").join(SQL("{}::text").format(Identifier(c[0])) for c in COLUMNS)
         values, nulls = self.db.execute(SQL('SELECT {} FROM shop."Odd; table" ORDER BY id').format(texts))
@@ -66,4 +87,43 @@ class Columns(SparkCase):
         ):
             with self.subTest(message), self.assertRaisesRegex(StreamingQueryException, message):
                 self.load_into(table, expression)
-        self.assertEqual((self.cursor(), self.staging_tables()), (None, 0))
+        self.assertIsNone(self.cursor())
+
+    def test_what_a_column_would_round_or_drop_is_refused_with_a_cast_that_passes(self):
+        self.db.execute(
+            "CREATE DOMAIN cents AS numeric(12, 2); CREATE TYPE price AS (amount cents, unit text)"
+        )
+        for number, (column, expression, stored) in enumerate(LOSSY):
+            table, frame = f"lossy_{number}", self.spark.sql(f"SELECT {expression} AS `a b`")
+            self.db.execute(f'CREATE TABLE {table} ("a b" {column}); GRANT INSERT ON {table} TO loader')
+            with self.subTest(f"{expression} into {column}"):
+                with self.assertRaises(TypeError) as caught:
+                    write_once(frame, DSN, self.key, table, table)
+                cast = str(caught.exception).partition("select this in Spark: ")[2]
+                write_once(frame.selectExpr(cast), DSN, self.key, table, table)
+                self.assertEqual(self.db.execute(f'SELECT "a b"::text FROM {table}').fetchall(), [(stored,)])
+
+    def test_a_merge_is_refused_a_rounded_value_too(self):
+        self.db.execute("CREATE TABLE totals (amount numeric(12, 2))")
+        self.add_batch()
+        with self.assertRaisesRegex(StreamingQueryException, r"CAST\(`amount` AS DECIMAL\(12, 2\)\)"):
+            self.load_into("totals", "1.005 AS amount", merge="INSERT INTO totals TABLE batch")
+
+    def test_tables_that_copy_would_treat_differently(self):
+        self.db.execute(
+            """
+            CREATE TABLE secured (id bigint);
+            ALTER TABLE secured ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY positive ON secured WITH CHECK (id >= 0);
+            CREATE VIEW window_on AS TABLE secured;
+            CREATE TABLE ruled (id bigint);
+            CREATE RULE redirect AS ON INSERT TO ruled DO INSTEAD INSERT INTO secured VALUES (NEW.id);
+            CREATE TABLE numbered (id bigint GENERATED ALWAYS AS IDENTITY);
+            GRANT INSERT ON secured, window_on, ruled, numbered TO loader;
+            """
+        )
+        for table in "secured", "window_on", "ruled":
+            write_once(self.spark.range(2), DSN, self.key, table, table)
+        self.assertEqual(value(self.db, "SELECT count(*) FROM secured"), 6)
+        with self.assertRaises(GeneratedAlways):
+            write_once(self.spark.range(2), DSN, self.key, "numbered", "numbered")

@@ -5,8 +5,11 @@ import os
 import pathlib
 import signal
 import sys
+from datetime import timedelta
+from unittest import mock
 
 from example_case import AT_COMMIT, AT_INSERT
+from pg_ckpt.spark import _sink
 from spark_case import SparkCase
 
 DRIVER = pathlib.Path(__file__).with_name("driver.py")
@@ -36,23 +39,30 @@ class Drivers(SparkCase):
         self.add_batch()
         self.load()
         self.assert_loaded()
-        self.assertEqual(self.staging_tables(), 0)
 
-    def test_zombie(self):
+    def outlive(self, fault):
         self.add_batch()
-        zombie = self.start("freeze")
+        zombie = self.start(fault)
         zombie.until(
             lambda: os.waitid(os.P_PID, zombie.pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT), "the freeze"
         )
-        self.load()
+        with mock.patch.object(_sink, "IDLE_LIMIT", timedelta(seconds=3)):
+            self.load()
         zombie.send_signal(signal.SIGCONT)
         self.assert_exits(zombie, 1)
         self.assertIn("Fenced", zombie.log())
         self.assert_loaded()
 
+    def test_zombie(self):
+        self.outlive("freeze")
+
+    def test_zombie_in_its_copy(self):
+        """No timeout of the server's ends a COPY that waits for its client."""
+        self.outlive("freeze in copy")
+
     def test_retry_and_speculation_in_a_cluster(self):
         self.add_batch(400)
         self.assert_exits(self.start("tasks", master="local-cluster[2,1,1024]"), 0)
-        copied = {file.name for file in self.folder.glob("attempt.*")}
-        self.assertLessEqual({"attempt.0.0", "attempt.0.1", "attempt.3.0", "attempt.3.1"}, copied)
+        computed = {file.name for file in self.folder.glob("attempt.*")}
+        self.assertLessEqual({"attempt.0.0", "attempt.0.1", "attempt.3.0", "attempt.3.1"}, computed)
         self.assert_loaded()

@@ -1,6 +1,10 @@
 """Spark's types, and the text in which PostgreSQL reads them."""
 
-from pyspark.sql import Column, functions, types
+import io
+
+import pyarrow
+from pyarrow import compute, csv
+from pyspark.sql import Column, DataFrame, functions, types
 
 _POSTGRES_TYPES: dict[type[types.DataType], str] = {
     types.BooleanType: "boolean",
@@ -21,6 +25,9 @@ _POSTGRES_TYPES: dict[type[types.DataType], str] = {
     types.TimestampNTZType: "timestamp",
 }
 
+_NESTED = (types.ArrayType, types.MapType, types.StructType, types.VariantType)
+_NOT_FLAT = (*_NESTED, types.BinaryType, types.NullType)
+
 # By default to_json leaves out NULL fields, and cuts times to milliseconds.
 _JSON_OPTIONS = {
     "ignoreNullFields": "false",
@@ -31,7 +38,7 @@ _JSON_OPTIONS = {
 
 
 def is_nested(kind: types.DataType) -> bool:
-    return isinstance(kind, types.ArrayType | types.MapType | types.StructType | types.VariantType)
+    return isinstance(kind, _NESTED)
 
 
 def postgres_type(field: types.StructField) -> str:
@@ -44,8 +51,21 @@ def postgres_type(field: types.StructField) -> str:
     return _POSTGRES_TYPES[type(field.dataType)]
 
 
-def flat(column: Column, kind: types.DataType) -> Column:
-    """The column in a type that Arrow writes as CSV in PostgreSQL's notation."""
+def flattened(frame: DataFrame) -> DataFrame:
+    """With only types that Arrow writes as CSV in PostgreSQL's notation."""
+    for field in frame.schema:
+        postgres_type(field)
+    if not any(isinstance(field.dataType, _NOT_FLAT) for field in frame.schema):
+        return frame
+    # By position, because a name with a dot or a backtick means something to Spark.
+    names = [f"c{number}" for number in range(len(frame.schema))]
+    numbered = frame.toDF(*names)
+    return numbered.select(
+        *(_flat(numbered[name], field.dataType).alias(name) for name, field in zip(names, frame.schema))
+    )
+
+
+def _flat(column: Column, kind: types.DataType) -> Column:
     column = _with_hex(column, kind)
     if is_nested(kind):
         return functions.to_json(column, _JSON_OPTIONS)
@@ -65,3 +85,22 @@ def _with_hex(column: Column, kind: types.DataType) -> Column:
         fields = [_with_hex(column[field.name], field.dataType).alias(field.name) for field in kind]
         return functions.when(column.isNotNull(), functions.struct(*fields))
     return functions.concat(functions.lit("\\x"), functions.lower(functions.hex(column)))
+
+
+def csv_of(piece: pyarrow.RecordBatch) -> memoryview:
+    """Arrow quotes every string and writes nothing for NULL, as COPY expects."""
+    text = io.BytesIO()
+    csv.write_csv(
+        pyarrow.record_batch(list(map(_in_utc, piece.columns)), names=piece.schema.names),
+        text,
+        csv.WriteOptions(include_header=False),
+    )
+    return text.getbuffer()
+
+
+def _in_utc(column: pyarrow.Array) -> pyarrow.Array:
+    """Arrow writes a time with a zone ten times slower than one without, and rounds its offset."""
+    if pyarrow.types.is_timestamp(column.type) and column.type.tz:
+        text = column.cast(pyarrow.timestamp(column.type.unit)).cast(pyarrow.string())
+        return compute.binary_join_element_wise(text, "Z", "")
+    return column
