@@ -13,9 +13,12 @@ from psycopg.conninfo import conninfo_to_dict
 from servers import other_server
 
 
-def new_source(stack):
-    [port] = free_ports(1)
-    source = stack.enter_context(other_server(listen_addresses="127.0.0.1", port=port, wal_level="logical"))
+def new_source(stack, port=None):
+    port = port or free_ports(1)[0]
+    # A session that sets synchronous_commit to on waits at its commit, for a standby that never comes.
+    held = {"synchronous_standby_names": "absent", "synchronous_commit": "local"}
+    server = other_server(listen_addresses="127.0.0.1", port=port, wal_level="logical", **held)
+    source = stack.enter_context(server)
     with connect(source) as db:
         db.execute(
             """
@@ -36,7 +39,7 @@ def shared_source():
             """
             CREATE TABLE changes (number bigint GENERATED ALWAYS AS IDENTITY, key jsonb, value jsonb);
             CREATE ROLE loader LOGIN;
-            GRANT INSERT ON changes TO loader;
+            GRANT INSERT, DELETE ON changes TO loader;
             GRANT CREATE ON SCHEMA public TO loader;
             CALL ckpt.grant_access('loader', 'write', 'debezium/');
             """
@@ -131,4 +134,5 @@ class DebeziumCase(ExampleCase):
         return engine.log().splitlines()[-1]
 
     def repair_named_by(self, engine):
-        return re.search(r"PositionLost: .* run: (CALL .*;)$", self.last_words(engine))[1]
+        repair = re.search(r"PositionLost: .* run: (.*;)$", self.last_words(engine))[1]
+        return repair.replace("/* empty your tables */", "TRUNCATE changes;")

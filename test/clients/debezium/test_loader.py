@@ -5,6 +5,7 @@ import os
 import random
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from ckpt_test import connect, value, wait_until
 from debezium_case import DebeziumCase, new_source
@@ -17,6 +18,15 @@ ROUNDS = int(os.environ.get("ROUNDS") or 1)
 
 
 class LoaderCase(DebeziumCase):
+    def setUp(self):
+        super().setUp()
+        self.db.execute("CALL ckpt.table_guard('changes', 'debezium/')")
+        self.addCleanup(self.unguard)
+
+    def unguard(self):
+        with connect() as db:
+            db.execute("CALL ckpt.table_unguard('changes')")
+
     def start(self, conninfo=None, **settings):
         return super().start("ScenarioLoader", conninfo, **{"heartbeat_interval_ms": 50} | settings)
 
@@ -49,19 +59,9 @@ class LoaderCase(DebeziumCase):
 
 class ExactlyOnce(LoaderCase):
     def test_resumes_after_every_single_record(self):
-        """Every second batch of one record fails, so the engine starts again from each offset."""
-        self.db.execute(
-            """
-            CREATE SEQUENCE attempts;
-            CREATE FUNCTION fail_every_second() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER AS $$ BEGIN
-                IF nextval('attempts') % 2 = 0 THEN RAISE serialization_failure; END IF;
-                RETURN NULL;
-            END $$;
-            CREATE TRIGGER fail AFTER INSERT ON changes EXECUTE FUNCTION fail_every_second();
-            """
-        )
-        self.addCleanup(self.db.execute, "DROP TRIGGER fail ON changes; DROP SEQUENCE attempts")
-        engine = self.start(max_batch_size=1, snapshot_mode="no_data")
+        """Each batch of one record fails once, so the engine starts again from each offset."""
+        failing = {"transforms": "fail", "transforms_fail_type": "FailsEachChange"}
+        engine = self.start(max_batch_size=1, snapshot_mode="no_data", **failing)
         self.until_streaming(engine)
         expected = self.copy(1, 3) + self.renumber(1, 2) + self.interleave(10, 2) + self.copy(20, 22)
         self.assert_loads(engine, expected)
@@ -108,16 +108,82 @@ class ExactlyOnce(LoaderCase):
         self.assertGreater(inside, 0)
         print(f"{len(expected):,} changes, {inside} faults in mid-load ... ", end="", file=sys.stderr)
 
-    def test_a_finished_snapshot_is_not_repeated_and_an_unfinished_one_is(self):
+    def test_truncate_arrives(self):
+        self.until_streaming(engine := self.start())
+        expected = self.insert(1, 2)
+        self.source.execute("TRUNCATE items, ignored")
+        self.assert_loads(engine, [*expected, ("t", None), *self.insert(1, 1)])
+
+
+class Snapshots(LoaderCase):
+    def interrupt_snapshot(self):
         self.insert(1, 3)
         with self.refusing(3):
-            self.assertIn('"poison"', self.last_words(self.start(max_batch_size=1)))
+            self.assertIn('"poison"', self.last_words(self.start(max_batch_size=1, scenario_reset=True)))
+        self.assertEqual(self.loaded(), [("r", 1), ("r", 2)])
+        self.source.execute("DELETE FROM items WHERE id = 1")
 
-        expected = [("r", 1), ("r", 2), ("r", 1), ("r", 2), ("r", 3)]
-        self.assert_loads(engine := self.start(), expected)
+    def test_reset_mends_an_interrupted_snapshot_and_a_finished_one_is_kept(self):
+        self.interrupt_snapshot()
+        self.assertRegex(f"{self.status('state')} {self.status('last_error')}", '^failing .*"poison"')
+        self.assert_loads(engine := self.start(scenario_reset=True), expected := [("r", 2), ("r", 3)])
         engine.kill()
         expected += self.insert(4, 5)
-        self.assert_loads(self.start(), expected)
+        self.assert_loads(self.start(scenario_reset=True), expected)
+
+    def test_reset_also_runs_for_an_empty_snapshot(self):
+        self.interrupt_snapshot()
+        self.source.execute("DELETE FROM items")
+        self.start(scenario_reset=True).until(lambda: self.count() == 0, "the reset")
+
+    def test_without_reset_it_names_a_repair(self):
+        self.interrupt_snapshot()
+        self.db.execute(self.repair_named_by(self.start()))
+        self.assert_loads(self.start(), [("r", 2), ("r", 3)])
+
+    def test_commit_that_is_in_the_log_but_not_yet_visible(self):
+        def waiting_for(event):
+            return value(self.source, "SELECT pid FROM pg_stat_activity WHERE wait_event = %s", event)
+
+        self.interrupt_snapshot()
+        with connect(self.conninfo) as slow, ThreadPoolExecutor() as pool:
+            slow.execute("SET synchronous_commit = on")
+            pool.submit(slow.execute, "INSERT INTO items VALUES (4)")
+            try:
+                wait_until(lambda: waiting_for("SyncRep"), "the commit to be held")
+                engine = self.start(scenario_reset=True)
+                engine.until(lambda: waiting_for("transactionid") or ("r", 3) in self.loaded(), "a new slot")
+            finally:
+                self.source.execute("SELECT pg_cancel_backend(%s)", (slow.info.backend_pid,))
+        self.until_streaming(engine)
+        self.insert(5, 5)
+        engine.until(lambda: ("c", 5) in self.loaded(), "the stream")
+        self.assertEqual([number for _, number in self.loaded()], [2, 3, 4, 5])
+
+    def test_slot_of_someone_else_is_left_alone(self):
+        self.source.execute("SELECT pg_create_logical_replication_slot('debezium', 'pgoutput')")
+        self.insert(1, 1)
+        self.source.execute(self.repair_named_by(self.start()))
+        self.assert_loads(self.start(), [("r", 1)])
+
+    def test_snapshot_outlasts_a_crash_of_the_sink(self):
+        self.db.execute(
+            """
+            CREATE FUNCTION hold() RETURNS trigger LANGUAGE plpgsql AS $$
+                BEGIN PERFORM pg_advisory_xact_lock_shared(1); RETURN NULL; END $$;
+            CREATE TRIGGER hold AFTER INSERT ON changes
+                FOR EACH ROW WHEN (NEW.key ->> 'id' = '2') EXECUTE FUNCTION hold();
+            SELECT pg_advisory_lock(1);
+            """
+        )
+        self.insert(1, 3)
+        engine = self.start(max_batch_size=1)
+        self.until_blocked_by(self.db.info.backend_pid, engine)
+        crash_and_restart()
+        self.db = self.enterContext(connect())
+        self.assert_loads(engine, [("r", 1), ("r", 2), ("r", 3)])
+        self.assertIn("KP009", engine.log())
+        self.db.execute("DROP FUNCTION hold CASCADE")
 
 
 class OnCall(LoaderCase):
@@ -148,6 +214,49 @@ class OnCall(LoaderCase):
         self.assert_loads(standby, expected + self.insert(5, 6))
         self.stop(standby)
         self.assertFalse(self.status("lease_live"))
+
+    def test_slot_passes_tables_that_are_not_published(self):
+        self.source.execute("CREATE PUBLICATION narrow FOR TABLE items")
+        self.addCleanup(self.source.execute, "DROP PUBLICATION narrow")
+        confirmed = "SELECT confirmed_flush_lsn >= %s::pg_lsn FROM pg_replication_slots"
+        expected = []
+        for number, prefixes in enumerate([{}, {"message_prefix_include_list": "other,.*"}]):
+            self.until_streaming(engine := self.start(publication_name="narrow", **prefixes))
+            self.source.execute("INSERT INTO ignored VALUES (%s)", (number,))
+            end = value(self.source, "SELECT pg_current_wal_lsn()::text")
+            engine.until(lambda: value(self.source, confirmed, end), "the slot to move")
+            self.source.execute("SELECT pg_logical_emit_message(true, 'users own', 'x')")
+            expected += [("m", None), *self.insert(number, number)]
+            self.assert_loads(engine, expected)
+            self.stop(engine)
+
+    def test_status_has_the_backlog_and_a_writer_that_keeps_failing_ends(self):
+        self.until_streaming(engine := self.start())
+        self.assert_loads(engine, self.insert(1, 1))
+        self.stop(engine)
+        self.insert(2, 20_000)
+        self.db.execute(
+            """
+            CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+                PERFORM pg_advisory_xact_lock_shared(1);
+                RAISE serialization_failure;
+            END $$;
+            CREATE TRIGGER fail AFTER INSERT ON changes EXECUTE FUNCTION fail();
+            """
+        )
+        self.addCleanup(self.db.execute, "DROP FUNCTION fail CASCADE")
+        with self.closed_gate(1):
+            engine = self.start()
+            engine.until(lambda: (self.status("lag") or 0) > 1_000_000, "the lag")
+        self.assertIn("times at one position", self.last_words(engine))
+        self.assertEqual(self.status("state"), "failing")
+
+    def test_stops_while_it_waits_out_a_pause(self):
+        self.until_streaming(engine := self.start())
+        self.assert_loads(engine, self.insert(1, 1))
+        self.db.execute("CALL ckpt.key_pause(%s)", (self.key,))
+        engine.until_logged("retrying after KP008")
+        self.stop(engine)
 
     def invalidate_slot(self):
         def is_lost():
@@ -198,8 +307,6 @@ class OnCall(LoaderCase):
         self.assertIn("has no slot", self.last_words(self.start()))
         self.source.execute("SELECT pg_create_logical_replication_slot('debezium', 'pgoutput')")
         repair = self.repair_named_by(self.start())
-        self.drop_slots()
-        self.db.execute("TRUNCATE changes")
         self.db.execute(repair)
         self.assert_loads(self.start(), [("r", 1), ("r", 2), ("r", 3)])
 
@@ -228,5 +335,7 @@ class Manual(LoaderCase):
         engine.until(lambda: value(self.db, query) == ["r"], "the snapshot")
         self.source.execute("DELETE FROM items")
         engine.until(lambda: value(self.db, query) == ["r", "d"], "the delete")
+        self.source.execute("TRUNCATE items")
+        engine.until(lambda: value(self.db, query) == ["r", "d", "t"], "the truncate")
         engine.terminate()
         self.assert_exits(engine, 143)

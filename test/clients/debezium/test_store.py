@@ -1,10 +1,13 @@
 """CkptOffsetStore in a plain engine, and moving in from Debezium's JDBC store."""
 
+import contextlib
 import os
+import signal
 
-from ckpt_test import free_ports, value
-from debezium_case import DebeziumCase
+from ckpt_test import connect, free_ports, value
+from debezium_case import DebeziumCase, new_source
 from manual import code_blocks
+from servers import crash_and_restart
 
 SINK = f"{os.environ['JDBC_URL']}?user=loader"
 
@@ -12,7 +15,7 @@ SINK = f"{os.environ['JDBC_URL']}?user=loader"
 class Store(DebeziumCase):
     def start(self, program="ScenarioEngine", **settings):
         store = {"offset_storage": "ckpt.debezium.CkptOffsetStore", "offset_storage_ckpt_url": SINK}
-        store["heartbeat_interval_ms"] = 50
+        store |= {"heartbeat_interval_ms": 50, "message_prefix_exclude_list": "ckpt.heartbeat"}
         return super().start(program, **store | settings)
 
     def assert_stores(self, engine, expected):
@@ -55,6 +58,36 @@ class Store(DebeziumCase):
         self.insert(4, 4)
         self.assertIn("Fenced", self.last_words(standby))
         self.assertEqual(self.offset(), offset)
+
+    def test_store_refuses_a_replaced_source(self):
+        self.insert(1, 1)
+        self.assert_stores(engine := self.start(), [("r", 1)])
+        self.stop(engine)
+        offset = self.offset()
+        other = new_source(self.enterContext(contextlib.ExitStack()))
+        self.assertIn("OtherSource", self.last_words(self.start(conninfo=other)))
+        with connect(other) as db:
+            self.assertEqual(value(db, "SELECT count(*) FROM pg_replication_slots"), 0)
+        self.assertEqual(self.offset(), offset)
+
+    def test_store_notices_a_source_that_is_replaced_under_a_running_engine(self):
+        [port] = free_ports(1)
+        with contextlib.ExitStack() as stack:
+            first = new_source(stack, port)
+            engine = self.start(conninfo=first, retriable_restart_connector_wait_ms=1000)
+            engine.until(self.offset, "an offset")
+            engine.freeze()
+        new_source(self.enterContext(contextlib.ExitStack()), port)
+        engine.send_signal(signal.SIGCONT)
+        self.assertIn("OtherSource", self.last_words(engine))
+
+    def test_store_outlasts_a_crash_of_its_database(self):
+        self.insert(1, 1)
+        self.assert_stores(engine := self.start(offset_storage_ckpt_ttl_ms=3000), [("r", 1)])
+        crash_and_restart()
+        self.db = self.enterContext(connect())
+        engine.until_logged("acquiring again")
+        self.assert_stores(engine, [("r", 1), *self.insert(2, 2)])
 
     def test_adopts_a_jdbc_table_without_a_new_snapshot(self):
         self.insert(1, 2)

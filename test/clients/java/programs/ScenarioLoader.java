@@ -43,6 +43,9 @@ public final class ScenarioLoader {
                         Programs.properties(arguments[0]),
                         Json.class,
                         ScenarioLoader::writeAndObey);
+        if (Programs.properties(arguments[0]).containsKey("scenario.reset")) {
+            loader.reset(db -> db.createStatement().execute("DELETE FROM changes"));
+        }
         Programs.run(
                 () -> {
                     loader.run();

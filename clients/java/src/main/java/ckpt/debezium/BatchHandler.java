@@ -3,7 +3,7 @@ package ckpt.debezium;
 import ckpt.BatchWriter;
 import ckpt.CkptException;
 import ckpt.Lease;
-import ckpt.internal.Sql;
+import ckpt.Work;
 
 import io.debezium.embedded.EmbeddedEngineChangeEvent;
 import io.debezium.engine.ChangeEvent;
@@ -33,18 +33,29 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
     private final Settings settings;
     private final BatchWriter<ChangeEvent<T, T>> writer;
     private final String heartbeatTopic;
-    private Bookmarks.Stored stored;
+    private final Work reset;
+    private final Commits commits;
+    private boolean needsReset;
     private StreamPosition loaded = StreamPosition.AT_SLOT;
     private StreamPosition seen = StreamPosition.AT_SLOT;
     private boolean replaying = true;
     private boolean awaitsSnapshot;
-    private boolean sourceConfirmed;
+    private boolean snapshotConfirmed;
+    private boolean streamConfirmed;
     private boolean closed;
     private boolean streamed;
     private volatile byte[] resumeOffset;
 
-    BatchHandler(Lease lease, Settings settings, BatchWriter<ChangeEvent<T, T>> writer) {
+    /** reset may be null. */
+    BatchHandler(
+            EngineLease terms,
+            Lease lease,
+            Settings settings,
+            BatchWriter<ChangeEvent<T, T>> writer,
+            Work reset) {
         this.lease = lease;
+        this.reset = reset;
+        commits = new Commits(terms, lease);
         this.settings = settings;
         this.writer = writer;
         String prefix =
@@ -53,28 +64,49 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
     }
 
     /** Reads the stored offset, and refuses a source that cannot go on from it. */
-    void start() throws SQLException, IOException {
+    void start() throws SQLException, IOException, InterruptedException {
         SourceServer source = checkSource();
-        lease.transaction(db -> stored = Bookmarks.get(db, lease.key()));
+        Bookmarks.Stored stored = commits.read();
         awaitsSnapshot = !"no_data".equalsIgnoreCase(settings.all().get("snapshot.mode"));
-        if (stored.offset() == null) {
-            return;
+        if (stored.offset() != null) {
+            Map<String, Object> offset = Bookmarks.parse(stored.offset());
+            if (!(offset.get("lsn") instanceof Number)) {
+                throw new CkptException.PositionLost(
+                        lease.key(),
+                        lease.key()
+                                + " holds no offset of the PostgreSQL connector: "
+                                + stored.offset());
+            }
+            needsReset = StreamPosition.isUnfinishedSnapshot(offset);
+            if (!needsReset) {
+                awaitsSnapshot = false;
+                loaded = StreamPosition.of(offset);
+                seen = loaded.atBoundary();
+                source.requireChangesAfter(loaded, lease.key(), stored.revision());
+                publish(offset);
+            } else if (reset == null || !awaitsSnapshot) {
+                throw Snapshots.interrupted(lease.key(), stored.revision());
+            }
         }
-        Map<String, Object> offset = Bookmarks.parse(stored.offset());
-        if (!(offset.get("lsn") instanceof Number)) {
-            throw new CkptException.PositionLost(
-                    lease.key(),
-                    lease.key()
-                            + " holds no offset of the PostgreSQL connector: "
-                            + stored.offset());
+        if (awaitsSnapshot) {
+            clearSlot(source);
         }
-        if (!StreamPosition.isUnfinishedSnapshot(offset)) {
-            awaitsSnapshot = false;
-            loaded = StreamPosition.of(offset);
-            seen = loaded.atBoundary();
-            source.requireChangesAfter(loaded, lease.key());
+    }
+
+    /**
+     * Only a new slot gives the connector a snapshot that ends just where the stream starts. A
+     * bookmark, even one without an offset, says that the old slot is this key's own.
+     */
+    private void clearSlot(SourceServer source)
+            throws SQLException, IOException, InterruptedException {
+        if (commits.revision() > 0) {
+            // Behind the fence, or a loader that has lost its key could drop the next one's slot.
+            lease.transaction(db -> source.dropSlot(settings));
+        } else if (source.slotPosition() != null) {
+            throw Snapshots.foreignSlot(lease.key(), source.slot());
+        } else {
+            commits.commit(null, db -> {});
         }
-        publish(offset);
     }
 
     byte[] resumeOffset() {
@@ -86,20 +118,20 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
     }
 
     /** Waits for the batch in hand, however long it takes, and loads no other. */
-    synchronized void close() {
-        closed = true;
+    void close() {
+        commits.abandon();
+        synchronized (this) {
+            closed = true;
+        }
+    }
+
+    boolean hasFailedToCommit() {
+        return commits.hasFailed();
     }
 
     private SourceServer checkSource() throws SQLException, IOException {
         SourceServer source = SourceServer.describe(settings);
-        lease.transaction(
-                db ->
-                        Sql.value(
-                                db,
-                                "SELECT ckpt.source_check(?, ?, ?)",
-                                lease.key(),
-                                source.identity(),
-                                lease.token()));
+        lease.transaction(db -> source.check(db, lease));
         return source;
     }
 
@@ -111,17 +143,6 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
             return;
         }
         try {
-            if (!sourceConfirmed) {
-                // The connector has connected since the first check, perhaps to another server.
-                Long slotPosition = checkSource().slotPosition();
-                sourceConfirmed = true;
-                if (loaded.boundary() == 0 && slotPosition != null) {
-                    // The stream starts at the slot's position. Once that is stored, a later run
-                    // can tell if the slot was made anew.
-                    loaded = new StreamPosition(slotPosition, loaded.lsn(), loaded.count());
-                    seen = loaded.atBoundary();
-                }
-            }
             load(events);
         } catch (SQLException | IOException | RuntimeException error) {
             throw new Failure(error);
@@ -132,7 +153,29 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
         committer.markBatchFinished();
     }
 
-    private void load(List<ChangeEvent<T, T>> events) throws SQLException, IOException {
+    /** The slot may have been made by someone else since the start, or on another server. */
+    private void confirmSnapshot(StreamPosition at) throws SQLException, IOException {
+        Long slotPosition = checkSource().slotPosition();
+        if (slotPosition == null || slotPosition != at.boundary()) {
+            throw new SQLException("the connector's snapshot is not that of its slot", "40001");
+        }
+        snapshotConfirmed = true;
+    }
+
+    private void confirmStream() throws SQLException, IOException {
+        SourceServer source = checkSource();
+        source.requireChangesAfter(loaded, lease.key(), commits.revision());
+        if (loaded.boundary() == 0) {
+            // The stream starts at the slot's position. Once that is stored, a later run can tell
+            // if the slot was made anew.
+            loaded = new StreamPosition(source.slotPosition(), loaded.lsn(), loaded.count());
+            seen = loaded.atBoundary();
+        }
+        streamConfirmed = true;
+    }
+
+    private void load(List<ChangeEvent<T, T>> events)
+            throws SQLException, IOException, InterruptedException {
         List<ChangeEvent<T, T>> fresh = new ArrayList<>();
         Map<String, ?> last = null;
         for (ChangeEvent<T, T> event : events) {
@@ -144,7 +187,13 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
                 // A snapshot of empty tables shows only in the heartbeat that follows it.
                 seen = StreamPosition.of(offset);
                 awaitsSnapshot = StreamPosition.isSnapshot(offset);
+                if (!snapshotConfirmed) {
+                    confirmSnapshot(seen);
+                }
             } else {
+                if (!streamConfirmed) {
+                    confirmStream();
+                }
                 awaitsSnapshot = false;
                 seen = heartbeat ? seen.afterHeartbeat(offset) : seen.afterChange(offset);
                 if (!seen.isAfter(loaded) && (heartbeat || replaying)) {
@@ -165,16 +214,18 @@ final class BatchHandler<T> implements ChangeConsumer<ChangeEvent<T, T>> {
     }
 
     private void commit(List<ChangeEvent<T, T>> events, Map<String, ?> offset)
-            throws SQLException, IOException {
-        String json = Bookmarks.JSON.writeValueAsString(offset);
-        lease.transaction(
+            throws SQLException, IOException, InterruptedException {
+        commits.commit(
+                Bookmarks.JSON.writeValueAsString(offset),
                 db -> {
-                    // The revision shows an earlier COMMIT that landed without a reply.
-                    stored = Bookmarks.put(db, lease.key(), lease.token(), json, stored.revision());
+                    if (needsReset) {
+                        reset.run(db);
+                    }
                     if (!events.isEmpty()) {
                         writer.write(db, events);
                     }
                 });
+        needsReset = false;
         publish(offset);
     }
 

@@ -2,8 +2,10 @@ package ckpt.debezium;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import ckpt.CkptException;
 import ckpt.Lease;
 import ckpt.Work;
+import ckpt.internal.Backoff;
 
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.runtime.WorkerConfig;
@@ -13,9 +15,11 @@ import org.postgresql.ds.PGSimpleDataSource;
 
 import java.io.IOError;
 import java.io.IOException;
+import java.lang.System.Logger.Level;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,12 +35,16 @@ import java.util.concurrent.atomic.AtomicReference;
  * offset.storage, and the database as offset.storage.ckpt.url.
  */
 public final class CkptOffsetStore implements OffsetBackingStore {
+    private static final Duration CHECK_INTERVAL = Duration.ofMillis(500);
+
     // As long as the lease is held, nobody else writes these.
     private final Map<String, String> offsets = new HashMap<>();
     private final AtomicReference<Exception> failure = new AtomicReference<>();
     private Settings settings;
-    private Lease.Request request;
+    private EngineLease terms;
     private Lease lease;
+    private String identity;
+    private long checkedAt;
     private volatile Thread engineThread;
 
     @Override
@@ -58,13 +66,23 @@ public final class CkptOffsetStore implements OffsetBackingStore {
         if (settings.all().containsKey(Settings.OWN + "password")) {
             dataSource.setPassword(settings.all().get(Settings.OWN + "password"));
         }
-        request = settings.lease(dataSource).onLost(this::stopEngine);
+        terms = EngineLease.of(dataSource, settings);
         try {
-            lease = request.acquire();
+            lease = terms.request(this::stopEngine).acquire();
         } catch (SQLException | InterruptedException error) {
             throw new ConnectException("no lease on " + settings.engineKey() + ": " + error, error);
         }
         engineThread = Thread.currentThread();
+        try {
+            checkSource();
+        } catch (CkptException.OtherSource error) {
+            release();
+            throw new ConnectException(error.toString(), error);
+        } catch (SQLException | IOException error) {
+            Backoff.LOG.log(Level.DEBUG, "the source is checked once the connector reaches it", error);
+        } catch (InterruptedException closing) {
+            Thread.currentThread().interrupt();
+        }
         CompletableFuture.delayedExecutor(1, TimeUnit.MINUTES).execute(this::releaseIfUnused);
     }
 
@@ -82,6 +100,7 @@ public final class CkptOffsetStore implements OffsetBackingStore {
     public synchronized Future<Map<ByteBuffer, ByteBuffer>> get(Collection<ByteBuffer> keys) {
         Map<ByteBuffer, ByteBuffer> found = new HashMap<>();
         try {
+            checkSource();
             for (ByteBuffer offsetKey : keys) {
                 String key = settings.keyOf(text(offsetKey));
                 if (!offsets.containsKey(key)) {
@@ -91,9 +110,37 @@ public final class CkptOffsetStore implements OffsetBackingStore {
                 found.put(offsetKey, offset == null ? null : forEngine(offset));
             }
         } catch (SQLException | IOException | InterruptedException error) {
+            if (error instanceof CkptException.OtherSource) {
+                stopEngine(error);
+            }
             return CompletableFuture.failedFuture(error);
         }
         return CompletableFuture.completedFuture(found);
+    }
+
+    /**
+     * A connector asks for its offset whenever it has connected, perhaps to another server. It also
+     * asks after each flush, which need not wait for a source that is away.
+     */
+    private void checkSource() throws SQLException, IOException, InterruptedException {
+        if (!Settings.POSTGRES.equals(settings.all().get("connector.class"))
+                || identity != null && System.nanoTime() - checkedAt < CHECK_INTERVAL.toNanos()) {
+            return;
+        }
+        SourceServer source;
+        try {
+            source = SourceServer.describe(settings);
+        } catch (SQLException away) {
+            if (identity == null) {
+                throw away;
+            }
+            return;
+        }
+        if (!source.identity().equals(identity)) {
+            commit(db -> source.check(db, lease));
+        }
+        identity = source.identity();
+        checkedAt = System.nanoTime();
     }
 
     /** Holds the engine up while the database is away or the key is paused. */
@@ -139,9 +186,9 @@ public final class CkptOffsetStore implements OffsetBackingStore {
             throw new IOException("the offset store has been stopped");
         }
         if (lease == null) {
-            lease = request.acquire();
+            lease = terms.request(this::stopEngine).acquire();
         }
-        lease.retry(() -> lease.transaction(work));
+        lease.retry(() -> terms.transaction(lease, work));
     }
 
     /** The engine only logs a failed flush, and goes on. It does stop when it is interrupted. */

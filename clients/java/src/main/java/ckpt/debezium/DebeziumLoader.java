@@ -1,7 +1,9 @@
 package ckpt.debezium;
 
 import ckpt.BatchWriter;
+import ckpt.CkptException;
 import ckpt.Lease;
+import ckpt.Work;
 import ckpt.internal.Backoff;
 
 import io.debezium.engine.ChangeEvent;
@@ -28,6 +30,7 @@ public final class DebeziumLoader<T> {
 
     private final Lock running = new ReentrantLock();
     private volatile BatchHandler<T> handler;
+    private volatile Work reset;
     private Thread runner;
     private boolean stopped;
     private SQLException lost;
@@ -42,6 +45,15 @@ public final class DebeziumLoader<T> {
         this.format = Objects.requireNonNull(format, "format");
         this.writer = Objects.requireNonNull(writer, "writer");
         settings = LoaderProperties.of(properties);
+    }
+
+    /**
+     * Says how to empty the tables. After an interrupted snapshot, it runs in the first transaction
+     * of the new one. Without it, the loader stops there with PositionLost.
+     */
+    public DebeziumLoader<T> reset(Work work) {
+        reset = Objects.requireNonNull(work, "reset");
+        return this;
     }
 
     /** Waits for the lease, and loads until it is stopped. Throws what no retry can cure. */
@@ -99,21 +111,41 @@ public final class DebeziumLoader<T> {
     }
 
     private void load() throws SQLException, IOException, InterruptedException {
-        Lease.Request request = settings.lease(dataSource).onLost(this::interrupt);
+        EngineLease terms = EngineLease.of(dataSource, settings);
+        Lease.Request request = terms.request(this::interrupt);
         try (Lease lease = request.source(SourceServer.describe(settings).identity()).acquire()) {
-            Engine<T> engine = new Engine<>(settings, format);
-            Backoff backoff = new Backoff();
-            while (true) {
-                handler = new BatchHandler<>(lease, settings, writer);
-                try {
-                    handler.start();
-                    engine.run(handler);
-                } catch (SQLException error) {
-                    if (handler.hasStreamed()) {
-                        backoff.reset();
-                    }
-                    Thread.sleep(backoff.delayAfter(error).toMillis());
+            Backlog backlog = new Backlog(dataSource, settings, lease);
+            try (backlog) {
+                runEngines(terms, lease);
+            }
+        }
+    }
+
+    /** Starts the engine again after each outage of the source. */
+    private void runEngines(EngineLease terms, Lease lease)
+            throws SQLException, IOException, InterruptedException {
+        Engine<T> engine = new Engine<>(settings, format);
+        Backoff backoff = new Backoff();
+        while (true) {
+            handler = new BatchHandler<>(terms, lease, settings, writer, reset);
+            try {
+                lease.retry(() -> lease.transaction(db -> {}));
+                handler.start();
+                engine.run(handler);
+            } catch (CkptException.LeaseEnded ended) {
+                continue; // The retry above acquires the lease again.
+            } catch (SQLException error) {
+                if (handler.hasFailedToCommit()) {
+                    throw error;
                 }
+                lease.reportError(error);
+                if (handler.hasStreamed()) {
+                    backoff.reset();
+                }
+                Thread.sleep(backoff.delayAfter(error).toMillis());
+            } catch (RuntimeException error) {
+                lease.reportError(error);
+                throw error;
             }
         }
     }

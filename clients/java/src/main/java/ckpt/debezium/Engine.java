@@ -6,7 +6,6 @@ import io.debezium.engine.DebeziumEngine.ConnectorCallback;
 import io.debezium.engine.format.SerializationFormat;
 
 import org.apache.kafka.connect.errors.ConnectException;
-import org.postgresql.util.PSQLException;
 
 import java.io.IOException;
 import java.sql.SQLException;
@@ -87,23 +86,10 @@ final class Engine<T> implements ConnectorCallback {
         }
         for (Throwable cause = error; cause != null; cause = cause.getCause()) {
             if (cause instanceof SQLException found && found.getSQLState() != null) {
-                throw new SQLException("the source: " + found.getMessage(), stateOf(found), error);
+                throw new SQLException(
+                        "the source: " + found.getMessage(), SourceServer.stateOf(found), error);
             }
         }
         throw new ConnectException("the engine has stopped: " + error, error);
-    }
-
-    /** Gives a passing failure of the source an SQLSTATE that is retried. */
-    private static String stateOf(SQLException error) {
-        boolean fromDriver =
-                error instanceof PSQLException known && known.getServerErrorMessage() == null;
-        return switch (error.getSQLState()) {
-            // A slot is in use until the source has noticed that its last reader is gone.
-            case "55006" -> "55P03";
-            // Several threads share the stream. When it breaks, one gets the connection's error,
-            // the others are told that it is not active, and the engine reports any one of them.
-            case "55000" -> fromDriver ? "08006" : "55000";
-            default -> error.getSQLState();
-        };
     }
 }

@@ -1,19 +1,15 @@
 package ckpt.debezium;
 
-import ckpt.Lease;
-import ckpt.internal.Holders;
-
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 
 import java.time.Duration;
 import java.util.Map;
 
-import javax.sql.DataSource;
-
 /** An engine's properties, and what they say about ckpt. */
 record Settings(Map<String, String> all) {
     static final String OWN = "offset.storage.ckpt.";
+    static final String POSTGRES = "io.debezium.connector.postgresql.PostgresConnector";
 
     String required(String name) {
         String value = all.getOrDefault(name, "");
@@ -44,11 +40,5 @@ record Settings(Map<String, String> all) {
         ArrayNode offsetKey = JsonNodeFactory.instance.arrayNode().add(required("name"));
         offsetKey.addObject().put("server", required("topic.prefix"));
         return keyOf(offsetKey.toString());
-    }
-
-    Lease.Request lease(DataSource dataSource) {
-        return Lease.on(dataSource, engineKey())
-                .holder(all.getOrDefault(OWN + "holder", Holders.unique()))
-                .ttl(milliseconds(OWN + "ttl.ms", Holders.DEFAULT_TTL));
     }
 }
