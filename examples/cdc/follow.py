@@ -3,6 +3,7 @@
 
 usage: follow.py KEY HOLDER SOURCE_CONNINFO SLOT
 PGHOST and the like name the sink. It runs until an error: 3 is a takeover, and after 1, start it again.
+It also stops, with 4, before a change that wal2json has dropped or a number that it has turned into null.
 
 Two servers cannot commit together, so the bookmark in the sink is the truth and the slot trails it:
 peek at the slot, commit the rows with the bookmark, and only then let the slot go that far.
@@ -52,6 +53,7 @@ class Batch(NamedTuple):
     changes: list[Change]
     end_lsn: str
     caught_up: bool
+    losses: list[str]
 
 
 def lsn_number(lsn: str) -> int:
@@ -60,7 +62,7 @@ def lsn_number(lsn: str) -> int:
 
 
 def connect(conninfo: str = "") -> Connection:
-    db = psycopg.connect(
+    return psycopg.connect(
         conninfo,
         autocommit=True,
         prepare_threshold=None,  # a pooler in transaction mode may not keep prepared statements
@@ -68,9 +70,6 @@ def connect(conninfo: str = "") -> Connection:
         keepalives_idle=10,
         tcp_user_timeout=60_000,
     )
-    # wal2json only warns when it leaves out a change to a table that has no replica identity.
-    db.add_notice_handler(lambda notice: logging.warning("%s", notice.message_primary))
-    return db
 
 
 def slot_position(source: Connection, slot: str) -> str:
@@ -95,10 +94,23 @@ def move_slot(source: Connection, slot: str, lsn: str) -> None:
         )
 
 
-def peek(source: Connection, slot: str) -> Batch:
+def peek(source: Connection, slot: str, until: str | None) -> Batch:
     """The whole transactions that follow the slot's position, in commit order."""
-    [(flushed,)] = source.execute("SELECT pg_current_wal_flush_lsn()::text")
-    rows = source.execute(PEEK, (slot, flushed, BATCH_SIZE)).fetchall()
+    losses: list[str] = []
+
+    def note(notice: psycopg.errors.Diagnostic) -> None:
+        """wal2json tells of a dropped change in a warning, and of a NaN or an infinity only at DEBUG1."""
+        text = notice.message_primary or ""
+        if "wal2json" in (notice.source_file or ""):
+            if notice.severity_nonlocalized == "WARNING" or text.startswith("special value"):
+                losses.append(text)
+
+    [(flushed,)] = source.execute("SELECT least(pg_current_wal_flush_lsn(), %s::pg_lsn)::text", (until,))
+    source.add_notice_handler(note)
+    with source.transaction():
+        source.execute("SET LOCAL client_min_messages = debug1")
+        rows = source.execute(PEEK, (slot, flushed, BATCH_SIZE)).fetchall()
+    source.remove_notice_handler(note)
 
     changes: list[Change] = []
     transaction: list[str] = []
@@ -113,16 +125,17 @@ def peek(source: Connection, slot: str) -> Batch:
     if caught_up := len(rows) < BATCH_SIZE:
         # Also pass the WAL that holds nothing for this slot, or the source would keep it for ever.
         end_lsn = max(end_lsn, flushed, key=lsn_number)
-    return Batch(changes, end_lsn, caught_up)
+    return Batch(changes, end_lsn, caught_up, losses)
 
 
-def store(sink: Connection, lease: pg_ckpt.Lease, batch: Batch) -> None:
+def store(sink: Connection, lease: pg_ckpt.Lease, batch: Batch, revision: int) -> int:
+    """Returns the bookmark's new revision."""
     with lease.transaction(sink):
         # The slot will forget these changes, so this commit has to be durable.
         sink.execute("SET LOCAL synchronous_commit = on")
-        sink.execute(
-            "CALL ckpt.bookmark_put(%s, %s, %s, %s, fencing_token => %s)",
-            (lease.key, OWNER, SCHEMA_VERSION, Jsonb({"lsn": batch.end_lsn}), lease.token),
+        [(revision,)] = sink.execute(
+            "SELECT ckpt.bookmark_put_returning(%s, %s, %s, %s, %s, expected_revision => %s)",
+            (lease.key, OWNER, SCHEMA_VERSION, Jsonb({"lsn": batch.end_lsn}), lease.token, revision),
         )
         if batch.changes:
             sink.execute(
@@ -130,6 +143,19 @@ def store(sink: Connection, lease: pg_ckpt.Lease, batch: Batch) -> None:
                 "SELECT * FROM unnest(%s::pg_lsn[], %s::integer[], %s::jsonb[])",
                 [list(column) for column in zip(*batch.changes)],
             )
+    return int(revision)
+
+
+def stop_before(sink: Connection, lease: pg_ckpt.Lease, batch: Batch) -> None:
+    error = (
+        f"wal2json has lost data before {batch.end_lsn}: {'; '.join(sorted(set(batch.losses)))}. "
+        "It drops updates and deletes of a table without a replica identity, and writes NaN and the "
+        "infinities as null. Mend the source, and your copy of those rows. Then start again with "
+        f"ACCEPT_LOSS_UNTIL={batch.end_lsn}"
+    )
+    logging.error("%s", error)
+    sink.execute("SELECT ckpt.status_report(%s, %s, error => %s)", (lease.key, lease.token, error))
+    sys.exit(4)
 
 
 def follow(key: str, holder: str, source_conninfo: str, slot: str) -> None:
@@ -140,17 +166,21 @@ def follow(key: str, holder: str, source_conninfo: str, slot: str) -> None:
         # run left on its way, so the bookmark read next is final.
         with pg_ckpt.Lease("", key, holder=holder, ttl=ttl, source=identity) as lease:
             bookmark = sink.execute(
-                "SELECT data ->> 'lsn' FROM ckpt.bookmark_get(%s, %s, %s)", (key, OWNER, SCHEMA_VERSION)
+                "SELECT data ->> 'lsn', revision FROM ckpt.bookmark_get(%s, %s, %s)",
+                (key, OWNER, SCHEMA_VERSION),
             ).fetchone()
-            lsn = bookmark[0] if bookmark else slot_position(source, slot)
+            lsn, revision = bookmark or (slot_position(source, slot), 0)
+            accepted = os.environ.get("ACCEPT_LOSS_UNTIL", "0/0")
             while True:
                 # A follower that has lost its key must leave the slot alone.
                 sink.execute("SELECT ckpt.fence_check(%s, %s)", (key, lease.token))
                 move_slot(source, slot, lsn)
-                batch = peek(source, slot)
+                until = accepted if lsn_number(lsn) < lsn_number(accepted) else None
+                batch = peek(source, slot, until)
+                if batch.losses and not until:
+                    stop_before(sink, lease, batch)
                 if lsn_number(batch.end_lsn) > lsn_number(lsn):
-                    store(sink, lease, batch)
-                    lsn = batch.end_lsn
+                    lsn, revision = batch.end_lsn, store(sink, lease, batch, revision)
                 if batch.caught_up:
                     time.sleep(IDLE_SECONDS)
 

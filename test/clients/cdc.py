@@ -3,6 +3,7 @@
 
 import itertools
 import random
+import re
 import time
 import unittest
 
@@ -23,6 +24,7 @@ def setUpModule():
         create_sink(
             db, "docs/guides/workers.md", "changes", "NEW.change @? '$.columns[*] ? (@.value == \"gate\")'"
         )
+        db.execute("CALL ckpt.table_guard('changes', 'example/')")
         db.execute("CREATE DATABASE shop")
         approved = "SELECT current_setting('output_plugin_libraries', true)"
         if value(db, approved) is not None:  # older minor releases have no such list
@@ -52,13 +54,15 @@ class Follower(ExampleCase):
         self.slot = self._testMethodName
         self.source = self.enterContext(connect(SOURCE))
         self.source.execute("TRUNCATE orders")
-        self.db.execute("TRUNCATE changes")
+        self.db.execute("BEGIN; CALL ckpt.table_waive('changes'); TRUNCATE changes; COMMIT")
         self.source.execute("SELECT pg_create_logical_replication_slot(%s, 'wal2json')", (self.slot,))
         self.addCleanup(drop_slot, self.slot)
 
-    def start(self, holder="first", source=SOURCE):
+    def start(self, holder="first", source=SOURCE, **environment):
         return self.spawn(
-            ["examples/cdc/follow.py", self.key, holder, source, self.slot], LEASE_SECONDS="600"
+            ["examples/cdc/follow.py", self.key, holder, source, self.slot],
+            LEASE_SECONDS="600",
+            **environment,
         )
 
     def kill(self, follower):
@@ -217,27 +221,46 @@ class Follower(ExampleCase):
         self.trade()
         self.assert_catches_up(self.start())
 
-    def test_what_the_manual_says_wal2json_leaves_out(self):
+    def test_stops_before_what_wal2json_loses(self):
+        self.source.execute("CREATE TABLE keyless (id integer, level float8, amount numeric)")
+        accepted = {}
+        for statement, cause, delivered in (
+            ("INSERT INTO keyless VALUES (1, 'NaN')", "special value: NaN", [("I", 1)]),
+            ("INSERT INTO keyless VALUES (2, 0, '-Infinity')", "special value: -Infinity", [("I", 2)]),
+            ("UPDATE keyless SET level = 1", "no tuple identifier for UPDATE", []),
+            ("DELETE FROM keyless", "no tuple identifier for DELETE", []),
+        ):
+            # What was accepted for one loss does not pass the next.
+            self.assert_catches_up(follower := self.start(**accepted))
+            self.source.execute(statement)
+            self.assert_exits(follower, 4)
+            self.assertIn(
+                cause, value(self.db, "SELECT last_error FROM ckpt.status WHERE key = %s", self.key)
+            )
+            self.assert_exits(follower := self.start(**accepted), 4)
+            self.assert_sink_is_complete()
+            accepted = {"ACCEPT_LOSS_UNTIL": re.search(r"ACCEPT_LOSS_UNTIL=(\S+)", follower.log())[1]}
+            self.committed += delivered
+        self.trade()
+        self.assert_catches_up(self.start(**accepted))
+
+    def test_update_omits_an_unchanged_large_value(self):
         self.source.execute(
             """
             CREATE TABLE readings (id integer PRIMARY KEY, level float8, photo text);
-            ALTER TABLE readings ALTER photo SET STORAGE EXTERNAL, REPLICA IDENTITY FULL;
-            INSERT INTO readings VALUES (1, 'NaN', repeat('x', 9000));
-            UPDATE readings SET level = 'Infinity';
+            ALTER TABLE readings ALTER photo SET STORAGE EXTERNAL;
+            INSERT INTO readings VALUES (1, NULL, repeat('x', 9000));
+            UPDATE readings SET level = 2;
             """
         )
         self.committed += [("I", 1), ("U", 1)]
         self.assert_catches_up(self.start())
         insert, update = (
-            change for (change,) in self.db.execute("SELECT change FROM changes ORDER BY ordinal")
+            {column["name"]: column["value"] for column in change["columns"]}
+            for (change,) in self.db.execute("SELECT change FROM changes ORDER BY ordinal")
         )
-        new_row, changed_row, old_row = (
-            {column["name"]: column["value"] for column in columns}
-            for columns in (insert["columns"], update["columns"], update["identity"])
-        )
-        self.assertEqual(new_row, {"id": 1, "level": None, "photo": "x" * 9000})
-        self.assertEqual(changed_row, {"id": 1, "level": None})
-        self.assertEqual(old_row, new_row)
+        self.assertEqual(insert, {"id": 1, "level": None, "photo": "x" * 9000})
+        self.assertEqual(update, {"id": 1, "level": 2})
 
 
 if __name__ == "__main__":
