@@ -44,7 +44,9 @@ class Sink:
             self.note_call(plan)
             try:
                 # Also for a batch that has committed: a stateful query writes its state only when it runs.
-                with_rows(batch, lambda found: attempts.run(lambda db: self.publish(attempts, db, found, plan)))
+                with_rows(
+                    batch, lambda found: attempts.run(lambda db: self.publish(attempts, db, found, plan))
+                )
             except BaseException:
                 del _last_calls[self.database, self.key]
                 raise

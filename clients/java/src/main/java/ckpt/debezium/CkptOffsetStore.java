@@ -79,7 +79,8 @@ public final class CkptOffsetStore implements OffsetBackingStore {
             release();
             throw new ConnectException(error.toString(), error);
         } catch (SQLException | IOException error) {
-            Backoff.LOG.log(Level.DEBUG, "the source is checked once the connector reaches it", error);
+            Backoff.LOG.log(
+                    Level.DEBUG, "the source is checked once the connector reaches it", error);
         } catch (InterruptedException closing) {
             Thread.currentThread().interrupt();
         }
