@@ -24,6 +24,7 @@ BEGIN
     CALL ckpt.grant_access('pg_monitor', 'read', team || '/x');
     CALL ckpt.migration_register(team, 1, 'bookmark_step(jsonb)');
     PERFORM ckpt.source_check(team || '/late', 'first'), ckpt.status_report(team || '/late', source_end => 1);
+    PERFORM ckpt.reject_put(team || '/late', 'line 1', '?', '22P02', 'first'), ckpt.item_claim(team || '/late', 'first');
     PERFORM ckpt.manifest_put(team || '/late', n::text, '{}', files => ARRAY[n::text]) FROM generate_series(1, 2) AS n;
 END $$;
 
@@ -61,6 +62,7 @@ BEGIN
     CALL ckpt.source_reset(team || '/late', 'second', keep_position => true);
     PERFORM ckpt.manifest_expire(team || '/late', '0');
     PERFORM ckpt.status_report(team || '/late', source_end => 2);
+    PERFORM ckpt.reject_put(team || '/late', 'line 1', '?', '22P02', 'second'), ckpt.item_claim(team || '/late', 'second');
 
     -- Writes that are rolled back must not reach the copy.
     PERFORM attempt(format('CALL prepare_team(%L)', team || '-undone'));
