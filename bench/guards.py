@@ -10,7 +10,12 @@ from results import Benchmark, Kind, Row, compare
 
 SHAPES = {
     "two integers": ("a integer, b integer", "SELECT n, n FROM generate_series(1, {}) AS n", 100_000, 1.15),
-    "rows of 1 kB": ("a integer, b text", "SELECT n, repeat(md5(n::text), 32) FROM generate_series(1, {}) AS n", 5_000, 1.03),
+    "rows of 1 kB": (
+        "a integer, b text",
+        "SELECT n, repeat(md5(n::text), 32) FROM generate_series(1, {}) AS n",
+        5_000,
+        1.03,
+    ),
 }
 
 
@@ -36,9 +41,13 @@ def guarded_copy(shape: str, bench: Bench) -> Iterator[Row]:
     database.run(f"CREATE TABLE guarded ({columns}); CREATE TABLE plain ({columns})")
     database.run(f"CALL ckpt.table_guard('guarded', 'load'); COPY ({query.format(rows)}) TO '{file}'")
     expect(database.state_of(f"COPY guarded FROM '{file}'"), "KP010", "a COPY without progress")
-    times = bench.interleave(6, {table: copy_into(database, table, file, rows) for table in ("guarded", "plain")})
+    times = bench.interleave(
+        6, {table: copy_into(database, table, file, rows) for table in ("guarded", "plain")}
+    )
     expect(database.value("SELECT count(*) FROM guarded"), rows, "the rows")
-    yield compare(f"COPY into a guarded table, {shape}", "no guard", Kind.TIME, times["guarded"], times["plain"], target)
+    yield compare(
+        f"COPY into a guarded table, {shape}", "no guard", Kind.TIME, times["guarded"], times["plain"], target
+    )
 
 
 QUERIES = {
@@ -68,7 +77,9 @@ def other_queries(bench: Bench) -> Iterator[Row]:
     for name, query in QUERIES.items():
         count = bench.size(200, 2)
         times = bench.interleave(6, {side: planned_each_time(sides[side], query, count) for side in sides})
-        yield compare(f"{name}, with ckpt loaded", "not loaded", Kind.TIME, times["loaded"], times["not loaded"], 1.01)
+        yield compare(
+            f"{name}, with ckpt loaded", "not loaded", Kind.TIME, times["loaded"], times["not loaded"], 1.01
+        )
 
 
 def status_filters(bench: Bench) -> Iterator[Row]:
@@ -87,12 +98,18 @@ def status_filters(bench: Bench) -> Iterator[Row]:
     times = bench.interleave(
         3,
         {
-            name: partial(lambda text, rows, _: database.seconds(text, rows), query.format(condition), 1 if name == "one" else 10)
+            name: partial(
+                lambda text, rows, _: database.seconds(text, rows),
+                query.format(condition),
+                1 if name == "one" else 10,
+            )
             for name, condition in filters.items()
         },
     )
     for name in "a list", "starts_with":
-        yield compare(f"status for 10 of 100,000 keys, by {name}", "one key", Kind.TIME, times[name], times["one"], 3)
+        yield compare(
+            f"status for 10 of 100,000 keys, by {name}", "one key", Kind.TIME, times[name], times["one"], 3
+        )
 
 
 BENCHMARKS: dict[str, Benchmark] = {

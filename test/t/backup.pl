@@ -79,7 +79,8 @@ check_copy('CREATE DATABASE ... TEMPLATE', $target, 'cloned', $columns, 'ended')
 my $lost =
   sql($source, "SELECT max(ckpt.lease_acquire('a/leased', 'w', '1 min', true)) FROM generate_series(1, 50)");
 my $dumped = sql($target, q{SELECT fence FROM ckpt.key_data WHERE key = 'a/leased'}, db => 'data_only');
-is(state_of($target, "SELECT ckpt.fence_check('a/leased', $dumped)", db => 'data_only'), 'KP009', 'the token at the time of the dump has ended');
+is(state_of($target, "SELECT ckpt.fence_check('a/leased', $dumped)", db => 'data_only'),
+    'KP009', 'the token at the time of the dump has ended');
 is(sql($target, "SELECT ckpt.lease_acquire('a/leased', 'w', '1 min') > $lost", db => 'data_only'),
     't', 'the next token is above those that were lost');
 

@@ -30,7 +30,7 @@ SQL
     is_deeply([ sort keys %got ], [ sort keys %$wanted ], $what) or diag explain \%got;
     like($got{$_}, $wanted->{$_}, "$what: the detail of $_") for keys %$wanted;
     unlike("@{[ values %got ]}", qr/987654321/, "$what: no token or query is shown") if %got;
-    return if $options{on};
+    return                                                                           if $options{on};
     $has_failed{$_} = 1 for keys %got;
 }
 
@@ -168,7 +168,7 @@ for (
     [
         'CREATE INDEX ON ckpt.bookmark_data USING brin (written_at); ALTER INDEX ckpt.chain_data_link RENAME TO mine'
     ],
-    [ 'ALTER TABLE guarded DISABLE TRIGGER ALL', table_guards => qr/on public.guarded is disabled/ ],
+    [ 'ALTER TABLE guarded DISABLE TRIGGER ALL',    table_guards  => qr/on public.guarded is disabled/ ],
     [ 'ALTER SEQUENCE ckpt.lease_floor SET LOGGED', logged_tables => qr/ckpt.lease_floor is logged/ ],
     ['CREATE PUBLICATION p FOR ALL TABLES; CREATE PUBLICATION q FOR TABLES IN SCHEMA public'],
     [
@@ -286,9 +286,14 @@ fails(
 );
 sql($node, "SELECT pg_create_physical_replication_slot('spare')");
 like(detail_of('replicas'), qr/Do not promote the standby of slot spare/, 'a further standby is warned of');
-my @unjudged = qw(fsync full_page_writes synchronous_commit replicas long_transactions prepared_transactions autovacuum dead_rows);
+my @unjudged =
+  qw(fsync full_page_writes synchronous_commit replicas long_transactions prepared_transactions autovacuum dead_rows);
 fails('on the standby', { map { $_ => qr/run doctor on the primary/ } @unjudged }, on => $standby);
-is(sql($standby, 'SELECT count(*) FROM ckpt.doctor() WHERE ok IS NULL'), scalar @unjudged, 'which neither pass nor fail');
+is(
+    sql($standby, 'SELECT count(*) FROM ckpt.doctor() WHERE ok IS NULL'),
+    scalar @unjudged,
+    'which neither pass nor fail'
+);
 
 is_deeply(
     [ sort keys %has_failed ],

@@ -35,7 +35,7 @@ subtest 'a prepared write holds its key through a crash' => sub {
     start_query($successor, acquire(q{key_of('s')}));
     wait_until_blocked($node, $successor);
     sql($node, q{COMMIT PREPARED 'publish'});
-    is(scalar finish_query($successor), '00000', 'a takeover waits for it');
+    is(scalar finish_query($successor),         '00000', 'a takeover waits for it');
     is(sql($node, 'SELECT count(*) FROM sink'), 2,       'each entry landed once');
     is(state_of($node, $publish),               'KP001', 'the old token is fenced');
     $successor->quit;
@@ -97,7 +97,8 @@ subtest 'with synchronous_commit off' => sub {
         SELECT take();
         SQL
     crash($node);
-    is(sql($node, $fence), $token, 'and an acquisition in a function that restores the setting when it returns');
+    is(sql($node, $fence),
+        $token, 'and an acquisition in a function that restores the setting when it returns');
 };
 
 done_testing();

@@ -64,16 +64,16 @@ sub has_ended {
     return subtest $what => sub {
         is(state_in($on), 'f|lapsed', 'no lease is live');
         for my $when ('before', 'after') {
-            is(verdicts($on, 'k',    $_),             'KP009', "$when a new lease on another key: $_") for $latest, $lost;
+            is(verdicts($on, 'k',    $_), 'KP009', "$when a new lease on another key: $_") for $latest, $lost;
             is(verdicts($on, 'lost', $lost_with_key), 'KP009', 'also if its key was lost');
             is(verdicts($on, 'k',    $older),         'KP001', 'an older token is fenced');
             acquire($on, 'other');
         }
         is(sql($on, "SELECT ckpt.lease_release('k', $latest)"), 'f', 'there is nothing to release');
         push @issued, my $next = sql($on, "SELECT ckpt.lease_acquire('k', 'rival', '1 hour')");
-        is(verdicts($on, 'k', $next),     '00000', 'anyone can acquire at once');
-        is(verdicts($on, 'k', $lost),     'KP001', 'which fences the lost token');
-        is(verdicts($on, 'typo', $next),  'KP001', 'and passes on no other key');
+        is(verdicts($on, 'k',    $next), '00000', 'anyone can acquire at once');
+        is(verdicts($on, 'k',    $lost), 'KP001', 'which fences the lost token');
+        is(verdicts($on, 'typo', $next), 'KP001', 'and passes on no other key');
         is(state_in($on), 't|running', 'and is live');
     };
 }

@@ -30,7 +30,8 @@ sub updated {
     sql($node, "ALTER EXTENSION ckpt UPDATE TO '$version'", db => $db);
     my %count;
     $count{$_}++ for split /\n/, sql($node, '\i test/deploy/releases/definition.sql', db => $db);
-    $count{$_}-- for split /\n/, sql($node, '\i test/deploy/releases/definition.sql', db => installed($version));
+    $count{$_}--
+      for split /\n/, sql($node, '\i test/deploy/releases/definition.sql', db => installed($version));
     return $db, map { ($count{$_} > 0 ? 'extra ' : 'missing ') . $_ } grep { $count{$_} } sort keys %count;
 }
 
@@ -57,9 +58,11 @@ sub check_update {
 my @releases = releases();
 ok(@releases, 'there is a release') or die "run: make freeze\n";
 
-command_ok([ 'sh', '-c', 'cd sql/released && sha256sum --check SHA256SUMS' ], 'the released scripts are unchanged');
+command_ok([ 'sh', '-c', 'cd sql/released && sha256sum --check SHA256SUMS' ],
+    'the released scripts are unchanged');
 for my $frozen (glob 'sql/released/*.sql') {
-    is(compare($frozen, "$scripts/" . basename($frozen)), 0, basename($frozen) . ' is installed as it was released')
+    is(compare($frozen, "$scripts/" . basename($frozen)),
+        0, basename($frozen) . ' is installed as it was released')
       or diag 'Start a new version for this change, or if it has not shipped: make freeze AGAIN=1';
 }
 
@@ -87,8 +90,11 @@ for my $next (qw(next forgetful)) {
 }
 my ($next, @unlike) = updated($releases[0], 'next');
 is_deeply(\@unlike, [], 'an update that forgets nothing passes');
-like(error_of($node, "SELECT ckpt.cursor_get('k')", db => $next), qr/^57000: this database has ckpt next/,
-    'and this library refuses SQL of a version that it does not know');
+like(
+    error_of($node, "SELECT ckpt.cursor_get('k')", db => $next),
+    qr/^57000: this database has ckpt next/,
+    'and this library refuses SQL of a version that it does not know'
+);
 my (undef, @differences) = updated($releases[0], 'forgetful');
 for my $missing (
     'next_index',

@@ -36,17 +36,23 @@ sub is_ended {
 
 sub is_spared {
     my ($what, $holder, $key, $arguments, $role) = @_;
-    is(state_of($node, acquisition($key, "$arguments, timeout => '400 ms'"), as_role($role // 'worker')), 'KP006', $what);
-    is(sql($node, "SELECT count(*) FROM pg_stat_activity WHERE pid = $holder->{pid}"), 1, 'which is still there');
+    is(state_of($node, acquisition($key, "$arguments, timeout => '400 ms'"), as_role($role // 'worker')),
+        'KP006', $what);
+    is(sql($node, "SELECT count(*) FROM pg_stat_activity WHERE pid = $holder->{pid}"),
+        1, 'which is still there');
     return;
 }
 
 my $idle = holder("SELECT ckpt.cursor_advance('outside', 0, 1, 1); INSERT INTO sink VALUES (1)");
 is_spared('not one that has had less than ttl', $idle, 'outside', "'1 hour'");
 is_spared("not without pg_terminate_backend's rights", $idle, 'outside', "'1 ms'", 'stranger');
-is(state_of($node, "SET lock_timeout = '500 ms'; " . acquisition('outside', "'1 ms'"), as_role('stranger')),
-    '55P03', 'and lock_timeout still ends that wait');
-is_ended('one that idles on a key with no lease, once it has had ttl', $idle, acquisition('outside', "'1.5 s'"), 'signaller');
+is(
+    state_of($node, "SET lock_timeout = '500 ms'; " . acquisition('outside', "'1 ms'"), as_role('stranger')),
+    '55P03',
+    'and lock_timeout still ends that wait'
+);
+is_ended('one that idles on a key with no lease, once it has had ttl',
+    $idle, acquisition('outside', "'1.5 s'"), 'signaller');
 is(sql($node, 'SELECT count(*) FROM sink'), 0, 'whose rows are rolled back');
 
 my $token = sql($node, "SELECT ckpt.lease_acquire('leased', 'successor', '1 hour')");
@@ -55,12 +61,21 @@ is_spared('not one whose lease is live, even under the same name', $live, 'lease
 my $queued = session($node);
 start_query($queued, "SELECT ckpt.fence_check('leased', $token)");
 wait_until_blocked($node, $queued);
-is_ended('but with force, also from behind another in the queue', $live, acquisition('leased', "'1 ms', force => true"));
+is_ended('but with force, also from behind another in the queue',
+    $live, acquisition('leased', "'1 ms', force => true"));
 finish_query($queued);
 
 sql($node, "SELECT ckpt.item_claim('files', 'a')");
-is_ended('one that shares the key by a claim', holder("SELECT ckpt.item_claim('files', 'b')"), acquisition('files', "'50 ms'"));
-is_ended('one that wrote in a savepoint', holder("SAVEPOINT s; SELECT ckpt.fence_check('nested', 1); RELEASE s"), acquisition('nested', "'1 ms'"));
+is_ended(
+    'one that shares the key by a claim',
+    holder("SELECT ckpt.item_claim('files', 'b')"),
+    acquisition('files', "'50 ms'")
+);
+is_ended(
+    'one that wrote in a savepoint',
+    holder("SAVEPOINT s; SELECT ckpt.fence_check('nested', 1); RELEASE s"),
+    acquisition('nested', "'1 ms'")
+);
 
 my $copying = holder("SELECT ckpt.fence_check('copy', 1)");
 start_query($copying, 'COPY sink FROM STDIN');

@@ -20,7 +20,11 @@ sub undone { return sql($node, "BEGIN; $_[0]; ROLLBACK", @in) }
 my ($worker, $updater) = map { session($node, 'old') } 1, 2;
 
 # The locks that the calls of an older library take. This one would refuse them.
-my @calls = ('LOCK ckpt.key_data IN ROW EXCLUSIVE MODE', 'LOCK ckpt.grant_data IN SHARE ROW EXCLUSIVE MODE', 'SELECT count(*) FROM ckpt.bookmarks');
+my @calls = (
+    'LOCK ckpt.key_data IN ROW EXCLUSIVE MODE',
+    'LOCK ckpt.grant_data IN SHARE ROW EXCLUSIVE MODE',
+    'SELECT count(*) FROM ckpt.bookmarks'
+);
 for my $order ([ 0, 1 ], [ 1, 0 ], [ 2, 0 ]) {
     my ($first, $then) = @calls[@$order];
     $worker->query_safe("BEGIN; $first");
@@ -38,20 +42,27 @@ is(state_of($node, "SET lock_timeout = '50ms'; $UPDATE", @in),
     '55P03', "the caller's lock_timeout ends the wait");
 $worker->query_safe('COMMIT');
 
-my $reach = "SET ROLE worker; SELECT ckpt.has_access('billing/x', 'write'), ckpt.has_access('billing_hr', 'write'); RESET ROLE";
+my $reach =
+  "SET ROLE worker; SELECT ckpt.has_access('billing/x', 'write'), ckpt.has_access('billing_hr', 'write'); RESET ROLE";
 my $listed = 'SELECT legacy_reach FROM ckpt.grants';
-is(undone("SET ROLE owner; $UPDATE; $reach; $listed; CALL ckpt.grant_access('worker', 'write', 'billing'); $reach; $listed"),
-    "t|t\nt\nt|f\nf", 'a plain owner can update, and an old grant keeps its reach until it is given again');
+is(
+    undone(
+        "SET ROLE owner; $UPDATE; $reach; $listed; CALL ckpt.grant_access('worker', 'write', 'billing'); $reach; $listed"
+    ),
+    "t|t\nt\nt|f\nf",
+    'a plain owner can update, and an old grant keeps its reach until it is given again'
+);
 is(state_of($node, <<~"SQL", @in), '42501', 'an admin of the narrower prefix cannot take that reach away');
     BEGIN; $UPDATE; CREATE ROLE lead; CALL ckpt.grant_access('lead', 'admin', 'billing');
     SET ROLE lead; CALL ckpt.revoke_access('worker', 'billing')
     SQL
 
-my $as_in_first_release = "CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; INSERT INTO ckpt.grant_data VALUES ('', 'worker', 'read')";
+my $as_in_first_release =
+  "CREATE EXTENSION ckpt VERSION '0.1.0' CASCADE; INSERT INTO ckpt.grant_data VALUES ('', 'worker', 'read')";
 sql($node, $as_in_first_release);
 my $bystander = session($node);
-is(sql($node, "$UPDATE; SELECT pg_typeof(grantee), role_name FROM ckpt.grant_data, ckpt.grants"), 'ckpt.grantee|worker',
-    "0.1.0's grants are converted, whoever else is connected");
+is(sql($node, "$UPDATE; SELECT pg_typeof(grantee), role_name FROM ckpt.grant_data, ckpt.grants"),
+    'ckpt.grantee|worker', "0.1.0's grants are converted, whoever else is connected");
 $_->quit for $worker, $updater, $bystander;
 
 is(state_of($node, "BEGIN; SET ROLE owner; $UPDATE; CALL ckpt.protect()", @in),
@@ -83,7 +94,7 @@ for (
         'CREATE VIEW ckpt.mine AS SELECT; ALTER EXTENSION ckpt ADD VIEW ckpt.mine',
         qr/^55000: view ckpt.mine/
     ],
-    [ 'CREATE VIEW ckpt.pauses AS SELECT',                                    qr/^42P07/ ],
+    [ 'CREATE VIEW ckpt.pauses AS SELECT',                                           qr/^42P07/ ],
     [ 'CREATE PROCEDURE ckpt.enable_guards(integer = 0) LANGUAGE sql AS $$SELECT$$', qr/^42725/ ],
   )
 {

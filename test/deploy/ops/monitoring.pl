@@ -69,11 +69,11 @@ subtest 'lag and errors' => sub {
     fires('one that shrinks',           $with_lag->(map { 1000 - $_ } 0 .. 120));
     fires('one that rose once',         $with_lag->((5) x 30, (900) x 91));
 
-    after('it stands while it is behind',    hours_pass(2), $stuck);
-    after('it stands at the end',            "SELECT ckpt.cursor_advance('p', 4, 10, 1);" . hours_pass(2));
-    after('errors keep coming there', $report->("error => 'no broker'"), $failing);
+    after('it stands while it is behind', hours_pass(2), $stuck);
+    after('it stands at the end',         "SELECT ckpt.cursor_advance('p', 4, 10, 1);" . hours_pass(2));
+    after('errors keep coming there',     $report->("error => 'no broker'"), $failing);
     after('an old error there holds nothing up', hours_pass(2));
-    after('until the source grows',          $report->('source_end => 11'), $failing, $stuck);
+    after('until the source grows',              $report->('source_end => 11'), $failing, $stuck);
     after('it catches up, and no worker comes again',
         "SELECT ckpt.cursor_advance('p', 10, 11, 1);" . hours_pass(26), $stopped);
     after('a worker waits for more', "SELECT ckpt.lease_acquire('p', 'w', '1 h');" . hours_pass(26));

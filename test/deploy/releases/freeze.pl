@@ -25,9 +25,11 @@ isnt(sql($node, <<~'SQL'), 0, "a column has a user's kind");
     SQL
 
 my $dir = "$ENV{CKPT_OUT}/$version";
-mkdir $dir or die "$dir: $!\n";
+mkdir $dir                     or die "$dir: $!\n";
 mkdir "$ENV{CKPT_OUT}/scripts" or die "scripts: $!\n";
-copy($_, "$ENV{CKPT_OUT}/scripts") or die "$_: $!\n" for "$scripts/ckpt--$version.sql", glob "$scripts/ckpt--*--$version.sql";
+copy($_, "$ENV{CKPT_OUT}/scripts")
+  or die "$_: $!\n"
+  for "$scripts/ckpt--$version.sql", glob "$scripts/ckpt--*--$version.sql";
 append_to_file("$dir/views.txt", "$columns\n");
 
 # Older servers and psql do not know these lines.
