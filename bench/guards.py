@@ -52,12 +52,13 @@ def guarded_copy(shape: str, bench: Bench) -> Iterator[Row]:
 
 QUERIES = {
     "a look-up by key": "SELECT b FROM plain WHERE a = 7",
-    "a CTE and EXISTS": "WITH c AS (SELECT a FROM plain WHERE a = 7) SELECT FROM c WHERE EXISTS (SELECT FROM plain WHERE a = c.a)",
+    "a CTE and EXISTS": "WITH c AS (SELECT a FROM plain WHERE a = 7) "
+    "SELECT FROM c WHERE EXISTS (SELECT FROM plain WHERE a = c.a)",
 }
 
 
 def planned_each_time(databases: list[Database], query: str, count: int) -> Contender:
-    """A backend can be a few percent faster than its twin for life, so each side takes turns among several."""
+    """A backend can be a few percent faster than its twin for life, so each side rotates among several."""
     loop = f"DO $$ BEGIN FOR i IN 1..{count} LOOP EXECUTE '{query}'; END LOOP; END $$"
     return lambda number: databases[number % len(databases)].seconds(loop) / count
 
@@ -86,7 +87,8 @@ def status_filters(bench: Bench) -> Iterator[Row]:
     database = bench.new_database()
     database.run(
         f"""SELECT count(ckpt.status_report(key, ckpt.lease_acquire(key, 'w', '1 day'), 1))
-            FROM generate_series(100000, {100_000 + bench.size(100_000, 100) - 1}) AS n, concat('k/', n) AS key"""
+            FROM generate_series(100000, {100_000 + bench.size(100_000, 100) - 1}) AS n,
+                 concat('k/', n) AS key"""
     )
     database.run("VACUUM ANALYZE")
     filters = {
