@@ -17,9 +17,12 @@ sql($old, "CREATE ROLE gone; CALL ckpt.grant_access('gone', 'admin'); DROP ROLE 
 
 # pg_upgrade gives the step a new OID, and the name of its owner is no longer the one that was registered.
 sql($old, 'ALTER ROLE author RENAME TO renamed');
-my $triggers = 'SELECT tgrelid::regclass::text, tgname, tgenabled FROM pg_trigger ORDER BY 1, 2';
-my $guards   = sql($old, $triggers);
-my %columns  = map { $_ => view_columns($old, $_) } qw(postgres own);
+
+# A guard's trigger has an OID in its name, which a restore changes.
+my $triggers =
+  "SELECT tgrelid::regclass::text, rtrim(tgname, '0123456789'), tgenabled FROM pg_trigger ORDER BY 1, 2";
+my $guards  = sql($old, $triggers);
+my %columns = map { $_ => view_columns($old, $_) } qw(postgres own);
 $old->stop;
 
 my $new = new_node('new', install_path => $ENV{CKPT_PREFIX_18}, bare => 1);
