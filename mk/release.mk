@@ -1,8 +1,8 @@
-# What is run before a release: the crash tests, the checkers, the upgrades and the packages.
+# What is run before a release: the crash tests, the checkers and the upgrades.
 
 # Every check that has a short form, cheap ones first. .ci/run has the few that gate each change.
 RELEASE_CHECKS = lint demo test-sandbox test-schema test-json-schema model-smoke test-locks test-ops test-upgrade \
-	test-pg-upgrade test-replication test-packages test-all limits ubsan fuzz-short differential \
+	test-pg-upgrade test-replication test-packages test-image test-all limits ubsan fuzz-short differential \
 	torture torture-bare torture-unfenced torture-unguarded torture-untriggered pooling failover \
 	test-workers test-cdc test-plproxy test-faucet test-python test-meltano test-java test-kafka test-kafka-java \
 	test-cli test-debezium test-spark demo-kafka bench-smoke bench-release-smoke bench-clients-smoke
@@ -191,25 +191,3 @@ test-upgrade: ## upgrade from the last release while workers load (needs the git
 			'Run it in a git clone, after "git fetch --unshallow" if that is shallow.' >&2; exit 1; }
 	@old=$$(scripts/build-revision $(LAST_RELEASE)) && $(SANDBOX) --need python --server --set fsync=off --in "$$old" \
 		--env PYTHONPATH=test/lib:test/clients -- test/deploy/releases/live_upgrade.py -v
-
-# Packages hold the last commit, not the working tree. Their version is filled in from ckpt.control.
-RELEASE = ckpt-$(EXTVERSION)
-
-.PHONY: dist deb test-packages test-minimal-root
-
-dist: ## write the PGXN archive to dist/
-	@scripts/install-packages git
-	@mkdir -p dist build
-	sed 's/@VERSION@/$(EXTVERSION)/' META.json.in > build/META.json
-	git archive --prefix=$(RELEASE)/ --add-file=build/META.json --output=dist/$(RELEASE).zip HEAD
-
-deb: ## write the Debian package to dist/
-	@scripts/build-deb $(EXTVERSION)
-
-test-packages: dist deb ## install the archive, the Debian package and a clone, and use each
-	@rm -rf build/packages && git clone --quiet --bare --no-hardlinks . build/packages/ckpt.git
-	@cp dist/$(RELEASE).zip dist/postgresql-*-ckpt_$(EXTVERSION)-*.deb build/packages
-	@$(SANDBOX) --need 'test pgxnclient unzip' --in build/packages -- test/run test/deploy/packages/install.pl
-
-test-minimal-root: ## install all three by the manual's commands, on a minimal Debian (needs root; slow)
-	@test/deploy/packages/minimal-root

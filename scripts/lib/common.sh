@@ -14,6 +14,9 @@ die() {
 
 is_supported() { [[ $1 =~ ^[0-9]+$ ]] && (($1 >= oldest_major && $1 <= newest_major)); }
 
+# major_of PG_CONFIG
+major_of() { "$1" --version | grep -oE '[0-9]+' | head -n 1; }
+
 # Prints the comment at the top of the running script.
 usage() {
     sed -n '2,/^[^#]/s/^# \{0,1\}//p' "$0" >&2

@@ -10,7 +10,8 @@ use Test::More;
 
 my ($version) = slurp_file('ckpt.control') =~ /^default_version = '(.*)'/m;
 my ($archive) = glob "$ENV{CKPT_IN}/ckpt-$version.zip";
-my ($package) = glob "$ENV{CKPT_IN}/postgresql-*-ckpt_$version-*.deb";
+my ($major)   = (run_command([qw(pg_config --version)]))[0] =~ /(\d+)/;
+my ($package) = glob "$ENV{CKPT_IN}/postgresql-$major-ckpt_$version-*.deb";
 my $scratch   = PostgreSQL::Test::Utils::tempdir_short();
 my $node      = new_node('main', bare => 1);
 
