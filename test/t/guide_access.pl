@@ -1,6 +1,6 @@
 # The views show a role only its own keys. A recipe that changes a table by what it sees there must leave the rows
 # of other keys alone, so the guides' own SQL is run here by a role that can read some of the keys.
-# The recipes of docs/guides/moving-in.md read other tools' tables, so their samples are here too.
+# The recipes of docs/guides/moving-in.md read Debezium's table, so its sample is here too.
 use strict;
 use warnings;
 
@@ -83,62 +83,6 @@ subtest 'Debezium' => sub {
     sql($node, "CALL ckpt.bookmark_put('debezium/$key', 'debezium', 1, to_jsonb(repeat('x', 1255)))");
     is(state_of($node, "SET ROLE shop; $export"), '22001', 'an offset that does not fit fails the export');
     is(sql($node, $all),                          $all_before, 'and nothing changes');
-};
-
-subtest 'Meltano' => sub {
-    sql($node, <<~'SQL');
-        CREATE TABLE state (
-            state_id varchar PRIMARY KEY, updated_at timestamp, partial_state varchar, completed_state varchar);
-        INSERT INTO state VALUES
-            ('prod:shop', '2025-03-01 10:00',
-             '{"singer_state": {"bookmarks": {"orders": {"replication_key_value": 9007199254740993}}}}',
-             '{"singer_state": {"currently_syncing": null, "bookmarks": {
-                 "orders": {"replication_key": "id", "replication_key_value": 1200},
-                 "users": {"replication_key": "updated_at", "replication_key_value": "2025-02-28T00:00:00Z"}}}}'),
-            ('prod:flat', '2025-03-01 11:00', NULL, '{"singer_state": {"last_run": "2025-03-01"}}');
-        SQL
-    my $import = block('moving-in', 'CREATE FUNCTION deep_merge');
-    my $export = block('moving-in', 'INSERT INTO state');
-    my $all    = 'SELECT * FROM state ORDER BY state_id';
-    my $other  = q{SELECT * FROM state WHERE state_id = 'prod:flat'};
-    my ($all_before, $other_before) = map { sql($node, $_) } $all, $other;
-
-    sql($node, $import);
-    is_deeply(
-        [ split /\n/, sql($node, q{SELECT ckpt.bookmark_list('meltano/')}) ],
-        [ map { "meltano/prod:$_" } 'flat', 'shop', 'shop#orders', 'shop#users' ],
-        'each state and each stream is a bookmark'
-    );
-    is(state_of($node, $import =~ s/CREATE FUNCTION/CREATE OR REPLACE FUNCTION/r),
-        'KP002', 'a second import is refused');
-
-    my $states =
-      'SELECT deep_merge(completed_state::jsonb, partial_state::jsonb) FROM state ORDER BY state_id';
-    is(
-        sql($node, "BEGIN; $export $states; ROLLBACK"),
-        sql($node, $states),
-        'the export gives the states back'
-    );
-
-    sql($node, q{CALL ckpt.grant_access('shop', 'write', 'meltano/prod:shop#users')});
-    as_shop("CALL ckpt.bookmark_delete('meltano/prod:shop#users'); $export");
-    is(sql($node, $all), $all_before, 'a role with one stream does not write back a state without the rest');
-
-    sql($node, q{CALL ckpt.grant_access('shop', 'read', 'meltano/prod:shop')});
-    as_shop($export);
-    is(sql($node, $all), $all_before, 'nor does a role with the rest write it back without its streams');
-
-    sql($node, q{CALL ckpt.grant_access('shop', 'read', 'meltano/prod:shop#')});
-    as_shop($export);
-    is(
-        sql(
-            $node,
-            q{SELECT completed_state::jsonb #> '{singer_state,bookmarks}' FROM state WHERE state_id = 'prod:shop'}
-        ),
-        '{"orders": {"replication_key": "id", "replication_key_value": 9007199254740993}}',
-        'a role with one state writes it back, merged and without the deleted stream'
-    );
-    is(sql($node, $other), $other_before, 'and leaves the other');
 };
 
 subtest 'the outbox' => sub {

@@ -14,10 +14,15 @@ my ($slow, $worker, $observer) = map { session($node) } 1 .. 3;
 
 sub answer { return $observer->query_safe($_[0]) }
 
-# The block of a page that defines a routine, with each of the given pieces replaced.
+sub block_with {
+    my ($page, $pattern) = @_;
+    return (grep { /$pattern/ } map { $_->{text} } sql_blocks($page))[0];
+}
+
+# The block of a page that defines a function, with each of the given pieces replaced.
 sub recipe {
     my ($page, %replacements) = @_;
-    my ($text) = grep { /^CREATE (?:FUNCTION|PROCEDURE)/m } map { $_->{text} } sql_blocks($page);
+    my $text = block_with($page, qr/^CREATE FUNCTION/m);
     for my $old (sort keys %replacements) {
         $text =~ s/\Q$old\E/$replacements{$old}/g or die "$page no longer has: $old\n";
     }
@@ -190,14 +195,14 @@ subtest 'docs/guides/extracts.md' => sub {
     is(answer($copied), '1 2 3 4', 'no row was copied twice');
 };
 
-subtest 'docs/guides/webhooks.md' => sub {
+subtest 'docs/guides/files.md: a webhook' => sub {
     my $request = sub { qq{SELECT receive_payment('$_[0]', '{"amount": $_[1]}')} };
     my $claim =
       q{ckpt.item_claim('payments', request_id, ckpt.fingerprint(body), ttl => '7 days', timeout => '10 s')};
 
     install(
         recipe(
-            'docs/guides/webhooks.md',
+            'docs/guides/files.md',
             "NOT $claim" => 'EXISTS (SELECT FROM payments p WHERE p.request_id = $1)'
         )
     );
@@ -208,7 +213,7 @@ subtest 'docs/guides/webhooks.md' => sub {
     $slow->query_safe('COMMIT');
     is(answer('SELECT count(*) FROM payments'), '2', 'control: a look before the insert pays twice');
 
-    install(recipe('docs/guides/webhooks.md', q{'10 s'} => q{'1 h'}));    # a loaded machine must not time out
+    install(recipe('docs/guides/files.md', q{'10 s'} => q{'1 h'}));    # a loaded machine must not time out
     answer($request->('first', 0));
     for my $level ('READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE') {
         my ($kept, $failed, $changed) = map { $request->("$level $_", 1) } 1 .. 3;
@@ -230,9 +235,9 @@ subtest 'docs/guides/webhooks.md' => sub {
         '200|200', '200 requests, each sent three times at once, are paid once');
 };
 
-subtest 'docs/guides/files.md' => sub {
-    install(
-        recipe('docs/guides/files.md') . "INSERT INTO sales VALUES ('2026-03-10', 5), ('2026-03-11', 7);");
+subtest 'docs/guides/files.md: a backfill' => sub {
+    install(block_with('docs/guides/files.md', qr/^CREATE PROCEDURE backfill/m));
+    answer("INSERT INTO sales VALUES ('2026-03-10', 5), ('2026-03-11', 7)");
     overlap("CALL backfill('2026-03-10')", 'COMMIT',   "CALL backfill('2026-03-10')");
     overlap("CALL backfill('2026-03-11')", 'ROLLBACK', "CALL backfill('2026-03-11')");
     is(answer('SELECT count(total), sum(total) FROM daily_totals'),
@@ -241,36 +246,6 @@ subtest 'docs/guides/files.md' => sub {
     answer("BEGIN; CALL backfill('2026-03-12'); CALL backfill('2026-03-12'); COMMIT");
     is(answer("SELECT count(*) FROM daily_totals WHERE day = '2026-03-12'"),
         1, 'and so does one worker that repeats itself');
-
-    my ($setup, $script) = map { $_->{text} } sql_blocks('docs/guides/files.md');
-    my $folder = PostgreSQL::Test::Utils::tempdir();
-
-    # Runs the page's script on a file with this content, if any. Returns its success, the rows and the claims.
-    my $load = sub {
-        my ($content, $text) = @_;
-        install($setup);
-        unlink "$folder/orders.csv";
-        append_to_file("$folder/orders.csv", $content) if defined $content;
-        my $failed = $node->psql(
-            'postgres', ($text // $script) =~ s/examples/$folder/gr,
-            on_error_stop => 0,
-            stderr        => \my $errors
-        );
-        return ($failed ? 'fails: ' : 'loads: ') . answer(<<~'SQL');
-            SELECT count(*), (SELECT count(*) FROM ckpt.items WHERE key = 'shop/files') FROM orders
-            SQL
-    };
-    is($load->(undef), 'fails: 0|0', 'a missing file is not claimed');
-    is($load->("id\n1,a,1\n", $script =~ s{^\\if}{\\! rm examples/orders.csv\n\\if}mr),
-        'fails: 0|0', 'nor is one that vanishes after its claim');
-    for my $newline ("\n", "\r\n") {
-        is($load->(join $newline, 'id', '1,a,1', '\.', '2,b,2', ''),
-            'fails: 0|0', 'a line \. is a bad row, and not the end');
-    }
-    is($load->(qq{id\n1,"a\n\\.\n\\.""b",1\n2,c,2\n}), 'loads: 2|1',      'inside quotes it is text');
-    is(answer('SELECT item FROM orders WHERE id = 1'), qq{a\n\\.\n\\."b}, 'which arrives unchanged');
-    is(state_of($node, ($script =~ s/examples/$folder/gr) =~ s/^\\(?:if|endif).*//mgr),
-        'KP010', 'a loader that ignores the answer of its claim is refused');
 };
 
 $_->quit for $slow, $worker, $observer;
