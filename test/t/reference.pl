@@ -8,7 +8,7 @@ use List::Util qw(first uniq);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $reference = slurp_file('docs/reference/sql.md');
+my $reference = join '', map { slurp_file("docs/reference/$_.md") } qw(sql producers);
 my $c         = join '', map { slurp_file($_) } glob 'src/*.[ch] src/*/*.[ch] src/*/*/*.[ch]';
 my $node      = new_node();
 $c =~ s{("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\])')|/[*].*?[*]/}{$1 // ''}gse;

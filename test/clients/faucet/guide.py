@@ -1,11 +1,12 @@
 #!/usr/bin/python3
-"""Runs the SQL of docs/producers/faucet.md, with faucet's own crates reading and writing the table."""
+"""Runs docs/producers/faucet.md and its scripts, with faucet's own crates reading and writing the table."""
 
 import json
 import os
 import subprocess
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.parse import quote
 
 from ckpt_test import TIMEOUT_SECONDS, connect, state_of, value, wait_until
@@ -26,7 +27,8 @@ WITH_NUL = ["a\0b", {"a\0": ["\\\0", "\\u0000", "\1", 2**64 - 1]}]
 
 
 def guide(words):
-    (block,) = [block for block in code_blocks("docs/producers/faucet.md", "sql") if words in block]
+    scripts = [path.read_text() for path in Path("contrib/faucet").glob("*.sql")]
+    (block,) = [block for block in code_blocks("docs/producers/faucet.md", "sql") + scripts if words in block]
     return block
 
 

@@ -1,4 +1,4 @@
-"""Whether a document is valid, written from docs/producers/formats.md. Each type is a predicate."""
+"""Whether a document is valid, by docs/reference/producers.md and json_schema. Each type is a predicate."""
 
 import re
 
