@@ -5,11 +5,14 @@
 #include "access/htup_details.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "state/ingest/dates.h"
 #include "state/ingest/field.h"
 #include "value/json.h"
 #include "value/sql_function.h"
@@ -53,6 +56,7 @@ prepare(FieldReader *reader)
         getTypeInputInfo(type, &input, &reader->input_parameter);
         fmgr_info(input, &reader->convert);
     }
+    reader->checks_date_order = type_holds_dates(type) && !date_order_is_chosen();
     MemoryContextSwitchTo(outer);
 }
 
@@ -78,6 +82,65 @@ text_of(RawValue value, Oid type)
     return JsonbToCString(NULL, &DatumGetJsonbP(json_datum_of(value))->root, (int) value.len);
 }
 
+static NullableDatum
+convert_as_postgres(FieldReader *reader, RawValue value)
+{
+    const Column *column = reader->column;
+
+    if (reader->empty_row != 0)
+        return populate(reader, value);
+    return some(InputFunctionCall(&reader->convert, text_of(value, column->base_type),
+                                  reader->input_parameter, column->base_typmod));
+}
+
+static void
+raise_date_order(RawValue value)
+{
+    ereport(ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+            errmsg("the order of day, month and year in %s depends on DateStyle",
+                   text_quoted(span_of_cstring(text_of(value, TEXTOID)))),
+            errhint("Write dates as YYYY-MM-DD, or name the order first, as in SET DateStyle = 'ISO, DMY'."));
+}
+
+/* An order that refuses the value counts too, or a feed that passed on 12/31 would fail on 01/02. */
+static void
+require_same_in_every_date_order(FieldReader *reader, RawValue value, Datum converted)
+{
+    static const int orders[] = {DATEORDER_YMD, DATEORDER_DMY, DATEORDER_MDY};
+    const int own_order = DateOrder;
+    MemoryContext memory = CurrentMemoryContext;
+    volatile bool is_same = true;
+    int16 length;
+    bool by_value;
+
+    get_typlenbyval(reader->column->base_type, &length, &by_value);
+    PG_TRY();
+    {
+        for (size_t i = 0; is_same && i < lengthof(orders); i++)
+        {
+            DateOrder = orders[i];
+            is_same = DateOrder == own_order ||
+                      datum_image_eq(converted, convert_as_postgres(reader, value).value, by_value, length);
+        }
+    }
+    PG_CATCH();
+    {
+        int class = ERRCODE_TO_CATEGORY(geterrcode());
+
+        DateOrder = own_order;
+        if (class != ERRCODE_DATA_EXCEPTION && class != ERRCODE_INTEGRITY_CONSTRAINT_VIOLATION)
+            PG_RE_THROW();
+        /* Only to raise another error in its place, so no subtransaction is needed. */
+        MemoryContextSwitchTo(memory);
+        FlushErrorState();
+        is_same = false;
+    }
+    PG_END_TRY();
+    DateOrder = own_order;
+    if (!is_same)
+        raise_date_order(value);
+}
+
 static bool
 is_integer_up_to(RawValue value, int64 most, int64 *out)
 {
@@ -96,6 +159,7 @@ convert(FieldReader *reader, RawValue value)
     Oid type = reader->column->base_type;
     int32 typmod = reader->column->base_typmod;
     int64 integer;
+    NullableDatum result;
 
     if (value.type == RAW_NULL)
         return NONE;
@@ -116,9 +180,10 @@ convert(FieldReader *reader, RawValue value)
 
     if (!OidIsValid(reader->convert.fn_oid))
         prepare(reader);
-    if (reader->empty_row != 0)
-        return populate(reader, value);
-    return some(InputFunctionCall(&reader->convert, text_of(value, type), reader->input_parameter, typmod));
+    result = convert_as_postgres(reader, value);
+    if (reader->checks_date_order && !result.isnull && may_depend_on_date_order(value, type))
+        require_same_in_every_date_order(reader, value, result.value);
+    return result;
 }
 
 NullableDatum

@@ -1,4 +1,5 @@
-/* A field of a record as a value of its column, just as jsonb_populate_record converts it. */
+/* A field of a record as a value of its column, as jsonb_populate_record converts it. But a date that
+ * depends on DateStyle is refused, unless that was chosen. */
 #ifndef CKPT_STATE_INGEST_FIELD_H
 #define CKPT_STATE_INGEST_FIELD_H
 
@@ -16,6 +17,7 @@ typedef struct FieldReader
     FmgrInfo convert; /* a scalar type's input function, or else jsonb_populate_record */
     Oid input_parameter;
     Datum empty_row; /* for jsonb_populate_record */
+    bool checks_date_order;
     void *domain;
 } FieldReader;
 
