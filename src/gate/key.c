@@ -288,6 +288,15 @@ key_save(Key *key, KeyChange change)
 }
 
 void
+key_create_before_wait(Key *key)
+{
+    if (!key->is_being_created)
+        return;
+    key_save(key, KEY_HELD);
+    key_await(key);
+}
+
+void
 key_create_if_idle(Key *key)
 {
     LOCKTAG queue = advisory_lock(KEY_QUEUE_LOCKS, key->hash);

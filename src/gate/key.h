@@ -100,6 +100,10 @@ void key_lock(Key *key);
 /* The caller has locked the key. Writes the row. From here on the transaction holds the key. */
 void key_save(Key *key, KeyChange change);
 
+/* For a caller that has locked the key, before it waits for another transaction. Writes the row of a new key,
+ * so that NEW_KEY_LOCK is free meanwhile. The key stays locked, and key_save must still follow. */
+void key_create_before_wait(Key *key);
+
 /* Creates a key that does not exist, unless that would mean a wait. The caller has not locked it. */
 void key_create_if_idle(Key *key);
 

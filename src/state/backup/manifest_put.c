@@ -224,6 +224,9 @@ SQL_FUNCTION(ckpt_manifest_put)
     read_time_and_files(&call, &offer);
     json_fingerprint(offer.doc, offer.fingerprint);
     gate_guard(&key, &call, name, ACCESS_WRITE, token);
+    /* Naming files waits for an open files_expire. */
+    if (offer.has_files)
+        key_create_before_wait(&key);
 
     is_known = manifest_find(&key, offer.id, &known);
     if (is_known)

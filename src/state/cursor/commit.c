@@ -76,8 +76,11 @@ commit_new_entries(FunctionCallInfo fcinfo, Key *key, const Batch *batch)
         first++;
     if (is_first_batch)
     {
-        row_set(&key->row, KEY_NAMESPACE, some(namespace_to_jsonb(&batch->namespace)));
-        sink = sink_require_one_version(key, row_get(&key->row, KEY_NAMESPACE));
+        Datum namespace = namespace_to_jsonb(&batch->namespace);
+
+        /* This may save the row, in which a rival must not find the namespace yet. */
+        sink = sink_require_one_version(key, namespace);
+        row_set(&key->row, KEY_NAMESPACE, some(namespace));
     }
     ledger_record_commit(key, batch, first);
     cursor_set(key, batch->target, batch->token);

@@ -71,7 +71,7 @@ find_other_version(const Key *key, const Sink *sink, Snapshot dirty)
 }
 
 LOCKTAG
-sink_require_one_version(const Key *key, Datum namespace)
+sink_require_one_version(Key *key, Datum namespace)
 {
     Sink sink = sink_of(namespace);
     LOCKTAG lock = advisory_lock(
@@ -91,6 +91,7 @@ sink_require_one_version(const Key *key, Datum namespace)
         if (!TransactionIdIsValid(writer))
             return lock;
         LockRelease(&lock, ExclusiveLock, false);
+        key_create_before_wait(key);
         wait_for_writer(key->call, writer);
     }
 }

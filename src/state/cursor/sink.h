@@ -8,6 +8,6 @@
 
 /* For the first batch on a locked key. Raises KP005 if the sink has a key under another version. The caller
  * releases the lock that it returns once it has saved the key. */
-LOCKTAG sink_require_one_version(const Key *key, Datum namespace);
+LOCKTAG sink_require_one_version(Key *key, Datum namespace);
 
 #endif
