@@ -3,6 +3,7 @@
 
 #include "access/table.h"
 #include "catalog/pg_inherits.h"
+#include "commands/trigger.h"
 #include "executor/spi.h"
 #include "miscadmin.h"
 #include "utils/acl.h"
@@ -91,6 +92,34 @@ has_own_row_trigger(Oid table, Oid target)
     return table == target || !get_rel_relispartition(table);
 }
 
+static bool
+any_has_trigger(const List *tables, const char *name)
+{
+    ListCell *cell;
+
+    foreach (cell, tables)
+        if (OidIsValid(get_trigger_oid(lfirst_oid(cell), name, true)))
+            return true;
+    return false;
+}
+
+/* The number keeps the name apart from that of a guard on a partition or a parent. A restore keeps the names
+ * and changes the numbers, so it may be taken all the same. */
+static const char *
+row_trigger_name(Oid table, Oid target)
+{
+    const char *name = triggers_of(table, target).row;
+    List *family;
+
+    if (name != NULL)
+        return name;
+    family = find_all_inheritors(table, NoLock, NULL);
+    name = psprintf("ckpt_guard_%u", target);
+    for (int attempt = 2; any_has_trigger(family, name); attempt++)
+        name = psprintf("ckpt_guard_%u_%d", target, attempt);
+    return name;
+}
+
 static void
 create_trigger(Oid table, const char *name, const char *events, const char *level)
 {
@@ -143,10 +172,8 @@ SQL_FUNCTION(ckpt_table_guard)
     {
         Oid table = lfirst_oid(cell);
 
-        /* The number keeps the name apart from that of a guard on a partition or a parent. */
         if (has_own_row_trigger(table, target))
-            create_trigger(table, old.row ? old.row : psprintf("ckpt_guard_%u", target),
-                           "AFTER INSERT OR UPDATE OR DELETE", level);
+            create_trigger(table, row_trigger_name(table, target), "AFTER INSERT OR UPDATE OR DELETE", level);
         if (get_rel_relkind(table) != RELKIND_FOREIGN_TABLE)
             create_trigger(table, TRUNCATE_TRIGGER, "BEFORE TRUNCATE", "STATEMENT");
     }

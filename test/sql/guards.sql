@@ -151,3 +151,24 @@ CALL ckpt.table_guard('ckpt.status', 'k');
 CALL ckpt.table_guard(0::regclass, 'k');
 SELECT ckpt.note_write('steps', '[]');
 BEGIN; DELETE FROM by_fence; DROP TABLE by_fence; COMMIT;
+
+-- A restore keeps a trigger's name, whose number may then be another table's.
+CREATE TABLE restored (id integer) PARTITION BY LIST (id);
+CREATE TABLE restored_part PARTITION OF restored DEFAULT;
+CREATE TABLE elder (id integer);
+CREATE TABLE heir () INHERITS (elder);
+CALL ckpt.table_guard('restored', 'whole');
+CALL ckpt.table_guard('heir', 'heir');
+DO $$
+DECLARE
+    rename CONSTANT text := 'ALTER TRIGGER ckpt_guard_%s ON %s RENAME TO ckpt_guard_%s';
+BEGIN
+    EXECUTE format(rename, 'restored'::regclass::oid, 'restored', 'restored_part'::regclass::oid);
+    EXECUTE format(rename, 'heir'::regclass::oid, 'heir', 'elder'::regclass::oid);
+END $$;
+CALL ckpt.table_guard('restored_part', 'part');
+CALL ckpt.table_guard('elder', 'elder');
+CALL ckpt.table_guard('elder', 'elder2');
+SELECT target, prefix FROM ckpt.guards WHERE target::text ~ '^(restored|elder|heir)' ORDER BY prefix;
+BEGIN; INSERT INTO heir VALUES (1); SELECT ckpt.item_claim('elder2', 'a'); COMMIT;
+BEGIN; INSERT INTO heir VALUES (1); SELECT ckpt.item_claim('elder2', 'b'), ckpt.item_claim('heir', 'a'); COMMIT;
