@@ -22,6 +22,12 @@ typedef struct PackedSpec
     char bytes[]; /* by pglz, or the text itself if they are as many */
 } PackedSpec;
 
+static Span
+root_of(SchemaSpec spec)
+{
+    return spec.root != 0 ? span_of_datum(spec.root) : span_of("", 0);
+}
+
 /* A dump holds the schema as text, in which a number such as 1e100000 is far longer than in jsonb. */
 static void
 require_restorable(SchemaSpec spec)
@@ -29,9 +35,10 @@ require_restorable(SchemaSpec spec)
     JsonExtent schema = json_extent(raw_of_jsonb(spec.schema), SCHEMA_MAX_BYTES);
     JsonExtent refs = json_extent(raw_of_jsonb(spec.refs), SCHEMA_MAX_BYTES);
 
-    if (schema.text_bytes + refs.text_bytes > SCHEMA_MAX_BYTES)
+    if (schema.text_bytes + refs.text_bytes + root_of(spec).len > SCHEMA_MAX_BYTES)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("a kind's schema with its refs must be at most %d bytes as text", SCHEMA_MAX_BYTES));
+                errmsg("a kind's schema with its refs and root must be at most %d bytes as text",
+                       SCHEMA_MAX_BYTES));
     if (Max(schema.depth, refs.depth) > MAX_SCHEMA_DEPTH)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("a kind's schema must be nested at most %d levels deep, found %d", MAX_SCHEMA_DEPTH,
@@ -71,7 +78,7 @@ spec_pack(SchemaSpec spec)
                      spec.formats ? "true" : "false");
     if (spec.root != 0)
     {
-        Span root = span_of_datum(spec.root);
+        Span root = root_of(spec);
 
         appendStringInfo(&text, "\"root\": %s, ",
                          jsonb_text(json_datum_of((RawValue){root.data, (uint32) root.len, RAW_STRING})));
@@ -122,12 +129,6 @@ spec_unpack(Datum packed)
 
     spec.packed = packed;
     return spec;
-}
-
-static Span
-root_of(SchemaSpec spec)
-{
-    return spec.root != 0 ? span_of_datum(spec.root) : span_of("", 0);
 }
 
 SchemaSource

@@ -61,3 +61,6 @@ SELECT verdicts('{"$id": "https://example.com/a.json", "$ref": "../b.json"}', '[
 -- matches_schema keeps each verdict that it gave, and has one for both files.
 SELECT ckpt.matches_schema(:'two', '{"step": 1}', refs), ckpt.matches_schema(:'two', '{"step": "a"}', refs)
 FROM unnest(ARRAY[:'lower', :'upper'::jsonb || :'lower']) AS refs;
+
+-- A root counts towards the size of a kind, however little it names.
+CALL ckpt.kind_create('public.padded', '{}', '{"b.json": {"const": 1}}', root => repeat('./', 8 * 1024 * 1024) || 'b.json');
