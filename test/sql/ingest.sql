@@ -37,6 +37,16 @@ CALL ckpt.table_guard('orders', 'shop/files');
 SELECT ckpt.ingest_lines('other', 'orders', '{"id": 7}') WHERE progress('other');
 SELECT ckpt.ingest_lines('other', 'orders', '{"id": 7}', on_conflict => 'ignore') WHERE progress('other');
 
+-- A whole number may have a point, as a float prints it, unless it is so large that a float has lost digits.
+BEGIN;
+CREATE TABLE whole (s smallint, i integer, b bigint);
+SELECT ckpt.ingest('whole', 'whole', ARRAY['{"s": -32768.0, "i": 10000.00, "b": 9007199254740991.0}', '{"i": -0.0}',
+                                           '{"b": -9223372036854775808}', '{"s": 32768.0}', '{"i": 1.5}', '{"i": "1.0"}',
+                                           '{"b": 9007199254740992.0}']::bytea[], max_rejects => 9);
+TABLE whole;
+SELECT sqlstate, encode(record, 'escape') FROM ckpt.rejects WHERE key = 'whole' ORDER BY reject_id;
+ROLLBACK;
+
 -- on_conflict and extra_fields
 SELECT ckpt.ingest_lines('shop/files', 'orders', E'{"id": 1, "total": 0}\n{"id": 7, "colour": 1}', on_conflict => 'ignore',
                          extra_fields => 'ignore') WHERE progress();
@@ -107,6 +117,19 @@ FROM (SELECT string_agg(md5(n::text), '') AS long FROM generate_series(1, 400) A
 CREATE TABLE choosy (id integer GENERATED ALWAYS AS IDENTITY, doc jsonb GENERATED ALWAYS AS ('1') STORED, words tsvector);
 SELECT line, around('choosy', line) FROM unnest(ARRAY['{"id": 1}', '{"doc": 1}', $${"words": "'"}$$]) AS line;
 SELECT outcomes($$SELECT ckpt.ingest_lines('shop/files', 'choosy', '1', doc_column => 'doc', max_rejects => 9)$$);
+
+-- A view's column is as choosy as the one behind it, unless a trigger or a rule takes the row.
+CREATE VIEW inner_view AS SELECT words, id AS number, doc, length(words) AS computed FROM choosy;
+CREATE VIEW outer_view AS SELECT computed, doc, number, words FROM inner_view;
+SELECT line, around('outer_view', line)
+FROM unnest(ARRAY['{"number": 1}', '{"doc": 1}', '{"computed": 1}']) AS line;
+SELECT outcomes($$SELECT ckpt.ingest_lines('shop/files', 'outer_view', '1', doc_column => 'doc', max_rejects => 9)$$);
+CREATE RULE divert AS ON INSERT TO inner_view DO INSTEAD NOTHING;
+SELECT ckpt.ingest_lines('shop/files', 'outer_view', '{"number": 1, "computed": 1}') WHERE progress();
+DROP RULE divert ON inner_view;
+CREATE FUNCTION swallow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NEW; END $$;
+CREATE TRIGGER swallow INSTEAD OF INSERT ON inner_view FOR EACH ROW EXECUTE FUNCTION swallow();
+SELECT ckpt.ingest_lines('shop/files', 'outer_view', '{"number": 1, "computed": 1}') WHERE progress();
 
 -- A default that fails is the table's fault, though a record could cause the same error.
 CREATE SEQUENCE wide START 2147483648;

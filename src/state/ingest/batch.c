@@ -70,7 +70,7 @@ reader_to_write(RowBatch *batch, const Column *column)
     if (unlikely(column->is_generated))
         ereport(ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
                 errmsg("cannot insert a non-DEFAULT value into column \"%s\"", column->name.data),
-                errdetail("The column is GENERATED ALWAYS."));
+                errdetail("The column is GENERATED ALWAYS, or a view computes it."));
     return &batch->readers[column - batch->target->columns];
 }
 

@@ -17,6 +17,9 @@
 #include "value/json.h"
 #include "value/sql_function.h"
 
+/* A whole number with a point, such as 1.0, was a float. Above this it may have lost digits. */
+#define MAX_EXACT_FLOAT ((UINT64CONST(1) << 53) - 1)
+
 void
 field_check_domain(FieldReader *reader, NullableDatum value)
 {
@@ -146,10 +149,11 @@ is_integer_up_to(RawValue value, int64 most, int64 *out)
 {
     RawInteger integer;
 
-    if (value.type != RAW_NUMBER || raw_integer(value, &integer) != RAW_WHOLE || integer.has_point ||
-        integer.magnitude > (uint64) most)
+    if (value.type != RAW_NUMBER || raw_integer(value, &integer) != RAW_WHOLE ||
+        (integer.has_point && integer.magnitude > MAX_EXACT_FLOAT) ||
+        integer.magnitude > (uint64) most + integer.negative)
         return false;
-    *out = integer.negative ? -(int64) integer.magnitude : (int64) integer.magnitude;
+    *out = (int64) (integer.negative ? 0 - integer.magnitude : integer.magnitude);
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* A field of a record as a value of its column, as jsonb_populate_record converts it. But a date that
- * depends on DateStyle is refused, unless that was chosen. */
+ * depends on DateStyle is refused, unless that was chosen, and an integer column takes 1.0. */
 #ifndef CKPT_STATE_INGEST_FIELD_H
 #define CKPT_STATE_INGEST_FIELD_H
 

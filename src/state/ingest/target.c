@@ -16,6 +16,8 @@
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_relation.h"
+#include "parser/parsetree.h"
 #include "rewrite/rewriteHandler.h"
 #include "utils/acl.h"
 #include "utils/fmgroids.h"
@@ -67,6 +69,41 @@ compare_columns(const void *a, const void *b)
     return raw_key_order(((const Column *) a)->name, ((const Column *) b)->name);
 }
 
+/* Whether PostgreSQL itself turns an INSERT on the view into one on the relation behind it. */
+static bool
+passes_inserts_on(Relation view)
+{
+    for (int i = 0; i < view->rd_rules->numLocks; i++)
+        if (view->rd_rules->rules[i]->event == CMD_INSERT && view->rd_rules->rules[i]->isInstead)
+            return false;
+    return (view->trigdesc == NULL || !view->trigdesc->trig_insert_instead_row) &&
+           view_query_is_auto_updatable(get_view_query(view), true) == NULL;
+}
+
+static bool
+takes_no_value(Relation relation, AttrNumber number)
+{
+    Form_pg_attribute attribute = TupleDescAttr(RelationGetDescr(relation), number - 1);
+    const Query *query;
+    const Var *source;
+    Relation behind;
+    bool result;
+
+    if (relation->rd_rel->relkind != RELKIND_VIEW || !passes_inserts_on(relation))
+        return attribute->attgenerated || attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS;
+    query = get_view_query(relation);
+    source = (const Var *) get_tle_by_resno(query->targetList, number)->expr;
+    if (!IsA(source, Var) || source->varattno <= 0)
+        return true;
+    /* Views can be made to refer to each other. */
+    check_stack_depth();
+    number = source->varattno;
+    behind = relation_open(rt_fetch(source->varno, query->rtable)->relid, RowExclusiveLock);
+    result = takes_no_value(behind, number);
+    relation_close(behind, NoLock);
+    return result;
+}
+
 static void
 read_columns(Target *target)
 {
@@ -98,7 +135,7 @@ read_columns(Target *target)
             attribute->atttypid,
             attribute->atttypmod,
             .base_typmod = attribute->atttypmod,
-            .is_generated = attribute->attgenerated || attribute->attidentity == ATTRIBUTE_IDENTITY_ALWAYS,
+            .is_generated = takes_no_value(target->relation, attribute->attnum),
             .is_in_key = bms_is_member(attribute->attnum - FirstLowInvalidHeapAttributeNumber, key),
         };
         column->base_type = getBaseTypeAndTypmod(column->type, &column->base_typmod);
