@@ -3,6 +3,7 @@
 import json
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import pyarrow
@@ -15,6 +16,11 @@ from ._target import Target
 Array = Any
 
 _ESCAPED = bytes(range(32)) + b'"\\'
+
+# Constants are given their type. To infer one, pyarrow tries an import each time, which outweighs most work.
+_string = partial(pyarrow.scalar, type=pyarrow.string())
+EMPTY, NO_TEXT = _string(""), _string(None)
+TRUE = pyarrow.scalar(True, pyarrow.bool_())
 
 
 def _folded(name: str) -> str:
@@ -57,7 +63,7 @@ def bytes_of(strings: Array) -> bytes:
 
 
 def joined(*parts: Array) -> Array:
-    return compute.binary_join_element_wise(*parts, "")
+    return compute.binary_join_element_wise(*(_string(p) if isinstance(p, str) else p for p in parts), EMPTY)
 
 
 def escaped(strings: Array) -> Array:
@@ -81,7 +87,7 @@ class Records:
         return ("," if self.parts else "{") + json.dumps(field, ensure_ascii=False) + ":"
 
     def add_json(self, field: str, values: Array) -> None:
-        self.parts += [self._name(field), values.fill_null("null")]
+        self.parts += [self._name(field), values.fill_null(_string("null"))]
 
     def add_text(self, field: str, strings: Array) -> None:
         if self.target.columns.get(field) == "json":
@@ -107,7 +113,7 @@ class Records:
             return
         records = joined(*self.parts, "}")
         if blank is not None:
-            records = compute.if_else(blank, "", records)
+            records = compute.if_else(blank, EMPTY, records)
         if heights is None:
             heights = pyarrow.repeat(1, len(records))
         if self.faults:

@@ -10,7 +10,7 @@ import pyarrow
 import pyarrow.compute as compute
 import pyarrow.csv
 
-from ._columns import Array, Records, bytes_of, column_for, fields_for
+from ._columns import EMPTY, NO_TEXT, TRUE, Array, Records, bytes_of, column_for, fields_for
 from ._files import LARGEST_RECORD, BadFile, Fault, Lines, Reading, block_of, too_long
 from ._output import counted
 from ._target import Target
@@ -131,7 +131,7 @@ class CsvLines:
         heights: Array = reduce(compute.add, breaks, 1) if breaks else None
 
         def refuse(found: Array, values: Array, message: str) -> None:
-            if (row := compute.index(found, True).as_py()) >= 0:
+            if (row := compute.index(found, TRUE).as_py()) >= 0:
                 line = self.line + (row if heights is None else sum(heights[:row].to_pylist()))
                 raise BadFile(f'"{values[row].as_py()[:60]}" {message}', line)
 
@@ -149,7 +149,7 @@ class CsvLines:
                 values = compute.replace_substring_regex(values, "^ ", "", max_replacements=1)
             if sort != "text":
                 values = compute.ascii_trim_whitespace(values) if b" " in bytes_of(values) else values
-                values = _without(values, compute.equal(compute.binary_length(values), 0))
+                values = _without(values, compute.equal(values, EMPTY))
             if sort in ("integer", "number"):
                 if doubt := self._doubtful_numbers(bytes_of(values)):
                     message = f'in the column "{field}" needs --decimal comma or --decimal point'
@@ -178,15 +178,15 @@ class CsvLines:
 
 
 def _without(values: Array, unwanted: Array) -> Array:
-    return compute.if_else(unwanted, None, values) if unwanted.true_count else values
+    return compute.if_else(unwanted, NO_TEXT, values) if unwanted.true_count else values
 
 
 def _is_blank(values: Array) -> Array:
-    return compute.equal(compute.binary_length(compute.ascii_trim_whitespace(values)), 0).fill_null(True)
+    return compute.equal(compute.ascii_trim_whitespace(values), EMPTY).fill_null(TRUE)
 
 
 def _blank_rows(columns: list[Array]) -> Array:
-    blank = True
+    blank = TRUE
     for values in columns:
         blank = compute.and_(blank, _is_blank(values))
         if not compute.any(blank).as_py():
