@@ -116,6 +116,22 @@ class Formats(CliCase):
         self.assertTrue(self.rows() == [row for row in wanted for _ in "ab"])
         self.assertEqual(self.origins(), sorted(origins))
 
+    def test_uneven_rows_keep_their_lines_and_text(self):
+        text = 'id,note\n1\n2,"a\nb"\n3,"c\nd",e\n,,\nx,f\n4\n5,g\n6,h,i'
+        self.assert_refused({"a.csv": (text, "a.csv:2: the row"), "b.csv": ("id,note\nx,\n1\n", "b.csv:2: ")})
+        self.load({"a.csv": text, "c.csv": "id,note\n7\n"}, "--max-rejects=5")
+        self.assertEqual(self.rows(), [(2, "a\nb"), (5, "g")])
+        kept = self.db.execute("SELECT origin, record FROM ckpt.rejects WHERE key = %s", (self.key,))
+        wanted = {
+            "a.csv:2": b"1",
+            "a.csv:5": b'3,"c\nd",e',
+            "a.csv:8": b'{"id":"x","note":"f"}',
+            "a.csv:9": b"4",
+            "a.csv:11": b"6,h,i",
+            "c.csv:2": b"7",
+        }
+        self.assertEqual(dict(kept.fetchall()), wanted)
+
     def test_a_cell_of_json_stays_in_its_column(self):
         self.create("id integer, doc jsonb")
         self.load({"a.csv": 'id,doc\n1,"{""a"":\n0.10}"\n2,"1, ""id"": 9"\n3,\n'}, "--max-rejects=1")

@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
 import pyarrow
@@ -81,7 +82,7 @@ class Records:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.parts: list[Array] = []
-        self.faults: dict[int, str] = {}
+        self.faults: dict[int, tuple[str, str | None]] = {}  # a message, and any text to keep instead
 
     def _name(self, field: str) -> str:
         return ("," if self.parts else "{") + json.dumps(field, ensure_ascii=False) + ":"
@@ -101,7 +102,7 @@ class Records:
         texts = strings.to_pylist()
         for row, text in enumerate(texts):
             if text is not None and not is_json(text):
-                self.faults[row] = f'the value for the column "{field}" is no JSON'
+                self.faults[row] = f'the value for the column "{field}" is no JSON', None
                 text = json.dumps(text)
             texts[row] = text and on_one_line(text)
         return pyarrow.array(texts, pyarrow.string())
@@ -116,9 +117,16 @@ class Records:
             records = compute.if_else(blank, EMPTY, records)
         if heights is None:
             heights = pyarrow.repeat(1, len(records))
-        if self.faults:
-            ends = compute.cumulative_sum(heights).to_pylist()
-            for row, message in sorted(self.faults.items()):
-                yield Fault(first + (ends[row - 1] if row else 0), records[row].as_py().encode(), message)
-            records = compute.if_else([row in self.faults for row in range(len(records))], "", records)
-        yield Lines(first, bytes_of(joined(records, compute.binary_repeat("\n", heights))))
+        lines = joined(records, compute.binary_repeat("\n", heights))
+        if not self.faults:
+            yield Lines(first, bytes_of(lines))
+            return
+        # The rows above the first fault go first, so that an error names the first bad row.
+        starts = list(accumulate(heights.to_pylist(), initial=first))
+        if top := min(self.faults):
+            yield Lines(first, bytes_of(lines[:top]))
+        for row, (message, text) in sorted(self.faults.items()):
+            yield Fault(starts[row], (text or records[row].as_py()).encode(), message)
+        is_fault = pyarrow.array([row in self.faults for row in range(len(records))], pyarrow.bool_())
+        lines = compute.if_else(is_fault, compute.binary_repeat("\n", heights), lines)
+        yield Lines(starts[top], bytes_of(lines[top:]))

@@ -107,35 +107,33 @@ class CsvLines:
             ),
         )
         count = table.num_rows + len(uneven) - 1
-        done = 0
-        for skipped, row in enumerate(row for row in uneven if row.number <= count):
-            yield from self._records(table.slice(done - skipped, row.number - 1 - done))
-            done = row.number
-            if row.text.strip(self.separator + " \t\x1a"):
-                message = f"the row has {counted(row.actual_columns, 'field')}, and the header {len(names)}"
-                if done == count and not is_ended and row.actual_columns < len(names):
-                    raise BadFile(f"{message}. Is the file cut short?", self.line)
-                yield Fault(self.line, row.text.encode(), message)
-            self.line += max(1, len(row.text.encode().splitlines()))
-        yield from self._records(table.slice(done - sum(row.number <= count for row in uneven), count - done))
+        skipped = {row.number - 1: row for row in uneven if row.number <= count}
+        if skipped:
+            # An empty row stands in for each, so that the block is converted at once however many there are.
+            kept = iter(range(count))
+            places = [None if place in skipped else next(kept) for place in range(count)]
+            table = table.take(pyarrow.array(places, pyarrow.int32()))
+        if count:
+            yield from self._records(table.slice(0, count), skipped, is_ended)
 
-    def _records(self, table: Any) -> Iterator[Lines | Fault]:
-        if not table.num_rows:
-            return
+    def _records(self, table: Any, skipped: dict[int, Any], is_ended: bool) -> Iterator[Lines | Fault]:
         columns = [column.combine_chunks() for column in table.columns]
-        breaks = [
-            compute.count_substring_regex(column, r"\r\n|\r|\n").fill_null(0)
-            for column, data in zip(columns, map(bytes_of, columns))
-            if b"\n" in data or b"\r" in data
-        ]
-        heights: Array = reduce(compute.add, breaks, 1) if breaks else None
+        heights = _heights(columns, skipped)
+
+        def line_of(row: int) -> int:
+            return self.line + (row if heights is None else compute.sum(heights[:row], min_count=0).as_py())
 
         def refuse(found: Array, values: Array, message: str) -> None:
             if (row := compute.index(found, TRUE).as_py()) >= 0:
-                line = self.line + (row if heights is None else sum(heights[:row].to_pylist()))
-                raise BadFile(f'"{values[row].as_py()[:60]}" {message}', line)
+                raise BadFile(f'"{values[row].as_py()[:60]}" {message}', line_of(row))
 
         records = Records(self.target)
+        for place, row in skipped.items():
+            if row.text.strip(self.separator + " \t\x1a"):
+                message = f"the row has {counted(row.actual_columns, 'field')}, and the header {len(columns)}"
+                if place == table.num_rows - 1 and not is_ended and row.actual_columns < len(columns):
+                    raise BadFile(f"{message}. Is the file cut short?", line_of(place))
+                records.faults[place] = message, row.text
         for place, (field, values) in enumerate(zip(self.fields, columns)):
             sort = self.target.columns.get(field, "text")
             if not field:
@@ -157,7 +155,7 @@ class CsvLines:
                 values = self._plain_numbers(values, sort)
             records.add_text(field, values)
         yield from records.lines(self.line, heights, _blank_rows(columns))
-        self.line += table.num_rows if heights is None else compute.sum(heights).as_py()
+        self.line = line_of(table.num_rows)
 
     def _doubtful_numbers(self, data: bytes) -> str | None:
         if self.reading.decimal:
@@ -175,6 +173,19 @@ class CsvLines:
         if sort == "integer" and b"." in bytes_of(values):
             values = compute.replace_substring_regex(values, r"\.00?$", "")
         return values
+
+
+def _heights(columns: list[Array], skipped: dict[int, Any]) -> Array:
+    """The lines that each row takes, or None if that is one for all."""
+    breaks = [
+        compute.count_substring_regex(column, r"\r\n|\r|\n").fill_null(0)
+        for column, data in zip(columns, map(bytes_of, columns))
+        if b"\n" in data or b"\r" in data
+    ]
+    if skipped:
+        more = {place: max(0, len(row.text.encode().splitlines()) - 1) for place, row in skipped.items()}
+        breaks.append(pyarrow.array([more.get(row, 0) for row in range(len(columns[0]))], pyarrow.int32()))
+    return reduce(compute.add, breaks, 1) if breaks else None
 
 
 def _without(values: Array, unwanted: Array) -> Array:
