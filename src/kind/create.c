@@ -1,15 +1,14 @@
 /* kind_create. */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/resowner.h"
 
 #include "kind/definition.h"
+#include "store/subtransaction.h"
 #include "value/sql_function.h"
 
 /* False if the name is free. Raises 42710 if it is taken by anything but this very kind. */
@@ -40,43 +39,23 @@ exists_already(DomainName name, SchemaSpec spec, bool names_formats)
     return true;
 }
 
-static void
-create_domain(DomainName name, SchemaSpec spec)
+typedef struct NewDomain
 {
+    DomainName name;
+    SchemaSpec spec;
+} NewDomain;
+
+static void
+create_domain(void *argument)
+{
+    const NewDomain *domain = argument;
+    DomainName name = domain->name;
     CreateDomainStmt *statement = makeNode(CreateDomainStmt);
 
     statement->domainname = list_make2(makeString(name.schema), makeString(name.name));
     statement->typeName = makeTypeNameFromOid(JSONBOID, -1);
-    statement->constraints = list_make1(definition_constraint(name, spec));
+    statement->constraints = list_make1(definition_constraint(name, domain->spec));
     definition_run((Node *) statement, name);
-}
-
-/* Returns the error, with the transaction as it was before. */
-static ErrorData *
-try_create_domain(const DomainName *name, const SchemaSpec *spec)
-{
-    MemoryContext memory = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    ErrorData *volatile error = NULL;
-
-    BeginInternalSubTransaction(NULL);
-    MemoryContextSwitchTo(memory);
-    PG_TRY();
-    {
-        create_domain(*name, *spec);
-        ReleaseCurrentSubTransaction();
-    }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(memory);
-        error = CopyErrorData();
-        FlushErrorState();
-        RollbackAndReleaseCurrentSubTransaction();
-    }
-    PG_END_TRY();
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = owner;
-    return error;
 }
 
 /*
@@ -87,7 +66,8 @@ try_create_domain(const DomainName *name, const SchemaSpec *spec)
 static void
 create_unless_overtaken(DomainName name, SchemaSpec spec, bool names_formats)
 {
-    ErrorData *error = try_create_domain(&name, &spec);
+    ErrorData *error =
+        subtransaction_try(create_domain, &(NewDomain){name, spec}, KEEP_WORK, CurrentMemoryContext);
 
     if (error == NULL)
         return;

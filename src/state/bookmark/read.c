@@ -1,12 +1,10 @@
 /* Reading bookmarks. Nothing here writes. */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "utils/resowner.h"
-
 #include "gate/gate.h"
 #include "state/bookmark/bookmark.h"
 #include "state/bookmark/migration.h"
+#include "store/subtransaction.h"
 
 Shape
 optional_shape(const Call *call, NullableDatum owner, NullableDatum version)
@@ -105,31 +103,29 @@ SQL_FUNCTION(ckpt_bookmark_list)
     PG_RETURN_VOID();
 }
 
+typedef struct Resolving
+{
+    const Bookmark *stored;
+    Shape reader;
+    Span key;
+    NullableDatum *data;
+} Resolving;
+
+static void
+resolve(void *argument)
+{
+    const Resolving *resolving = argument;
+
+    *resolving->data = migration_resolve(resolving->stored, resolving->reader, resolving->key).data;
+}
+
 /* Returns the message of a KP005, or NULL with data filled in. */
 static const char *
 try_resolve(const Bookmark *stored, Shape reader, Span key, NullableDatum *data)
 {
-    MemoryContext memory = CurrentMemoryContext;
-    ResourceOwner resources = CurrentResourceOwner;
-    ErrorData *volatile error = NULL;
+    ErrorData *error =
+        subtransaction_try(resolve, &(Resolving){stored, reader, key, data}, UNDO_WORK, CurrentMemoryContext);
 
-    BeginInternalSubTransaction(NULL);
-    MemoryContextSwitchTo(memory);
-    PG_TRY();
-    {
-        *data = migration_resolve(stored, reader, key).data;
-    }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(memory);
-        error = CopyErrorData();
-        FlushErrorState();
-    }
-    PG_END_TRY();
-
-    RollbackAndReleaseCurrentSubTransaction();
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = resources;
     if (error && error->sqlerrcode != ERRCODE_INCOMPATIBLE)
         ReThrowError(error);
     return error ? error->message : NULL;

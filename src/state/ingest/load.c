@@ -8,15 +8,14 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "miscadmin.h"
 #include "storage/proc.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
 
 #include "state/ingest/direct.h"
 #include "state/ingest/load.h"
 #include "state/ingest/statement.h"
+#include "store/subtransaction.h"
 #include "value/sql_function.h"
 
 #define MAX_MESSAGE_BYTES 4000
@@ -52,32 +51,11 @@ typedef struct Load
 
 /* Returns NULL, or the error after which the work was rolled back. */
 static ErrorData *
-in_subtransaction(Load *load, void (*work)(Load *))
+in_subtransaction(Load *load, void (*work)(void *))
 {
-    MemoryContext memory = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    ErrorData *volatile error = NULL;
-
-    /* Not in the handler: an error that the work throws again still points into this memory. */
+    /* Not after the work: an error that it throws again still points into this memory. */
     MemoryContextReset(load->error_memory);
-    BeginInternalSubTransaction(NULL);
-    MemoryContextSwitchTo(memory);
-    PG_TRY();
-    {
-        work(load);
-        ReleaseCurrentSubTransaction();
-    }
-    PG_CATCH();
-    {
-        MemoryContextSwitchTo(load->error_memory);
-        error = CopyErrorData();
-        FlushErrorState();
-        RollbackAndReleaseCurrentSubTransaction();
-    }
-    PG_END_TRY();
-    MemoryContextSwitchTo(memory);
-    CurrentResourceOwner = owner;
-    return error;
+    return subtransaction_try(work, load, KEEP_WORK, load->error_memory);
 }
 
 /* The server's own limits share the SQLSTATE, such as its stop before transaction IDs wrap around. */
@@ -177,8 +155,9 @@ has_unread(const Load *load)
 }
 
 static void
-add_records(Load *load)
+add_records(void *argument)
 {
+    Load *load = argument;
     RowBatch *batch = load->batch;
 
     for (; has_unread(load) && batch->count < load->batch_rows && batch->bytes < BATCH_BYTES;
@@ -211,8 +190,9 @@ fill_batch(Load *load)
 }
 
 static void
-write_unread(Load *load)
+write_unread(void *argument)
 {
+    Load *load = argument;
     DirectWriter *direct = load->target->way == WRITE_DIRECTLY ? direct_begin(load->target) : NULL;
 
     while (has_unread(load))
