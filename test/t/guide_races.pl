@@ -202,8 +202,7 @@ subtest 'docs/guides/files.md: a webhook' => sub {
 
     install(
         recipe(
-            'docs/guides/files.md',
-            "NOT $claim" => 'EXISTS (SELECT FROM payments p WHERE p.request_id = $1)'
+            'docs/guides/files.md', "NOT $claim" => 'EXISTS (SELECT FROM payments p WHERE p.request_id = $1)'
         )
     );
     is(state_of($node, $request->('a', 1)), 'KP010', 'the guard refuses a payment without a claim');
