@@ -178,6 +178,34 @@ class LeaseTest {
         assertRows(1);
     }
 
+    private static void raiseWrapped(Connection db, String state) {
+        try {
+            Sql.value(db, "DO $$ BEGIN RAISE USING ERRCODE = '" + state + "'; END $$");
+        } catch (SQLException error) {
+            throw new IllegalStateException("a framework's", error);
+        }
+    }
+
+    @Test
+    void wrappedErrorIsRetriedOnlyIfThatCanCureIt() throws Exception {
+        int[] attempts = {0};
+        Work deadlocksOnce =
+                db -> {
+                    INSERT.run(db);
+                    if (attempts[0]++ == 0) {
+                        raiseWrapped(db, "40P01");
+                    }
+                };
+        try (Lease lease = Lease.on(database, key).acquire()) {
+            lease.retry(() -> lease.advance(0, 1, deadlocksOnce));
+            assertNames(
+                    "a framework's",
+                    IllegalStateException.class,
+                    () -> lease.retry(() -> lease.advance(1, 2, db -> raiseWrapped(db, "23505"))));
+        }
+        assertRows(1);
+    }
+
     @Test
     void poolLosesAConnectionThatGotClass57() throws Exception {
         List<String> backends = new ArrayList<>();

@@ -151,7 +151,7 @@ public final class Session implements AutoCloseable {
             }
             try (Watchdog deadline = new Watchdog(dataSource, connection, ttl)) {
                 watchdog = deadline;
-                T result = body.run(connection);
+                T result = runUnwrapped(body);
                 connection.commit();
                 usable = true;
                 return result;
@@ -168,6 +168,20 @@ public final class Session implements AutoCloseable {
             if (!usable) {
                 close();
             }
+        }
+    }
+
+    /** Frameworks wrap an SQLException, which would hide an outage from the loops that retry. */
+    private <T, E extends Exception> T runUnwrapped(Body<T, E> body) throws SQLException, E {
+        try {
+            return body.run(connection);
+        } catch (RuntimeException wrapper) {
+            for (Throwable cause = wrapper; cause != null; cause = cause.getCause()) {
+                if (cause instanceof SQLException error && Backoff.isRetryable(error)) {
+                    throw error;
+                }
+            }
+            throw wrapper;
         }
     }
 
