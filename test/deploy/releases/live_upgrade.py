@@ -7,6 +7,7 @@ A backend keeps the library that it loaded first, so some have the old one and s
 import os
 import re
 import shutil
+import signal
 import subprocess
 import unittest
 from pathlib import Path
@@ -21,6 +22,7 @@ def installed(option):
 
 SCRATCH = Path(os.environ["TMPDIR"])
 OLD_FILES, NEW_FILES = Path(os.environ["CKPT_IN"]), SCRATCH / "new"
+OLD_CLIENT = OLD_FILES / "python"
 LIBRARY, SCRIPTS = installed("--pkglibdir") / "ckpt.so", installed("--sharedir") / "extension"
 RELEASE = re.search(r"default_version = '(.*)'", (OLD_FILES / "ckpt.control").read_text())[1]
 
@@ -42,7 +44,7 @@ def setUpModule():
 
 def install(package):
     """As dpkg does: writes each file beside its place and renames it, and removes those that are gone."""
-    for file in package.iterdir():
+    for file in package.glob("ckpt*"):
         place = LIBRARY if file.name == LIBRARY.name else SCRIPTS / file.name
         Path(shutil.copy(file, place.with_suffix(".new"))).replace(place)
     for file in SCRIPTS.glob("ckpt[.-]*"):
@@ -62,6 +64,11 @@ class LiveUpgrade(ExampleCase):
         with connect() as db:
             db.execute(f"CREATE DATABASE {self.database}")
         self.db = self.connect()
+
+    def tearDown(self):
+        with connect() as db:
+            db.execute(f"DROP DATABASE {self.database} WITH (FORCE)")
+            db.execute("DROP ROLE IF EXISTS loader")
 
     def connect(self):
         return self.enterContext(connect(dbname=self.database))
@@ -90,10 +97,10 @@ class LiveUpgrade(ExampleCase):
             """
         )
 
-    def start_worker(self, name):
+    def start_worker(self, name, client=Path("examples/python")):
         source = SCRATCH / f"{name}.tsv"
         source.write_text("".join(f"{n}\t{name}\n" for n in range(1, BATCH * BATCHES + 1)))
-        command = ["examples/python/worker.py", f"example/{name}", name, source]
+        command = [client / "worker.py", f"example/{name}", name, source]
         return self.spawn(command, PGDATABASE=self.database, LEASE_SECONDS="180")
 
     def goes_on(self, name, worker):
@@ -106,9 +113,16 @@ class LiveUpgrade(ExampleCase):
         )
         return backend, library_of(backend), version
 
+    def finishes(self, name, worker):
+        self.assert_exits(worker, 0)
+        rows = BATCH * BATCHES
+        loaded = "SELECT count(*), count(DISTINCT id), min(id), max(id) FROM events WHERE body = %s"
+        self.assertEqual(self.db.execute(loaded, [name]).fetchone(), (rows, rows, 1, rows))
+        print(f"  {name:9} has loaded each of {rows:,} rows once")
+
     def test_workers_go_on(self):
         self.create_paced_sink()
-        stays, reconnects = map(self.start_worker, ("stays", "reconnects"))
+        stays, reconnects = (self.start_worker(name, OLD_CLIENT) for name in ("stays", "reconnects"))
         print(f"\nUnder {RELEASE}")
         first, *state = self.goes_on("stays", stays)
         self.assertEqual(state, ["installed", RELEASE])
@@ -138,16 +152,34 @@ class LiveUpgrade(ExampleCase):
         self.assertIn("an older library", stays.log())
 
         self.db.execute("SELECT pg_advisory_unlock(%s)", [PACE])
-        rows = BATCH * BATCHES
-        for name, worker in ("stays", stays), ("reconnects", reconnects):
-            self.assert_exits(worker, 0)
-            loaded = "SELECT count(*), count(DISTINCT id), min(id), max(id) FROM events WHERE body = %s"
-            self.assertEqual(self.db.execute(loaded, [name]).fetchone(), (rows, rows, 1, rows))
-            print(f"  {name:9} has loaded each of {rows:,} rows once")
+        self.finishes("stays", stays)
+        self.finishes("reconnects", reconnects)
 
         db = self.connect()
         self.assertEqual(value(db, "SELECT count(*) FROM ckpt.events WHERE event = 'lease_acquire'"), 2)
         self.assertEqual(value(db, "SELECT array_agg(check_name) FROM ckpt.doctor() WHERE NOT ok"), ["fsync"])
+
+    def test_an_old_client_stops_when_its_lease_ends_and_a_new_one_finishes(self):
+        self.create_paced_sink()
+        old, new = self.start_worker("old", OLD_CLIENT), self.start_worker("new")
+        self.goes_on("old", old)
+        self.goes_on("new", new)
+        install(NEW_FILES)
+        operator = self.connect()
+        operator.execute(UPDATE)
+        operator.execute("CALL ckpt.table_guard('events', 'example/')")
+        self.assertEqual(state_of(operator, "INSERT INTO events VALUES (1, 'by hand')"), "KP010")
+        self.goes_on("old", old)
+        backend, *_ = self.goes_on("new", new)
+
+        # The server takes the death of a backend for a crash.
+        os.kill(backend, signal.SIGKILL)
+        self.assert_exits(old, 1)
+        self.assertIn("KP009", old.log())
+        updated = self.start_worker("old")
+        self.db = self.connect()
+        self.finishes("old", updated)
+        self.finishes("new", new)
 
     def test_the_old_library_writes_nothing_after_the_update(self):
         self.psql("-f", f"test/deploy/releases/{RELEASE}/dump.sql")
