@@ -54,4 +54,11 @@ for my $release (grep { $_ ne $current } releases()) {
         '', "every call of $release works on its data");
 }
 
+# The next version will be tested with the same statements.
+if (grep { $_ eq $current } releases()) {
+    my @in = (db => restored($node, $current, $current));
+    sql($node, '\i test/deploy/releases/calls.sql', @in);
+    is(sql($node, 'TABLE uncalled', @in), '', "every public routine of $current has a statement");
+}
+
 done_testing();

@@ -48,6 +48,12 @@ INSERT INTO triggered VALUES (backup_set(1), ckpt.bookmark_wrap('source', 2, '{}
 CALL ckpt.kind_create('public.run', '{"required": ["step"]}');
 CREATE TABLE runs (doc public.run, other jsonb CHECK (ckpt.assert_valid('public.run', other)));
 INSERT INTO runs VALUES ('{"step": 1}', '{"step": 2}');
+
+CALL ckpt.kind_create('public.altered', '{"definitions": {"n": {"maximum": 9}}}',
+    root => '#/definitions/n');
+CREATE TABLE alterations (doc public.altered);
+INSERT INTO alterations VALUES ('3');
+CALL ckpt.kind_alter('public.altered', '{"definitions": {"n": {"maximum": 5}}}', validate => false);
 SQL
     return;
 }
@@ -135,6 +141,8 @@ SQL
     $session->quit;
     check_in_force("$name: what is in force", $node, $db)       if $wanted{'events.key'};
     check_guards("$name: guards and prefix pauses", $node, $db) if $wanted{'guards.prefix'};
+    is(state_of($node, "UPDATE alterations SET doc = '6'", db => $db), '23514', "$name: an altered kind")
+      if $wanted{'user_kinds.validated'};
     return;
 }
 
