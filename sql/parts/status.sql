@@ -20,8 +20,12 @@ COMMENT ON FUNCTION ckpt.status_report(text, numeric, numeric, text)
     IS 'records where the source ends, or the worker''s last error; never waits for a write';
 
 -- The letters of fence_source and the sign of fence are explained at key_data. Every join is lateral, so that a
--- filter on a few keys reads only their rows.
+-- filter on a few keys reads only their rows. A key is looked up among the pauses once for each length that they have.
+-- As a subquery, pause_lengths would be costed for each key, which brings on JIT.
 CREATE VIEW ckpt.status WITH (security_barrier) AS
+    WITH pause AS NOT MATERIALIZED (
+        SELECT prefix, regexp_replace(prefix, '(?<=[A-Za-z0-9])$', '/') AS start FROM ckpt.pause_data),
+    pause_lengths AS MATERIALIZED (SELECT array_agg(DISTINCT length(start)) AS lengths FROM pause)
     SELECT k.key, k.holder, l.expires_at AS lease_expires_at, l.live AS lease_live,
            k.cursor_id AS checkpoint_id,
            CASE WHEN k.has_bookmark THEN k.bookmark_revision END AS bookmark_revision,
@@ -55,8 +59,10 @@ CREATE VIEW ckpt.status WITH (security_barrier) AS
         FROM ckpt.health_data WHERE key = k.key) AS h ON true
     CROSS JOIN LATERAL (
         SELECT k.fence_source IN ('N', 'O', 'L', 'V')
-               OR k.key = ANY (ARRAY(SELECT prefix FROM ckpt.pause_data))
-               OR k.key ^@ ANY (ARRAY(SELECT regexp_replace(prefix, '(?<=[A-Za-z0-9])$', '/') FROM ckpt.pause_data))
+               OR EXISTS (SELECT FROM ckpt.pause_data)
+                  AND ((SELECT jsonb_object_agg(prefix, true) FROM pause) ? k.key
+                       OR (SELECT jsonb_object_agg(start, true) FROM pause)
+                          ?| ARRAY(SELECT left(k.key, unnest(lengths)) FROM pause_lengths))
         ) AS p (paused)
     WHERE k.fence_source NOT IN ('0', '1', '2', '3') AND ckpt.has_access(k.key, 'read'::text);
 COMMENT ON VIEW ckpt.status IS 'a row per key: its lease, positions and source, how far behind it is, and its state';

@@ -57,6 +57,20 @@ SELECT prefix FROM ckpt.pauses;
 SELECT ckpt.fence_check('billing/leased', :token);
 SELECT event, detail FROM ckpt.events WHERE key = 'billing' AND starts_with(event, 'prefix') ORDER BY event_id;
 
+-- Pauses of several lengths, open and closed, one within another.
+BEGIN;
+SELECT count(ckpt.item_claim(key, 'a'))
+FROM unnest('{t,t/,t/1,t/1/x,t/10,t/2,t/2/,t/2/x,t/3-,t/3-x,t/3,t/444,t/444/x/y,t/444/z}'::text[]) AS key;
+CALL ckpt.prefix_pause('t/1');
+CALL ckpt.prefix_pause('t/2/');
+CALL ckpt.prefix_pause('t/3-');
+CALL ckpt.prefix_pause('t/444');
+CALL ckpt.prefix_pause('t/444/x');
+SELECT paused, string_agg(key, ' ' ORDER BY key) FROM ckpt.status WHERE key ^@ 't' GROUP BY 1 ORDER BY 1;
+CALL ckpt.prefix_pause('');
+SELECT bool_and(paused IS TRUE) FROM ckpt.status;
+ROLLBACK;
+
 -- A transaction sees its own pause, until it rolls that back.
 BEGIN;
 SAVEPOINT s;
