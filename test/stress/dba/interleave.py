@@ -5,6 +5,7 @@ the call is held half way, the command queues, and the call is let go. Each step
 the one before it as blocked or finished, so no case depends on timing.
 """
 
+import re
 import select
 import sys
 from collections import Counter
@@ -26,6 +27,8 @@ ROWS_WRITTEN = """
     FROM pg_class WHERE relnamespace = 'ckpt'::regnamespace AND relkind = 'r'"""
 CHECK_INDEXES = "SELECT bt_index_check(indexrelid, true) FROM pg_index WHERE indrelid = %s::regclass"
 HOLD_KEYS = "UPDATE ckpt.key_data SET chain_length = chain_length"
+# These keep to the statement's snapshot, so they ask for a retry if a rewrite has hidden its rows.
+SNAPSHOT_READ = re.compile(r"ckpt[.](cursor|watermark|bookmark)_get")
 
 monitor = ckpt_test.connect()
 
@@ -130,6 +133,8 @@ class Call:
 
     def fault_in(self, outcome):
         error, rows, written = outcome
+        if error and "was rewritten after the snapshot" in error and SNAPSHOT_READ.search(self.statement):
+            return None
         if error:
             return f"the call failed: {error}"
         if rows != self.rows if self.repeats else len(rows) != len(self.rows):
