@@ -58,4 +58,4 @@ class Installing(unittest.TestCase):
         git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
         for command in ["init", "-q"], ["add", "."], ["commit", "-qm", "A copy"]:
             subprocess.run(git + command, check=True)
-        self.assert_runs_the_manual(f"pg-ckpt @ git+file://{repository}#subdirectory=clients/python")
+        self.assert_runs_the_manual(f"pg-ckpt @ git+file://localhost{repository}#subdirectory=clients/python")
