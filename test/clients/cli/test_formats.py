@@ -10,6 +10,7 @@ from decimal import Decimal
 
 import pyarrow
 import pyarrow.parquet
+from ckpt_test import value
 from cli_case import CliCase
 
 COLUMNS = "id integer, note text, total numeric, day date"
@@ -151,6 +152,18 @@ class Formats(CliCase):
         self.load({"a.parquet": parquet(id=[2**62 + 1], at=stamps, **columns)})
         wanted = (2**62 + 1, float("-inf"), at, b"\0\xff", ["a", None], '{"n": 0.10}')
         self.assertEqual(self.rows("id, x, at, raw, tags, doc::text"), [wanted])
+
+    def test_parquets_repeated_texts_are_sent_in_small_blocks(self):
+        self.create("id integer, note text, call timestamptz DEFAULT statement_timestamp()")
+        notes = pyarrow.array(["x" * 100_000] * 200)
+        files = {
+            "a.parquet": parquet(id=range(200), note=notes),
+            "b.parquet": parquet(id=range(200, 400), note=notes.dictionary_encode()),
+            "none.parquet": parquet(note=notes[:0]),
+        }
+        self.load(files)
+        self.assertEqual(self.rows("id, length(note)"), [(number, 100_000) for number in range(400)])
+        self.assertLess(value(self.db, "SELECT count(*) FROM sink GROUP BY call ORDER BY 1 DESC LIMIT 1"), 50)
 
     def test_whole_documents(self):
         self.create("doc jsonb")
