@@ -3,7 +3,6 @@
 import json
 import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -12,16 +11,12 @@ import pyarrow.compute as compute
 
 from ._files import BadFile, Fault, Lines
 from ._json import is_json, on_one_line
+from ._scalars import EMPTY, string
 from ._target import Target
 
 Array = Any
 
 _ESCAPED = bytes(range(32)) + b'"\\'
-
-# Constants are given their type. To infer one, pyarrow tries an import each time, which outweighs most work.
-_string = partial(pyarrow.scalar, type=pyarrow.string())
-EMPTY, NO_TEXT = _string(""), _string(None)
-TRUE = pyarrow.scalar(True, pyarrow.bool_())
 
 
 def _folded(name: str) -> str:
@@ -64,7 +59,7 @@ def bytes_of(strings: Array) -> bytes:
 
 
 def joined(*parts: Array) -> Array:
-    return compute.binary_join_element_wise(*(_string(p) if isinstance(p, str) else p for p in parts), EMPTY)
+    return compute.binary_join_element_wise(*(string(p) if isinstance(p, str) else p for p in parts), EMPTY)
 
 
 def escaped(strings: Array) -> Array:
@@ -88,7 +83,7 @@ class Records:
         return ("," if self.parts else "{") + json.dumps(field, ensure_ascii=False) + ":"
 
     def add_json(self, field: str, values: Array) -> None:
-        self.parts += [self._name(field), values.fill_null(_string("null"))]
+        self.parts += [self._name(field), values.fill_null(string("null"))]
 
     def add_text(self, field: str, strings: Array) -> None:
         if self.target.columns.get(field) == "json":

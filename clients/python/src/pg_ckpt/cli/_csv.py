@@ -10,9 +10,10 @@ import pyarrow
 import pyarrow.compute as compute
 import pyarrow.csv
 
-from ._columns import EMPTY, NO_TEXT, TRUE, Array, Records, bytes_of, column_for, fields_for
+from ._columns import Array, Records, bytes_of, column_for, fields_for
 from ._files import LARGEST_RECORD, BadFile, Fault, Lines, Reading, block_of, too_long
 from ._output import counted
+from ._scalars import EMPTY, NO_TEXT, TRUE
 from ._target import Target
 
 _LINES_ABOVE_HEADER = 20

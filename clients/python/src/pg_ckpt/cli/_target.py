@@ -95,10 +95,9 @@ class Target:
         """line_of gives the place in the file of each of these lines, which count from 0."""
         if not self._date_fields:
             return
-        # Unlike re, it lets the thread that feeds the server run meanwhile.
-        from pyarrow.compute import match_substring_regex
+        from ._scalars import has_match
 
-        if not match_substring_regex(lines, self._doubtful_field).as_py():
+        if not has_match(lines, self._doubtful_field):
             return
         for number, line in enumerate(lines.split(b"\n")):
             try:
