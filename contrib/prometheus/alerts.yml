@@ -3,7 +3,6 @@
 groups:
   - name: ckpt
     rules:
-      # Only a move ends the state failing, and a pipeline that has caught up has none to make.
       # A pipeline that has caught up has no next move to clear its error, so there the errors must keep coming.
       - alert: CkptPipelineFailing
         expr: (sql_ckpt_failing unless ignoring (col) sql_ckpt_lag == 0) or sql_ckpt_failing < 300
