@@ -60,7 +60,7 @@ ckpt--$(LAST_VERSION)--$(EXTVERSION).sql: $(UPDATE_BEFORE) $(SQL_PARTS) $(UPDATE
 # Variables given to make reach the scripts through the environment.
 SANDBOX = scripts/sandbox
 
-include $(wildcard $(addprefix mk/,test.mk bench.mk clients.mk release.mk packages.mk))
+include $(wildcard $(addprefix mk/,test.mk bench.mk clients.mk stress.mk release.mk packages.mk))
 
 # PGXS has the recipes of these two.
 all: ## build the extension, as plain "make" does (PG_CONFIG= for another server)
