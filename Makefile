@@ -31,7 +31,7 @@ ifneq ($(filter $(PGXS_GOALS),$(or $(MAKECMDGOALS),all)),)
 PG_CONFIG ?= pg_config
 PGXS := $(wildcard $(shell $(PG_CONFIG) --pgxs))
 ifeq ($(PGXS),)
-$(error no PGXS from $(PG_CONFIG): run "make deps", or set PG_CONFIG to the pg_config of PostgreSQL 15 to 18)
+$(error no PGXS from $(PG_CONFIG): run "make deps", or set PG_CONFIG to the pg_config of PostgreSQL 15 to 19)
 endif
 include $(PGXS)
 include mk/build.mk

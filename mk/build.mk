@@ -1,7 +1,7 @@
 # ckpt uses the server's internal interfaces, which change with each major version.
-ifeq ($(filter 15 16 17 18,$(MAJORVERSION)),)
+ifeq ($(filter 15 16 17 18 19,$(MAJORVERSION)),)
 ifneq ($(filter-out clean distclean uninstall,$(or $(MAKECMDGOALS),all)),)
-$(error ckpt supports PostgreSQL 15 to 18, and $(PG_CONFIG) is version $(MAJORVERSION): set PG_CONFIG to another)
+$(error ckpt supports PostgreSQL 15 to 19, and $(PG_CONFIG) is version $(MAJORVERSION): set PG_CONFIG to another)
 endif
 endif
 

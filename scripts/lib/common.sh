@@ -2,7 +2,7 @@
 # Shared by the scripts: messages, the checkout's place, and which PostgreSQL to use.
 
 checkout=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
-oldest_major=15 newest_major=18
+oldest_major=15 newest_major=19
 supported="PostgreSQL $oldest_major to $newest_major"
 
 say() { printf '%s\n' "$*" >&2; }
@@ -57,9 +57,9 @@ selected_pg_config() {
     fi
 }
 
-# The pg_config of a major version: the distribution's own if it is that version, else conda-forge's.
+# The pg_config of a major version: the distribution's own if it has that version, else conda-forge's.
 pg_config_of() {
-    if [[ $1 == "$(debian_major)" ]]; then
+    if [[ $1 == "$(debian_major)" ]] || { is_supported "$1" && [[ -x /usr/lib/postgresql/$1/bin/postgres ]]; }; then
         echo "/usr/lib/postgresql/$1/bin/pg_config"
     else
         conda_pg_config "$1"

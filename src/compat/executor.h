@@ -21,6 +21,12 @@
 #define FROM_18(...)
 #endif
 
+#if PG_VERSION_NUM >= 190000
+#define FROM_19(...) , __VA_ARGS__
+#else
+#define FROM_19(...)
+#endif
+
 static inline void
 init_range_table(EState *estate, RangeTblEntry *entry, Bitmapset *changed_columns)
 {
@@ -82,8 +88,20 @@ update_tuple(Relation relation, ItemPointer old, HeapTuple new)
     TM_FailureData failure;
     LockTupleMode lock_mode;
 
-    return heap_update(relation, old, new, GetCurrentCommandId(true), InvalidSnapshot, true, &failure,
-                       &lock_mode FROM_16(&(TU_UpdateIndexes){TU_None}));
+    return heap_update(relation, old, new, GetCurrentCommandId(true) FROM_19(0), InvalidSnapshot, true,
+                       &failure, &lock_mode FROM_16(&(TU_UpdateIndexes){TU_None}));
+}
+
+static inline TM_Result
+delete_heap_tuple(Relation relation, ItemPointer tid, bool wait)
+{
+    TM_FailureData failure;
+
+#if PG_VERSION_NUM >= 190000
+    return heap_delete(relation, tid, GetCurrentCommandId(true), 0, InvalidSnapshot, wait, &failure);
+#else
+    return heap_delete(relation, tid, GetCurrentCommandId(true), InvalidSnapshot, wait, &failure, false);
+#endif
 }
 
 /* Returns the deferred constraints that must be checked again. */
@@ -91,7 +109,13 @@ static inline List *
 insert_index_entries(ResultRelInfo *target, TupleTableSlot *slot, EState *estate, bool is_update,
                      bool only_summaries)
 {
+#if PG_VERSION_NUM >= 190000
+    uint32 flags = (is_update ? EIIT_IS_UPDATE : 0) | (only_summaries ? EIIT_ONLY_SUMMARIZING : 0);
+
+    return ExecInsertIndexTuples(target, estate, flags, slot, NIL, NULL);
+#else
     return ExecInsertIndexTuples(target, slot, estate, is_update, false, NULL, NIL FROM_16(only_summaries));
+#endif
 }
 
 #endif

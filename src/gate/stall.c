@@ -12,6 +12,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/resowner.h"
+#include "utils/wait_event.h"
 
 #include "compat/processes.h"
 #include "gate/lease.h"

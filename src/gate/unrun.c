@@ -7,6 +7,7 @@
 #include "optimizer/planner.h"
 #include "utils/lsyscache.h"
 
+#include "compat/executor.h"
 #include "gate/unrun.h"
 
 static const char *const writes[] = {
@@ -166,10 +167,11 @@ check_query(Query *query)
 }
 
 static PlannedStmt *
-plan(Query *query, const char *text, int options, ParamListInfo parameters)
+plan(Query *query, const char *text, int options, ParamListInfo parameters FROM_19(ExplainState *explain))
 {
     check_query(query);
-    return (next_planner ? next_planner : standard_planner)(query, text, options, parameters);
+    return (next_planner ? next_planner : standard_planner)(query, text, options,
+                                                            parameters FROM_19(explain));
 }
 
 void

@@ -106,9 +106,9 @@ make_room(size_t bytes)
 }
 
 static Datum
-plain_copy(Datum varlena)
+plain_copy(Datum value)
 {
-    return varlena != 0 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(varlena)) : 0;
+    return value != 0 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value)) : 0;
 }
 
 /* The program's memory hangs under the caller's until nothing can fail, so that an error frees it. */

@@ -16,6 +16,7 @@
 #include "utils/snapmgr.h"
 #include "utils/typcache.h"
 
+#include "compat/heap.h"
 #include "kind/stored.h"
 
 typedef struct Scan
@@ -157,7 +158,7 @@ check_rows(const Scan *scan, Relation table)
 {
     bool sees_history = scan->since != NULL && table->rd_tableam == GetHeapamTableAmRoutine();
     TupleTableSlot *slot = table_slot_create(table, NULL);
-    TableScanDesc rows = table_beginscan(table, sees_history ? SnapshotAny : scan->now, 0, NULL);
+    TableScanDesc rows = begin_table_scan(table, sees_history ? SnapshotAny : scan->now);
     List *columns = NIL;
     bool was_clean = true;
 

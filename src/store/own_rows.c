@@ -31,7 +31,7 @@ typedef struct OwnRow
 #define SH_KEY identity
 #define SH_HASH_KEY(table, key) ((uint32) (key))
 #define SH_EQUAL(table, a, b) ((a) == (b))
-#define SH_SCOPE static inline pg_attribute_unused()
+#define SH_SCOPE pg_attribute_unused() static inline
 #define SH_DECLARE
 #define SH_DEFINE
 #include "lib/simplehash.h"

@@ -15,6 +15,7 @@
 #include "utils/rel.h"
 #include "utils/snapmgr.h"
 
+#include "compat/heap.h"
 #include "compat/locks.h"
 #include "store/store.h"
 #include "store/wait.h"
@@ -158,22 +159,21 @@ scan_end(RowScan *scan)
  * PostgreSQL 15. The price is that it writes private state of the heap's scan, which any major version may
  * change.
  */
-static Buffer
+static IndexFetchHeapData *
 pin_without_cleaning(const RowScan *scan, ItemPointer tid)
 {
     IndexFetchHeapData *fetch = (IndexFetchHeapData *) scan->descriptor->iscan->xs_heapfetch;
 
-    fetch->xs_cbuf =
-        ReleaseAndReadBuffer(fetch->xs_cbuf, scan->open->relation, ItemPointerGetBlockNumber(tid));
-    return fetch->xs_cbuf;
+    pin_for_fetch(fetch, scan->open->relation, ItemPointerGetBlockNumber(tid));
+    return fetch;
 }
 
 /* Early enough that updates stay on the page, even if others' pins put the cleaning off a few times. */
 static void
-clean_if_nearly_full(Relation relation, Buffer buffer, size_t row_bytes)
+clean_if_nearly_full(Relation relation, IndexFetchHeapData *fetch, size_t row_bytes)
 {
-    if (PageGetHeapFreeSpace(BufferGetPage(buffer)) < BLCKSZ / 16 + 3 * row_bytes)
-        heap_page_prune_opt(relation, buffer);
+    if (PageGetHeapFreeSpace(BufferGetPage(fetch->xs_cbuf)) < BLCKSZ / 16 + 3 * row_bytes)
+        clean_fetched_page(fetch, relation);
 }
 
 bool
@@ -193,7 +193,7 @@ store_find(Call *call, const Range *range, Row *row)
     while (tuple == NULL && (tid = index_getnext_tid(scan.descriptor->iscan, scan.direction)) != NULL)
     {
         TupleTableSlot *slot = scan.descriptor->slot;
-        Buffer buffer = pin_without_cleaning(&scan, tid);
+        IndexFetchHeapData *fetch = pin_without_cleaning(&scan, tid);
 
         CHECK_FOR_INTERRUPTS();
         if (index_fetch_heap(scan.descriptor->iscan, slot))
@@ -201,7 +201,7 @@ store_find(Call *call, const Range *range, Row *row)
 
         /* Cleaning needs the only pin on the page. */
         ExecClearTuple(slot);
-        clean_if_nearly_full(scan.open->relation, buffer, tuple ? tuple->t_len : 0);
+        clean_if_nearly_full(scan.open->relation, fetch, tuple ? tuple->t_len : 0);
     }
     if (tuple != NULL)
         row_read(row, range->table, RelationGetDescr(scan.open->relation), tuple);

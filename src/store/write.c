@@ -187,10 +187,7 @@ store_update(Call *call, Row *row)
 static TM_Result
 delete_tuple(Relation relation, ItemPointerData tid, Patience patience)
 {
-    TM_FailureData failure;
-
-    return heap_delete(relation, &tid, GetCurrentCommandId(true), InvalidSnapshot, patience == WAIT_IF_BUSY,
-                       &failure, false);
+    return delete_heap_tuple(relation, &tid, patience == WAIT_IF_BUSY);
 }
 
 bool

@@ -6,6 +6,7 @@
 #include "utils/arrayaccess.h"
 #include "utils/builtins.h"
 
+#include "compat/values.h"
 #include "value/canonical_datum.h"
 #include "value/canonical_type.h"
 #include "value/output_settings.h"
@@ -43,8 +44,8 @@ write_dimensions(DatumHasher *hasher, ArrayWalk *walk, const int *sizes, int cou
         else
         {
             bool is_null;
-            Datum item = array_iter_next(&walk->items, &is_null, walk->next++, element->length,
-                                         element->by_value, element->alignment);
+            Datum item = NEXT_ITEM(&walk->items, &is_null, walk->next++, element->length, element->by_value,
+                                   element->alignment);
 
             write_datum(hasher, element, item, is_null);
         }
@@ -66,7 +67,7 @@ write_array(DatumHasher *hasher, JsonType *type, Datum value)
     if (type->element == NULL || type->element->oid != AARR_ELEMTYPE(array))
         type->element = json_type_of(&hasher->known, AARR_ELEMTYPE(array));
     walk.element = type->element;
-    array_iter_setup(&walk.items, array);
+    BEGIN_ITEMS(&walk.items, array, walk.element->length, walk.element->by_value, walk.element->alignment);
     write_dimensions(hasher, &walk, AARR_DIMS(array), AARR_NDIM(array));
 }
 

@@ -6,6 +6,7 @@
 #include "utils/builtins.h"
 
 #include "codec/hex.h"
+#include "compat/values.h"
 #include "value/json.h"
 #include "value/raw_write.h"
 #include "value/text.h"
@@ -93,7 +94,7 @@ json_replace_tokens(Datum jsonb, JsonbValue replacement)
 {
     Jsonb *source = DatumGetJsonbP(jsonb);
     JsonbIterator *iterator = JsonbIteratorInit(&source->root);
-    JsonbParseState *state = NULL;
+    JsonbBuilder state = {0};
     JsonbValue *result = NULL;
     JsonbValue value;
     JsonbIteratorToken token;
@@ -104,7 +105,7 @@ json_replace_tokens(Datum jsonb, JsonbValue replacement)
     while ((token = JsonbIteratorNext(&iterator, &value, false)) != WJB_DONE)
     {
         CHECK_FOR_INTERRUPTS();
-        result = pushJsonbValue(&state, token, token < WJB_BEGIN_ARRAY ? &value : NULL);
+        result = push_jsonb(&state, token, token < WJB_BEGIN_ARRAY ? &value : NULL);
         if (token == WJB_KEY)
         {
             Span key = span_of(value.val.string.val, (size_t) value.val.string.len);
@@ -112,7 +113,7 @@ json_replace_tokens(Datum jsonb, JsonbValue replacement)
             if (names_a_token(key))
             {
                 JsonbIteratorNext(&iterator, &value, true);
-                pushJsonbValue(&state, WJB_VALUE, &replacement);
+                push_jsonb(&state, WJB_VALUE, &replacement);
             }
         }
     }

@@ -7,6 +7,7 @@
 
 #include "codec/chars.h"
 #include "compat/parser.h"
+#include "compat/values.h"
 #include "value/json_input.h"
 #include "value/text.h"
 
@@ -31,7 +32,7 @@ encode_for_database(uint32 code, char *out)
     size_t len;
 
     /* pg_unicode_to_server would call that a missing feature, and not a fault of the text. */
-    if (GetDatabaseEncoding() == PG_SQL_ASCII || GetDatabaseEncoding() == PG_MULE_INTERNAL)
+    if (!database_converts_from_unicode())
         return 0;
     pg_unicode_to_server(code, encoded);
     len = strnlen((char *) encoded, MAX_MULTIBYTE_CHAR_LEN);

@@ -4,7 +4,6 @@
 #include "access/transam.h"
 #include "catalog/namespace.h"
 #include "miscadmin.h"
-#include "parser/parser.h"
 #include "pgtime.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
@@ -16,6 +15,7 @@
 #include "utils/pg_locale.h"
 #include "utils/xml.h"
 
+#include "compat/values.h"
 #include "value/output_settings.h"
 
 /* Unless it is named, pg_temp comes first, and a temporary table could change how a name is printed. */
@@ -52,7 +52,7 @@ output_is_simple(Oid type)
         case F_REGTYPEOUT:
             return false;
         default:
-            return function < FirstGenbkiObjectId;
+            return function < FirstGenbkiObjectId && !prints_database_name(function);
     }
 }
 
@@ -130,7 +130,7 @@ output_settings_begin(void)
     set_unless(xmlbinary == XMLBINARY_BASE64, "xmlbinary", "base64");
     set_unless(xmloption == XMLOPTION_CONTENT, "xmloption", "content");
     set_unless(!quote_all_identifiers, "quote_all_identifiers", "off");
-    set_unless(standard_conforming_strings, "standard_conforming_strings", "on");
+    set_unless(strings_conform(), "standard_conforming_strings", "on");
     set_unless(Array_nulls, "array_nulls", "on");
     return level;
 }

@@ -4,6 +4,7 @@
 #include "miscadmin.h"
 #include "utils/fmgroids.h"
 
+#include "compat/values.h"
 #include "gate/event.h"
 #include "gate/gate.h"
 #include "state/backup/file_list.h"
@@ -45,20 +46,20 @@ retire(const Key *key, int64 seq, TimestampTz now)
 static void
 record_retirement(const Key *key, const ManifestPlan *plan, uint32 retired)
 {
-    JsonbParseState *state = NULL;
+    JsonbBuilder state = {0};
     JsonbValue *ids;
     uint32 named = 0;
 
-    pushJsonbValue(&state, WJB_BEGIN_ARRAY, NULL);
+    push_jsonb(&state, WJB_BEGIN_ARRAY, NULL);
     for (uint32 i = 0; i < plan->count && named < IDS_IN_EVENT; i++)
         if (plan->items[i].reasons == 0)
         {
             JsonbValue id = json_string(plan->items[i].id);
 
-            pushJsonbValue(&state, WJB_ELEM, &id);
+            push_jsonb(&state, WJB_ELEM, &id);
             named++;
         }
-    ids = pushJsonbValue(&state, WJB_END_ARRAY, NULL);
+    ids = push_jsonb(&state, WJB_END_ARRAY, NULL);
     event_record(key->call, key->name,
                  JSON_OBJECT_OF({"retired", json_u64(retired)}, {"kept", json_u64(plan->count - retired)},
                                 {"manifest_ids", json_of_datum(JsonbPGetDatum(JsonbValueToJsonb(ids)))}));

@@ -3,13 +3,14 @@
 
 #include "miscadmin.h"
 
+#include "compat/values.h"
 #include "gate/gate.h"
 #include "state/backup/manifest.h"
 #include "value/json.h"
 
 /* Adds the members of "object", but for nulls and for those that "newer" has too. */
 static void
-push_members(JsonbParseState **state, RawValue object, RawValue newer)
+push_members(JsonbBuilder *state, RawValue object, RawValue newer)
 {
     RawCursor names = raw_children(object);
     RawCursor values = raw_values(object);
@@ -23,18 +24,18 @@ push_members(JsonbParseState **state, RawValue object, RawValue newer)
         CHECK_FOR_INTERRUPTS();
         if (value.type == RAW_NULL || raw_key_index(newer, name) != RAW_NO_KEY)
             continue;
-        pushJsonbValue(state, WJB_KEY, &item);
+        push_jsonb(state, WJB_KEY, &item);
         item = raw_to_jsonb_value(value);
-        pushJsonbValue(state, WJB_VALUE, &item);
+        push_jsonb(state, WJB_VALUE, &item);
     }
 }
 
 static Datum
 merged_tags(const Row *manifest, RawValue changes)
 {
-    JsonbParseState *state = NULL;
+    JsonbBuilder state = {0};
 
-    pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+    push_jsonb(&state, WJB_BEGIN_OBJECT, NULL);
     if (row_has(manifest, MANIFEST_TAGS))
     {
         RawValue stored = raw_of_jsonb(row_get(manifest, MANIFEST_TAGS));
@@ -44,7 +45,7 @@ merged_tags(const Row *manifest, RawValue changes)
         push_members(&state, stored, changes);
     }
     push_members(&state, changes, (RawValue){.type = RAW_ABSENT});
-    return JsonbPGetDatum(JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL)));
+    return JsonbPGetDatum(JsonbValueToJsonb(push_jsonb(&state, WJB_END_OBJECT, NULL)));
 }
 
 SQL_FUNCTION(ckpt_manifest_tag)

@@ -12,6 +12,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+#include "compat/values.h"
 #include "state/ingest/dates.h"
 #include "state/ingest/field.h"
 #include "value/json.h"
@@ -35,6 +36,7 @@ prepare_populate(FieldReader *reader)
 
     TupleDescInitEntry(row_type, 1, pnstrdup(reader->column->name.data, reader->column->name.len),
                        reader->column->base_type, reader->column->base_typmod, 0);
+    finish_row_type(row_type);
     reader->empty_row =
         HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(row_type), &(Datum){0}, &(bool){true}));
     fmgr_info(F_JSONB_POPULATE_RECORD, &reader->convert);

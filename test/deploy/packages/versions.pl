@@ -15,14 +15,14 @@ sub refusal {
     return $ok ? '' : $output;
 }
 
-my @built = grep { refusal($_, 'all') eq '' } 13 .. 20;
-is("@built", '15 16 17 18', 'the versions that build');
+my @built = grep { refusal($_, 'all') eq '' } 13 .. 21;
+is("@built", '15 16 17 18 19', 'the versions that build');
 like(
     refusal($_, 'install'),
-    qr/ckpt supports PostgreSQL 15 to 18, and .* is version $_/,
+    qr/ckpt supports PostgreSQL 15 to 19, and .* is version $_/,
     "the message for $_"
-) for 14, 19;
-is(refusal(19, 'clean'), '', 'make clean works with any');
+) for 14, 20;
+is(refusal(20, 'clean'), '', 'make clean works with any');
 
 is(join(' ', split ' ', slurp_file('debian/pgversions')), "@built", 'the Debian package');
 is(
@@ -30,6 +30,6 @@ is(
     sprintf('>= %d.0.0, < %d.0.0', $built[0], $built[-1] + 1),
     'the PGXN archive'
 );
-like((run_command([ 'env', 'PG=19', 'scripts/install-packages', 'server' ]))[1], qr/15 to 18/, 'the scripts');
+like((run_command([ 'env', 'PG=20', 'scripts/install-packages', 'server' ]))[1], qr/15 to 19/, 'the scripts');
 
 done_testing();
