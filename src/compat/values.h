@@ -2,6 +2,7 @@
 #ifndef CKPT_COMPAT_VALUES_H
 #define CKPT_COMPAT_VALUES_H
 
+#include "access/tupdesc.h"
 #include "mb/pg_wchar.h"
 #include "parser/parser.h"
 #include "utils/arrayaccess.h"

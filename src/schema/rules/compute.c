@@ -3,6 +3,7 @@
 
 #include "utils/fmgrprotos.h"
 
+#include "compat/numeric.h"
 #include "schema/rules/eval.h"
 #include "value/json.h"
 #include "value/raw_write.h"
@@ -33,26 +34,26 @@ make_number(Eval *eval, Numeric number, Sequence *out)
 static bool
 calculate(Eval *eval, JsonPathItemType type, Item left, Item right, Sequence *out, Item *result)
 {
-    Numeric (*operation)(Numeric, Numeric, bool *) = type == jpiAdd   ? numeric_add_opt_error
-                                                     : type == jpiSub ? numeric_sub_opt_error
-                                                     : type == jpiMul ? numeric_mul_opt_error
-                                                     : type == jpiDiv ? numeric_div_opt_error
-                                                                      : numeric_mod_opt_error;
+    NumericOperation operation = type == jpiAdd   ? TRY_NUMERIC(add)
+                                 : type == jpiSub ? TRY_NUMERIC(sub)
+                                 : type == jpiMul ? TRY_NUMERIC(mul)
+                                 : type == jpiDiv ? TRY_NUMERIC(div)
+                                                  : TRY_NUMERIC(mod);
     /* 1e100000 is stored in a few bytes, but all of its digits are divided. */
     int64 left_bytes = type == jpiMul ? left.len : (int64) raw_number_width(item_raw(left)) / 2;
     int64 right_steps = right.len / NUMBER_BYTES_PER_STEP;
     int64 left_steps = left_bytes / NUMBER_BYTES_PER_STEP;
-    bool failed = false;
+    NumericFault fault = NO_NUMERIC_FAULT;
     MemoryContext before;
     Numeric number;
 
     run_spend(eval->run, left_steps + right_steps + (type >= jpiMul ? left_steps * right_steps : 0));
     before = run_enter_scratch(eval->run);
-    number = operation(numeric_of(left), numeric_of(right), &failed);
-    if (!failed)
+    number = operation(numeric_of(left), numeric_of(right), NUMERIC_FAULT(&fault));
+    if (!NUMERIC_FAILED(fault))
         *result = make_number(eval, number, out);
     run_leave_scratch(eval->run, before);
-    return !failed;
+    return !NUMERIC_FAILED(fault);
 }
 
 Flow
@@ -187,15 +188,15 @@ static bool
 index_of(Eval *eval, Item number, int64 *index)
 {
     MemoryContext before;
-    bool failed = false;
+    NumericFault fault = NO_NUMERIC_FAULT;
     Datum whole;
 
     run_spend(eval->run, 1 + number.len / BYTES_PER_STEP);
     before = run_enter_scratch(eval->run);
     whole = DirectFunctionCall2(numeric_trunc, NumericGetDatum(numeric_of(number)), Int32GetDatum(0));
-    *index = numeric_int4_opt_error(DatumGetNumeric(whole), &failed);
+    *index = TRY_NUMERIC(int4)(DatumGetNumeric(whole), NUMERIC_FAULT(&fault));
     run_leave_scratch(eval->run, before);
-    return !failed;
+    return !NUMERIC_FAILED(fault);
 }
 
 bool
