@@ -36,6 +36,7 @@ BEGIN ATOMIC
                  ('extra_float_digits', '-5'), ('bytea_output', 'escape'), ('xmlbinary', 'hex'),
                  ('xmloption', 'document'), ('quote_all_identifiers', 'on'), ('array_nulls', 'off'),
                  ('standard_conforming_strings', 'off'), ('search_path', 'public, ckpt, information_schema'),
-                 ('lc_monetary', 'POSIX'), ('lc_numeric', 'POSIX'), ('lc_time', 'POSIX')) AS other (name, value);
+                 ('lc_monetary', 'POSIX'), ('lc_numeric', 'POSIX'), ('lc_time', 'POSIX')) AS other (name, value)
+    WHERE name <> 'standard_conforming_strings' OR current_setting('server_version_num')::integer < 190000;
 END;
 \set ECHO all

@@ -136,10 +136,14 @@ SELECT count(*) AS types, array_agg(type) FILTER (WHERE agrees(query) IS NOT TRU
 FROM (SELECT type, 'VALUES ' || string_agg(format('(%L::%s)', literal, format_type(type, -1)), ', ') || ', (NULL)' AS query
       FROM samples GROUP BY type) AS queries;
 
+-- The types that came with PostgreSQL 19.
+SELECT bool_and(to_regtype(type) IS NULL OR agrees(format('VALUES (%L::%s)', literal, type))) AS newer
+FROM (VALUES ('oid8', '18446744073709551615'), ('regdatabase', 'template1')) AS newer (type, literal);
+
 -- The other built-in types. xml needs a server with libxml. The rest take no input, and live in catalogs or in indexes.
 SELECT typname FROM pg_type
 WHERE typnamespace = 'pg_catalog'::regnamespace AND typtype NOT IN ('c', 'p') AND typname !~ '^_'
-  AND oid NOT IN (SELECT type FROM samples) ORDER BY 1;
+  AND oid NOT IN (SELECT type FROM samples) AND typname NOT IN ('oid8', 'regdatabase') ORDER BY 1;
 SELECT CASE WHEN state_of($$SELECT xml '<a/>'$$) = '0A000' THEN true
             ELSE agrees($$VALUES (xml '<?xml version="1.0" encoding="LATIN1"?><a b="c"/>'), ('text')$$) END AS xml;
 CREATE TABLE measured AS SELECT n % 3 AS a, n % 3 * interval '1 day' AS b FROM generate_series(1, 30) AS n;

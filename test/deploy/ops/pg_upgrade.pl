@@ -1,4 +1,4 @@
-# pg_upgrade from PostgreSQL 16 to 18 carries the whole catalog over, also one that a plain owner installed.
+# pg_upgrade between the two staged versions carries the whole catalog over, also one that a plain owner installed.
 use strict;
 use warnings;
 
@@ -8,7 +8,10 @@ use Cwd          qw(getcwd);
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-my $old = new_node('old', install_path => $ENV{CKPT_PREFIX_16}, extra => ['--data-checksums']);
+my ($from,       $to)         = sort map { /^CKPT_PREFIX_(\d+)$/ } keys %ENV;
+my ($old_prefix, $new_prefix) = @ENV{ "CKPT_PREFIX_$from", "CKPT_PREFIX_$to" };
+
+my $old = new_node('old', install_path => $old_prefix, extra => ['--data-checksums']);
 sql($old, 'CREATE ROLE owner; CREATE DATABASE own OWNER owner');
 sql($old, 'SET ROLE owner; CREATE EXTENSION ckpt CASCADE', db => 'own');
 fill_database($old, 'postgres');
@@ -25,7 +28,7 @@ my $guards  = sql($old, $triggers);
 my %columns = map { $_ => view_columns($old, $_) } qw(postgres own);
 $old->stop;
 
-my $new = new_node('new', install_path => $ENV{CKPT_PREFIX_18}, bare => 1);
+my $new = new_node('new', install_path => $new_prefix, bare => 1);
 $new->stop;
 
 # pg_upgrade leaves its scripts in the working directory.
@@ -33,21 +36,17 @@ my $checkout = getcwd();
 chdir $new->basedir or die "chdir: $!\n";
 command_ok(
     [
-        "$ENV{CKPT_PREFIX_18}/bin/pg_upgrade", '--no-sync',
-        '--socketdir',                         $new->host,
-        '--old-bindir',                        "$ENV{CKPT_PREFIX_16}/bin",
-        '--old-datadir',                       $old->data_dir,
-        '--old-port',                          $old->port,
-        '--new-bindir',                        "$ENV{CKPT_PREFIX_18}/bin",
-        '--new-datadir',                       $new->data_dir,
-        '--new-port',                          $new->port
+        "$new_prefix/bin/pg_upgrade", '--no-sync',       '--socketdir',   $new->host,
+        '--old-bindir',               "$old_prefix/bin", '--old-datadir', $old->data_dir,
+        '--old-port',                 $old->port,        '--new-bindir',  "$new_prefix/bin",
+        '--new-datadir',              $new->data_dir,    '--new-port',    $new->port
     ],
     'pg_upgrade'
 );
 chdir $checkout or die "chdir: $!\n";
 
 $new->start;
-like(sql($new, 'SHOW server_version'), qr/^18/, 'the new server runs');
+like(sql($new, 'SHOW server_version'), qr/^$to/, 'the new server runs');
 check_copy("database $_", $new, $_, $columns{$_}, 'kept') for sort keys %columns;
 is(sql($new, $triggers),                                  $guards, 'the guards fire as before');
 is(state_of($new, "INSERT INTO runs ($_) VALUES ('{}')"), '23514', "a user's kind still checks $_")
@@ -56,7 +55,7 @@ is(sql($new, "SELECT ckpt.is_valid('public.run', doc) FROM runs"), 't', 'and is 
 
 # The tables must still be registered for dumps, and open to the owner.
 my $dump = $new->basedir . '/own.dump';
-local $ENV{PATH} = "$ENV{CKPT_PREFIX_18}/bin:$ENV{PATH}";
+local $ENV{PATH} = "$new_prefix/bin:$ENV{PATH}";
 client($new, qw(pg_dump --role=owner --format=custom), "--file=$dump", 'own');
 sql($new, 'CREATE DATABASE restored OWNER owner');
 client($new, qw(pg_restore --role=owner --dbname=restored), $dump);
