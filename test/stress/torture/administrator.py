@@ -41,6 +41,16 @@ INVALID_INDEXES = "SELECT indexrelid::regclass::text FROM pg_index WHERE NOT ind
 REPACK_TRIGGERS = "SELECT tgrelid::regclass::text FROM pg_trigger WHERE tgname = 'repack_trigger'"
 REPACK_BACKENDS = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'pg_repack'"
 
+# Those have a guard, a column of a kind, and the primary key that CONCURRENTLY needs.
+INGESTED_TABLES = (
+    "SELECT inhrelid::regclass::text FROM pg_inherits WHERE inhparent = 'ingested'::regclass ORDER BY 1"
+)
+
+
+def has_builtin_repack(address):
+    with ckpt_test.connect_when_ready(address) as connection:
+        return connection.info.server_version >= 190000
+
 
 def install_repack(address):
     """False if this PostgreSQL has no pg_repack."""
@@ -215,6 +225,11 @@ class Administrator:
     def vacuum_full(self, table):
         self.run(f"VACUUM FULL {table}")
 
+    def builtin_repack(self, _, how, what):
+        tables = {"keys": ["ckpt.key_data"], "schema": self.tables, "guarded": self.column(INGESTED_TABLES)}
+        for table in tables[what]:
+            self.run(f"REPACK {how} {table}")
+
     def new_name(self, kind):
         return f"extra_{next(self.numbers)}_{kind}"
 
@@ -264,6 +279,11 @@ ACTIONS = {
         f"reindex_{what}_{how}".strip("_"): partial(Administrator.reindex, what=what, how=how)
         for what in ("table", "index", "schema")
         for how in ("", "concurrently")
+    },
+    **{
+        f"builtin_repack_{what}{suffix}": partial(Administrator.builtin_repack, how=how, what=what)
+        for what in ("keys", "schema", "guarded")
+        for suffix, how in (("", ""), ("_concurrently", "(CONCURRENTLY)"))
     },
     "cluster": Administrator.cluster,
     "vacuum_full": Administrator.vacuum_full,

@@ -7,7 +7,7 @@ import sys
 import time
 
 import ckpt_test
-from administrator import ACTIONS, install_repack
+from administrator import ACTIONS, has_builtin_repack, install_repack
 from audit import audit
 from cases import ALL_CASES, missing
 from checker import Checker
@@ -151,6 +151,8 @@ def failures_of_run(workload, server, pooler, arguments):
 
 def possible_actions(server, arguments):
     actions = list(ACTIONS) if "all" in arguments.administer else arguments.administer
+    if not has_builtin_repack(server.address):
+        actions = [action for action in actions if not action.startswith("builtin_repack")]
     repacks = [action for action in actions if action.startswith("repack")]
     if not repacks or install_repack(server.address):
         return actions
