@@ -23,7 +23,10 @@ FROM (VALUES ('$.a <= $.b', '{"a": [1, 99], "b": 8}'), ('$.a[*] <= $.b', '{"a": 
              ('$ like_regex "(a)\\1"', '"aa"'), ('$ like_regex "\\\\1"', '"\\1"')) AS cases (rule, doc),
      jsonb_build_object('x-ckpt-rules', jsonb_build_array(jsonb_build_object('code', 'c', 'check', rule))) AS schema;
 
+-- The wording depends on whether this machine's PCRE2 knows the script.
+SELECT as_kind(jsonb_build_object('pattern', '\p{Script=Kawi}'), '"abc"') ~ 'Unicode property' AS refused;
+
 -- Later versions of PCRE2 would take some of those that are refused.
 SELECT pattern, as_kind(jsonb_build_object('pattern', pattern), '"abc"')
 FROM unnest(ARRAY['(?<=a|ab)c', '(?<=(?:a|x){1}(?=b+)b)c', '(?<=a{1,2})b', '(?<!(?:a|ab))c', '(?<=(?<=a?)b)c', '(?<=a{65536})b',
-                  '\p{Script=Latin}\P{scx=Grek}', '\p{Script=Kawi}', '\p{CWKCF}', '(?:ab){40000}', '(?:(?:ab){4000}){4000}']) AS pattern;
+                  '\p{Script=Latin}\P{scx=Grek}', '\p{CWKCF}', '(?:ab){40000}', '(?:(?:ab){4000}){4000}']) AS pattern;
