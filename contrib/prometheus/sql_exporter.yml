@@ -19,6 +19,7 @@ jobs:
           SELECT count(*)::float8 AS keys, extract(epoch FROM now())::float8 AS read_at_seconds FROM ckpt.status
 
       # A key that is behind and has never moved counts from 1970. One that only keeps backups has alerts of its own.
+      # MATERIALIZED hides the LIMIT from the planner, which would otherwise search all items for a first match.
       - name: ckpt_idle_seconds
         help: Time since a key that is not paused last wrote (write), and since it last moved (move)
         labels: [key]
@@ -30,7 +31,8 @@ jobs:
           FROM ckpt.status
           WHERE (last_moved_at IS NOT NULL OR lag > 0) AND NOT paused
             AND (key NOT IN (SELECT key FROM ckpt.backup_status) OR num_nonnulls(checkpoint_id, bookmark_revision, lag) > 0
-                 OR (SELECT true FROM ckpt.items WHERE key = status.key LIMIT 1))
+                 OR (WITH claimed AS MATERIALIZED (SELECT FROM ckpt.items WHERE key = status.key)
+                     SELECT true FROM claimed LIMIT 1))
           ORDER BY move
 
       - name: ckpt_lag
