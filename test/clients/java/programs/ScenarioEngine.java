@@ -20,14 +20,15 @@ public final class ScenarioEngine {
             List<ChangeEvent<String, String>> events,
             DebeziumEngine.RecordCommitter<ChangeEvent<String, String>> committer)
             throws InterruptedException {
-        try (Connection db = Programs.database().getConnection()) {
-            ScenarioLoader.write(
-                    db,
-                    events.stream()
-                            .filter(event -> event.destination().startsWith("shop."))
-                            .toList());
-        } catch (SQLException error) {
-            throw new IllegalStateException(error);
+        List<ChangeEvent<String, String>> changes =
+                events.stream().filter(event -> event.destination().startsWith("shop.")).toList();
+        // A heartbeat must not need the database, which a test may have crashed.
+        if (!changes.isEmpty()) {
+            try (Connection db = Programs.database().getConnection()) {
+                ScenarioLoader.write(db, changes);
+            } catch (SQLException error) {
+                throw new IllegalStateException(error);
+            }
         }
         for (ChangeEvent<String, String> event : events) {
             committer.markProcessed(event);
