@@ -20,7 +20,7 @@ test-plproxy: ## test the PL/Proxy set-up over two shards
 	@$(SANDBOX) --need 'test postgresql-MAJOR-plproxy' -- test/run test/clients/plproxy.pl
 
 bench-plproxy: ## measure a call through PL/Proxy against a direct one
-	@$(SANDBOX) --need postgresql-MAJOR-plproxy --server -- contrib/plproxy/bench
+	@$(SANDBOX) --need postgresql-MAJOR-plproxy --server -- bench/plproxy
 
 # The Python package, beside the real Kafka, Spark and Meltano.
 
