@@ -67,7 +67,7 @@ give(RowBatch *batch, const Column *column, NullableDatum value)
 static inline FieldReader *
 reader_to_write(RowBatch *batch, const Column *column)
 {
-    if (unlikely(column->is_generated))
+    if (unlikely(column->takes_no_value))
         ereport(ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
                 errmsg("cannot insert a non-DEFAULT value into column \"%s\"", column->name.data),
                 errdetail("The column is GENERATED ALWAYS, or a view computes it."));

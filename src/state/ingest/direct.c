@@ -72,7 +72,7 @@ fill_default(RowBatch *batch, int number)
         batch->values[column->place] = ExecEvalExprSwitchContext(
             checks->defaults[number], GetPerTupleExprContext(checks->executor), &batch->nulls[column->place]);
     }
-    else if (!column->is_generated)
+    else if (!column->takes_no_value)
         field_check_domain(&batch->readers[number], NONE);
 }
 

@@ -96,7 +96,7 @@ is_unreadable(const RowBatch *batch, const ErrorData *error)
 {
     const Column *column = batch->converting;
 
-    if (column != NULL && column->is_generated)
+    if (column != NULL && column->takes_no_value)
         return error->sqlerrcode == ERRCODE_GENERATED_ALWAYS;
     /* Types such as tsvector and jsonpath refuse a text so. A domain's CHECK could mean its own SQL. */
     if (column != NULL && error->sqlerrcode == ERRCODE_SYNTAX_ERROR)

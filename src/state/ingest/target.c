@@ -135,14 +135,14 @@ read_columns(Target *target)
             attribute->atttypid,
             attribute->atttypmod,
             .base_typmod = attribute->atttypmod,
-            .is_generated = takes_no_value(target->relation, attribute->attnum),
+            .takes_no_value = takes_no_value(target->relation, attribute->attnum),
             .is_in_key = bms_is_member(attribute->attnum - FirstLowInvalidHeapAttributeNumber, key),
         };
         column->base_type = getBaseTypeAndTypmod(column->type, &column->base_typmod);
         if (!attribute->attgenerated)
             column->default_value = (Expr *) build_column_default(target->relation, attribute->attnum);
         target->null_is_default[place] = may_write_nulls && column->default_value == NULL &&
-                                         !column->is_generated && column->type == column->base_type;
+                                         !column->takes_no_value && column->type == column->base_type;
         target->column_count++;
     }
     qsort(target->columns, (size_t) target->column_count, sizeof(Column), compare_columns);

@@ -32,7 +32,7 @@ typedef struct Column
     Oid base_type; /* under any domains */
     int32 base_typmod;
     Expr *default_value; /* or NULL */
-    bool is_generated;   /* INSERT takes no value for it */
+    bool takes_no_value; /* generated, or computed by a view */
     bool is_in_key;      /* found out only for CONFLICT_UPDATE */
 } Column;
 
