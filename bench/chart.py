@@ -23,7 +23,7 @@ class Panel:
 
 PANELS = (
     Panel(Kind.SPEED, "Speed, beside another way to do the work (longer is better)", range(9)),
-    Panel(Kind.TIME, "Time, beside not validating at all (shorter is better)", range(5)),
+    Panel(Kind.TIME, "Time, beside checking nothing (shorter is better)", range(5)),
 )
 
 

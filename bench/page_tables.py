@@ -60,6 +60,7 @@ BY_SIZE, BY_STYLE = (
     Pick(f"ingest_lines into a kind, [0-9]* {family} sets") for family in ("sized", "generated")
 )
 COLUMNS = "ingest_lines into ten columns"
+GUARDED = "COPY into a guarded table"
 INGEST = Table(
     ("Work", "Beside", "Result", "Worst set"),
     ("into a kind, sized sets", "`COPY` into plain jsonb", Result(BY_SIZE), WorstSet(BY_SIZE)),
@@ -69,6 +70,7 @@ INGEST = Table(
     ("one in 1,000 is no JSON", "none is bad", Result(Pick("one bad record * parser")), ""),
     ("one in 1,000 breaks the kind", "none is bad", Result(Pick("one bad record * kind")), ""),
     ("one in 1,000 is a duplicate", "none is bad", Result(Pick("one bad record * index")), ""),
+    ("`COPY` under a guard", "no guard", Result(Pick(f"{GUARDED}, *")), ""),
 )
 
 CATALOG = Table(
@@ -173,6 +175,8 @@ TABLES = {
 }
 
 CHART = (
+    BY_SIZE,
+    BY_STYLE,
     *means(IN_MEMORY, "Blaze"),
     *means(IN_MEMORY, "Ajv"),
     *means(IN_MEMORY, "jsonschema-rs", optional=True),
@@ -180,6 +184,7 @@ CHART = (
     Pick("bookmark_put, 8 clients, flush"),
     Pick("item_claim, 8 clients, no flush"),
     Pick("fingerprint_agg, 1,000,000 rows", "sha256 of string_agg"),
+    Pick(f"{GUARDED}, *"),
     *means(COPY, "plain jsonb"),
     *means(IN_A_SCAN, "only fetching"),
 )
