@@ -60,7 +60,9 @@ is(sql($node, $state), '{}|t', 'and then changes nothing');
 $writer->query_safe(q{BEGIN; DELETE FROM b});
 is(session_state($admin, $unchecked), '00000', 'without validate, it does not wait');
 client($node, qw(pg_dump --username=owner --format=custom), "--file=$dir/dump", 'postgres');
-client($node, qw(pg_restore --username=owner --exit-on-error --jobs=2 --dbname=copy), "$dir/dump");
+client($node, qw(pg_restore --username=owner --exit-on-error --jobs=2 --dbname=copy),
+    "--section=$_", "$dir/dump")
+  for qw(pre-data data post-data);
 is(sql($node, "$state; TABLE b", db => 'copy'), qq({"maximum": 1}|f\n2|{2}), 'a dump with bad rows restores');
 is(state_of($node, $_, db => 'copy'), '23514', "and the copy refuses $_") for q{SELECT '2'::n}, $validate;
 
