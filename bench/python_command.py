@@ -19,7 +19,7 @@ FILES = 4
 
 
 def seconds_of(database: Database, folder: Path, *command: str) -> float:
-    environment = os.environ | {"PGDATABASE": database.name, "DATABASE_URL": ""}
+    environment = os.environ | {"PGDATABASE": database.name}
     start = time.monotonic()
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     elapsed = time.monotonic() - start
