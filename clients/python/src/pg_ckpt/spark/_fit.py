@@ -10,6 +10,7 @@ from pyspark.sql import types
 from .._database import Connection, rows
 
 _DIGITS = {"real": 6, "double precision": 15}
+_SPARK_DIGITS = {"int": 10, "double": 15, "bigint": 19}
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def _fitted(value: str, kind: types.DataType, target: Type) -> str:
         if not isinstance(kind, types.IntegralType | types.NullType) and getattr(kind, "scale", 39) > scale:
             return f"CAST({value} AS DECIMAL({max(precision, scale)}, {scale}))"
     if target.base in _DIGITS:
-        digits = 15 if isinstance(kind, types.DoubleType) else getattr(kind, "precision", 0)
+        digits = _SPARK_DIGITS.get(kind.simpleString(), getattr(kind, "precision", 0))
         if digits > _DIGITS[target.base]:
             return f"CAST({value} AS {'FLOAT' if target.base == 'real' else 'DOUBLE'})"
     if target.base == "date" and isinstance(kind, types.TimestampType | types.TimestampNTZType):
