@@ -88,13 +88,11 @@ class Backoff:
         self.failures += 1
         return random.uniform(0.5, 1) * 0.05 * (1 << min(self.failures, 6))
 
-    def retry(self, action: Callable[[], T], attempts: int | None = None) -> T:
+    def retry(self, action: Callable[[], T]) -> T:
         while True:
             try:
                 return action()
             except psycopg.Error as error:
-                if self.failures + 1 == attempts:
-                    raise
                 time.sleep(self.delay_after(error))
 
 

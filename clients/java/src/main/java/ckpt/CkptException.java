@@ -105,10 +105,6 @@ public class CkptException extends SQLException {
         OtherSource(SQLException error) {
             super(error);
         }
-
-        public OtherSource(String key, String message) {
-            super(key, message, "KP007", null);
-        }
     }
 
     /** KP008: an operator has paused or dropped the key. */

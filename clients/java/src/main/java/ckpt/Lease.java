@@ -243,6 +243,9 @@ public final class Lease implements AutoCloseable {
                 attempt.run();
                 return;
             } catch (CkptException.LeaseEnded error) {
+                if (error.key() != null && !error.key().equals(key)) {
+                    throw error;
+                }
                 LOG.log(Level.WARNING, "acquiring again after KP009: " + error.getMessage());
                 heartbeat.stop();
                 session.close();
