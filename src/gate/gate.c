@@ -20,6 +20,8 @@ void
 gate_lock(Key *key, Call *call, Span name, Access needed)
 {
     gate_enter(key, call, name, needed);
+    if (needed == ACCESS_WRITE)
+        subscriber_refuse_worker(call);
     key_lock(key);
 }
 

@@ -45,7 +45,8 @@ is(session_state($worker, $claim), '00000', 'workers may use a subscriber that h
 sql($subscriber, 'ALTER SUBSCRIPTION s ADD PUBLICATION catalog');
 is(session_state($worker, $_), '25006', "but not one that copies the catalog: $_")
   for $claim, "SELECT ckpt.lease_acquire('l', 'w', '1 min')",
-  "SELECT ckpt.cursor_advance_batch('{x}', '{0}', '{1}', '{1}')";
+  "SELECT ckpt.cursor_advance_batch('{x}', '{0}', '{1}', '{1}')",
+  "SELECT ckpt.manifest_report('b', 'm', false, now())", "CALL ckpt.manifest_hold('b', 'm', 'audit')";
 sql($subscriber, 'DROP SUBSCRIPTION s');
 is(session_state($worker, $claim), '00000', 'until the subscription is gone');
 
