@@ -78,7 +78,7 @@ SELECT verify(4, 0, 1), verify(4, 1, 1), verify(4, 2, 1);
 
 SELECT event, detail FROM ckpt.events WHERE key = 'k' AND (event_id <= 2 OR event = 'set_retire') ORDER BY event_id;
 
--- Both go on during a pause. restore_fail needs write access, and set_retire admin.
+-- A pause lets a failure be reported, and stops retiring. restore_fail needs write access, and set_retire admin.
 CREATE ROLE regress_set_tester;
 CALL ckpt.grant_access('regress_set_tester', 'write', 'k');
 CALL ckpt.key_pause('k');
@@ -87,6 +87,8 @@ SELECT fail('4/1', now()), state_of($$CALL ckpt.set_retire('k', 'set-2')$$) AS r
        state_of($$SELECT ckpt.restore_fail('other', '1/0', now())$$) AS other_key;
 RESET ROLE;
 DROP ROLE regress_set_tester;
+CALL ckpt.set_retire('k', 'set-2');
+CALL ckpt.key_resume('k');
 CALL ckpt.set_retire('k', 'set-2');
 
 -- key_drop forgets the sets, their failures and the retired ids.

@@ -64,6 +64,7 @@ SQL_FUNCTION(ckpt_set_retire)
     name = key_argument(&call, 0);
     id = span_of_datum(required_argument(&call, 1, "checkpoint_set_id"));
     gate_admin(&key, &call, name);
+    key_require_running(&key);
 
     require_retirable(&key, id, &set);
     remove_members(&key, id);

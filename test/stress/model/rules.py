@@ -108,7 +108,8 @@ RULES = {
     "restore_record": "verified, verified again, late, before the failure, at the failure, 22023 unknown",
     "restore_fail": "of a restorable set, withdrawing, before the verification, unverified, as it was,"
     " 22023 unknown",
-    "set_retire": f"restorable, not restorable, 22023 newest restorable, 22023 unknown, {ADMINISTERED}",
+    "set_retire": f"restorable, not restorable, 22023 newest restorable, 22023 unknown, KP008 paused,"
+    f" {ADMINISTERED}",
     # On call
     "key_pause": f"paused, again, KP006 no time left, {ADMINISTERED}",
     "key_resume": "resumed, anew, running, under a paused prefix, 22023 no such key",

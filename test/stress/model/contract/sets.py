@@ -84,6 +84,7 @@ class Sets(State):
 
     def set_retire(self, key, checkpoint_set_id):
         k = self.administered(key)
+        k.check_running()
         refuse_if(checkpoint_set_id not in k.sets, "22023", "unknown")
         refuse_if(checkpoint_set_id == newest_restorable(k), "22023", "newest restorable")
         rule = "restorable" if is_restorable(k, checkpoint_set_id) else "not restorable"
