@@ -21,7 +21,8 @@ fence_set(Key *key, FenceSource source, uint64 token)
 bool
 fence_takes_outside_token(const Key *key, uint64 token)
 {
-    return !token_is_in_lease_range(token) || token_is_in_lease_range(fence_token(key));
+    return !token_is_in_lease_range(token) ||
+           (fence_source(key) == FENCE_OUTSIDE && token_is_in_lease_range(fence_token(key)));
 }
 
 static bool

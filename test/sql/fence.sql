@@ -74,10 +74,10 @@ SELECT ckpt.fence_check('wide', 1);
 
 -- It ends a lease and returns the key to outside tokens.
 SELECT ckpt.lease_acquire('leased', 'ann', '1 hour') AS token \gset
-CALL ckpt.fence_reset('leased', :token);
+CALL ckpt.fence_reset('leased', 5);
 SELECT holder, lease_expires_at, lease_live FROM ckpt.status WHERE key = 'leased';
 SELECT ckpt.lease_renew('leased', :token, '1 hour');
-SELECT ckpt.fence_check('leased', :token + 1);
+SELECT ckpt.fence_check('leased', 6);
 
 -- One transaction can hold more keys than the server has lock slots.
 BEGIN;

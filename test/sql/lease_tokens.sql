@@ -17,11 +17,14 @@ SELECT ckpt.status_report('mistyped', :token, 1);
 SELECT ckpt.fence_check('small', :token);
 SELECT ckpt.fence_check('outside', :token);
 CALL ckpt.fence_reset('small', :token);
+CALL ckpt.fence_reset('a', :token);
 SELECT key FROM ckpt.status ORDER BY key;
 
--- A key whose fence is in that range already takes outside tokens there.
-CALL ckpt.fence_reset('outside', 2::numeric ^ 52);
-SELECT ckpt.fence_check('outside', 2::numeric ^ 52 + 1);
+-- A key whose outside fence is in that range already takes outside tokens there. This rewind raises it by one.
+SELECT ckpt.cursor_advance('small', 0, 1, 2::numeric ^ 52 - 1);
+CALL ckpt.cursor_rewind('small', 0);
+SELECT ckpt.fence_check('small', 2::numeric ^ 52 + 9);
+CALL ckpt.fence_reset('small', 2::numeric ^ 52);
 
 -- Drawing one leaves lastval alone, also where it is not yet defined.
 SELECT lastval();

@@ -81,7 +81,7 @@ class Key:
         return any(checkpoint in forgotten for forgotten in self.forgotten)
 
     def takes_outside_token(self, token):
-        return token is None or token not in LEASE_TOKENS or self.fence in LEASE_TOKENS
+        return token is None or token not in LEASE_TOKENS or (not self.leased and self.fence in LEASE_TOKENS)
 
     def check_token(self, token):
         if token is None:
