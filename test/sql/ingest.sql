@@ -112,6 +112,11 @@ FROM (SELECT string_agg(md5(n::text), '') AS long FROM generate_series(1, 400) A
                      ('brin', to_jsonb(long)), ('spgist', to_jsonb(long)), ('plain', to_jsonb(long)), ('list', '[[[[[[[1]]]]]]]'),
                      ('kind', to_jsonb(repeat('a', 60) || 'b')), ('checked', to_jsonb(repeat('a', 60) || 'b'))) AS v (field, value),
      CAST(jsonb_build_object(field, value) AS text) AS line;
+DO $$ BEGIN
+    EXECUTE format('CREATE TABLE ruled (doc jsonb CHECK (ckpt.matches_schema(%L, doc)))', jsonb_build_object('x-ckpt-rules',
+        jsonb_build_array(jsonb_build_object('code', 'c', 'check', '$' || repeat('[0 to 0, 0, 0, 0]', 20) || ' == 2'))));
+END $$;
+SELECT around('ruled', '{"doc": 1}');
 
 -- So is one with a field that its column cannot take. A generated doc_column is the caller's mistake.
 CREATE TABLE choosy (id integer GENERATED ALWAYS AS IDENTITY, doc jsonb GENERATED ALWAYS AS ('1') STORED, words tsvector);

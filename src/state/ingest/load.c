@@ -67,7 +67,7 @@ is_limit_of_one_row(const ErrorData *error)
                                           "_bt_check_third_page", "GinFormTuple", "gistSplit", "spgdoinsert",
                                           "brin_doinsert", "brin_doupdate", "make_tsvector",
                                           /* The work of a schema on one document. */
-                                          "run_refuel", "match_watched", "schema_check_depth"};
+                                          "run_refuel", "match_watched", "schema_check_depth", "rule_alloc"};
 
     if (error->sqlerrcode != ERRCODE_PROGRAM_LIMIT_EXCEEDED || error->funcname == NULL)
         return false;
