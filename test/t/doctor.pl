@@ -197,6 +197,16 @@ fails(
     before => 'SET LOCAL session_replication_role = replica; DELETE FROM ckpt.chain_data WHERE seq = 4'
 );
 
+is(sql($node, <<'SQL'), '', 'call_privileges misses no function that is open to everyone');
+BEGIN;
+CREATE TABLE opened AS SELECT oid::regproc AS routine FROM pg_proc
+WHERE pronamespace = 'ckpt'::regnamespace AND has_function_privilege('public', oid, 'EXECUTE')
+  AND 'internal'::regtype <> ALL (proargtypes);
+REVOKE ALL ON ALL ROUTINES IN SCHEMA ckpt FROM PUBLIC;
+SELECT 'no role has been left EXECUTE on ' || routine FROM opened EXCEPT TABLE ckpt.doctor_lost_rights;
+ROLLBACK;
+SQL
+
 # Each call is taken from everyone. A role misses it if its level lets the call through.
 is(sql($node, <<'SQL'), '', 'call_privileges knows the level of every call');
 \i test/lib/catalog_calls.sql
