@@ -1,4 +1,4 @@
-/* Reading and writing the bytes of a barrier record. */
+/* Reading the bytes of a barrier record. */
 #include "codec/cut_record.h"
 
 #include "codec/big_endian.h"

@@ -161,17 +161,8 @@ SQL_FUNCTION(ckpt_kind_definition)
 
     result_begin(fcinfo);
     if (domain_read_constraint(PG_GETARG_OID(0), &found) == NULL)
-    {
-        NullableDatum columns[] = {some(found.spec.schema),
-                                   some(found.spec.refs),
-                                   some_text(schema_draft_name(found.spec.draft)),
-                                   some(BoolGetDatum(found.spec.formats)),
-                                   some(BoolGetDatum(found.is_validated)),
-                                   some_pointer(DatumGetPointer(found.spec.root))};
-
-        /* The view also works on the SQL of 0.2.0, which declares the first four. */
-        result_add(fcinfo, columns,
-                   Min(((ReturnSetInfo *) fcinfo->resultinfo)->setDesc->natts, (int) lengthof(columns)));
-    }
+        RESULT_ADD(some(found.spec.schema), some(found.spec.refs),
+                   some_text(schema_draft_name(found.spec.draft)), some(BoolGetDatum(found.spec.formats)),
+                   some(BoolGetDatum(found.is_validated)), some_pointer(DatumGetPointer(found.spec.root)));
     PG_RETURN_VOID();
 }

@@ -30,7 +30,7 @@ empty_program(const SchemaSource *source)
     SchemaProgram *program = palloc0(sizeof *program);
     size_t bytes = (size_t) source->schema.len + source->refs.len;
 
-    if (source->refs.type != RAW_OBJECT && source->refs.type != RAW_ABSENT)
+    if (source->refs.type != RAW_OBJECT)
         ereport(
             ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("refs must be an object from URIs to schemas, not %s", describe_type(source->refs.type)));
@@ -128,10 +128,6 @@ schema_matches(const SchemaProgram *program, RawValue document)
 void
 schema_report(const SchemaProgram *program, RawValue document, DocReading *reading)
 {
-    if (schema_matches(program, document))
-        return;
-    if (reading->verdict_only)
-        reading->invalid = reading->done = true;
-    else
+    if (!schema_matches(program, document))
         report_violations(program, document, reading);
 }

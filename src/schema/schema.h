@@ -24,7 +24,7 @@ bool schema_matches(const SchemaProgram *program, RawValue document);
 
 /*
  * Adds the document's violations, which are allocated in CurrentMemoryContext and outlive the program. A
- * valid document, or a reading that is verdict_only, costs no more than schema_matches.
+ * valid document costs no more than schema_matches.
  */
 void schema_report(const SchemaProgram *program, RawValue document, DocReading *reading);
 

@@ -1,6 +1,6 @@
 /*
  * jsonb and numeric in their own layouts, read in place and at any alignment. pg_upgrade freezes both
- * layouts, and only the raw* files know them.
+ * layouts, and only the raw* files and the parser in codec/ know them.
  */
 #ifndef CKPT_VALUE_RAW_H
 #define CKPT_VALUE_RAW_H

@@ -11,7 +11,7 @@
 typedef struct SchemaSource
 {
     RawValue schema;
-    RawValue refs;     /* an object from URIs to schemas, or RAW_ABSENT */
+    RawValue refs;     /* an object from URIs to schemas */
     SchemaDraft draft; /* applies where $schema does not say */
     bool formats;
     bool strict; /* the rules for new kinds and the lint. What 0.2.0 stored must keep its verdicts. */

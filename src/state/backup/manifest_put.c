@@ -232,9 +232,10 @@ SQL_FUNCTION(ckpt_manifest_put)
     if (is_known)
         change = replay(&key, &known, &offer);
     else
+    {
         insert_manifest(&key, &offer);
-    if (!is_known)
         progress_note(name);
+    }
     key_save(&key, change);
     return call_return(&call, some_text(is_known ? "replayed" : "stored"));
 }

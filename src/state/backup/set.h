@@ -47,7 +47,7 @@ extern Table member_table;
 extern Table withdrawal_table;
 extern Table retired_set_table;
 
-/* The row with this id in one of those tables. False too if the database does not have the table yet. */
+/* The row with this id in one of those tables. */
 bool set_find_row(const Key *key, Table *table, Span id, Row *row);
 
 bool set_find_latest_restorable(const Key *key, Row *set);

@@ -133,7 +133,6 @@ read_columns(Target *target)
             span_of_cstring(NameStr(attribute->attname)),
             place,
             attribute->atttypid,
-            attribute->atttypmod,
             .base_typmod = attribute->atttypmod,
             .takes_no_value = takes_no_value(target->relation, attribute->attnum),
             .is_in_key = bms_is_member(attribute->attnum - FirstLowInvalidHeapAttributeNumber, key),

@@ -28,7 +28,6 @@ typedef struct Column
     Span name;
     int place; /* in the table's rows, from 0 */
     Oid type;
-    int32 typmod;
     Oid base_type; /* under any domains */
     int32 base_typmod;
     Expr *default_value; /* or NULL */
