@@ -9,6 +9,7 @@ SQL_PARTS := $(patsubst %,sql/parts/%.sql,schema locking validation validation_r
 	doctor_catalog doctor_server doctor)
 SQL_FINISH = sql/parts/finish.sql
 LAST_VERSION = 0.2.0
+LAST_RELEASE = 69b1926
 
 MODULE_big = ckpt
 OBJS = $(SOURCES:.c=.o)

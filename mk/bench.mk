@@ -6,8 +6,6 @@ BENCH_RUN = $(SANDBOX) --need 'python postgresql-MAJOR-jsquery' --server $(BENCH
 	$(BENCH_INPUTS) --out build/bench -- bench/run --only '$(ONLY)' $(CLOCK:%=--clock %) $(PATIENCE:%=--patience %)
 BENCH_RECORDS = $(and $(RECORD),$(if $(ONLY)$(CLOCK),$(error RECORD takes a whole run by the wall clock),yes))
 
-LAST_RELEASE = 69b1926
-
 # $(call with_peers,REGISTRIES) goes before a run that may need the other JSON Schema validators.
 with_peers = peers=$$(bench/peers/install $(if $(filter s% *%,$(or $(ONLY),*)),$(1))) &&
 bench bench-smoke: BENCH_INPUTS = --env CKPT_PEERS="$$peers" $(if $(SETS),--in '$(SETS)/.')

@@ -8,7 +8,7 @@ RELEASE_CHECKS = lint demo test-sandbox test-schema test-json-schema model-smoke
 	test-cli test-debezium test-spark demo-kafka bench-smoke bench-release-smoke bench-clients-smoke
 
 .PHONY: release-check
-release-check: ## run every suite, on every version and beside every tool; over an hour
+release-check: ## run every suite, on PostgreSQL 15 to 18 and beside every tool; over an hour
 	@scripts/run-steps $(RELEASE_CHECKS)
 
 # Tests of operations that need extra packages or time, and the release step.

@@ -1,7 +1,7 @@
 # The targets of test/stress: crashes, the model, fuzzing and the other checkers.
 
 # LONG=1 selects the long runs of docs/internals/torture.md, and SEED another run.
-TORTURE_SEED = --seed $(or $(SEED),1)
+TORTURE_SEED = --seed $(SEED)
 TORTURE_SIZE = $(if $(LONG),--commits 1000000 --takeovers 10000 --crashes 200 --losses 20 --minutes 240,\
 	--commits 8000 --takeovers 80 --crashes 5 --losses 1 --sabotage)
 POOLING_SIZE = $(if $(LONG),--commits 100000 --takeovers 1000 --crashes 20 --losses 3 --minutes 60,\
@@ -52,7 +52,7 @@ pooling: ## run torture's workload through PgBouncer in transaction mode (LONG=1
 .PHONY: model model-smoke
 model: ## compare the catalog with a model over random histories (OPERATIONS=1000000, SEED=1)
 	@$(SANDBOX) --need python --server --set fsync=off -- \
-		test/stress/model/run.py --operations $(or $(OPERATIONS),1000000) --seed $(or $(SEED),1)
+		test/stress/model/run.py --operations $(or $(OPERATIONS),1000000) --seed $(SEED)
 
 model-smoke: ## a run of the model that is just long enough to reach every rule
 	@$(MAKE) --no-print-directory model OPERATIONS=33000

@@ -1,7 +1,6 @@
 /* Pausing and resuming every key under a prefix. store/README has the protocol. */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "utils/inval.h"
 #include "utils/snapmgr.h"
 
@@ -26,8 +25,7 @@ begin_change(Call *call, Span prefix)
 static bool
 set_paused(Call *call, Span prefix, bool paused)
 {
-    LOCKTAG lock = advisory_lock(
-        PREFIX_PAUSE_LOCKS, hash_bytes_extended((const unsigned char *) prefix.data, (int) prefix.len, 0));
+    LOCKTAG lock = advisory_lock(PREFIX_PAUSE_LOCKS, span_hash(prefix, 0));
     TransactionId writer;
     bool was_paused;
     Row row;

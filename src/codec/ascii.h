@@ -29,6 +29,13 @@ is_hex_digit(int c)
     return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
 }
 
+/* For a character that is_hex_digit. */
+static inline int
+hex_digit_value(int c)
+{
+    return is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10;
+}
+
 static inline bool
 is_one_of(int c, const char *set)
 {

@@ -1,19 +1,10 @@
 /* Reading and writing hex digits and UUIDs. */
 #include "codec/hex.h"
+#include "codec/ascii.h"
 
 #define UUID_GROUPS 5
 
 static const size_t uuid_group_bytes[UUID_GROUPS] = {4, 2, 2, 2, 6};
-
-static inline int
-digit_value(char c)
-{
-    if (c >= '0' && c <= '9')
-        return c - '0';
-    if ((c | 0x20) >= 'a' && (c | 0x20) <= 'f')
-        return (c | 0x20) - 'a' + 10;
-    return -1;
-}
 
 static inline char
 digit_of(uint8_t value)
@@ -28,12 +19,12 @@ hex_read(Span text, uint8_t *out, size_t size)
         return false;
     for (size_t i = 0; i < size; i++)
     {
-        int high = digit_value(text.data[2 * i]);
-        int low = digit_value(text.data[2 * i + 1]);
+        char high = text.data[2 * i];
+        char low = text.data[2 * i + 1];
 
-        if (high < 0 || low < 0)
+        if (!is_hex_digit(high) || !is_hex_digit(low))
             return false;
-        out[i] = (uint8_t) (high << 4 | low);
+        out[i] = (uint8_t) (hex_digit_value(high) << 4 | hex_digit_value(low));
     }
     return true;
 }

@@ -65,7 +65,7 @@ escaped_code(const char *at)
     {
         if (!is_hex_digit(at[i]))
             return -1;
-        code = code << 4 | (is_digit(at[i]) ? at[i] - '0' : (at[i] | 0x20) - 'a' + 10);
+        code = code << 4 | hex_digit_value(at[i]);
     }
     return code;
 }

@@ -1,11 +1,11 @@
 /* Finding a value that repeats in a list. */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "common/pg_prng.h"
 #include "port/pg_bitutils.h"
 
 #include "document/repeats.h"
+#include "value/raw.h"
 
 #define SHORT_LIST 8
 
@@ -61,8 +61,7 @@ first_index(Repeats *repeats, RepeatItem item, Span hashed)
     }
     else
     {
-        uint32 hash =
-            (uint32) hash_bytes_extended((const unsigned char *) hashed.data, (int) hashed.len, seed);
+        uint32 hash = (uint32) span_hash(hashed, seed);
         RepeatSlot *slots = repeats->slots;
         uint32 at = hash & repeats->mask;
 

@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "access/detoast.h"
-#include "common/int.h"
 #include "mb/pg_wchar.h"
 #include "utils/fmgrprotos.h"
 
@@ -196,16 +195,4 @@ storable_argument(Datum jsonb, const char *what, Span key)
                 errmsg("the %s for key %s is nested %d levels deep, and the limit is %d", what,
                        text_quoted(key), extent.depth, MAX_VALUE_DEPTH));
     return jsonb;
-}
-
-NullableDatum
-timestamp_of_millis(int64 unix_millis)
-{
-    const int64 epoch_millis = (int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY * 1000;
-    int64 time;
-
-    if (pg_sub_s64_overflow(unix_millis, epoch_millis, &time) || pg_mul_s64_overflow(time, 1000, &time) ||
-        !IS_VALID_TIMESTAMP(time))
-        return NONE;
-    return some(TimestampTzGetDatum(time));
 }

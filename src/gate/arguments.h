@@ -40,7 +40,4 @@ Span checked_name(Span text, const char *name);
 Span checked_key(Span key);
 uint64 checked_token(RawValue number);
 
-/* NULL where a timestamptz cannot hold it. */
-NullableDatum timestamp_of_millis(int64 unix_millis);
-
 #endif

@@ -1,7 +1,6 @@
 /* Recording events, and pruning old ones. */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -58,8 +57,7 @@ reason_given(void)
 void
 event_record(Call *call, Span key, Datum detail)
 {
-    LOCKTAG ids = advisory_lock(EVENT_ID_LOCKS,
-                                hash_bytes_extended((const unsigned char *) key.data, (int) key.len, 0));
+    LOCKTAG ids = advisory_lock(EVENT_ID_LOCKS, span_hash(key, 0));
     Range newest = {&event_table, 1, {span_to_datum(key)}, .backwards = true};
     TransactionId writer;
     int64 last;

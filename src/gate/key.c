@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
@@ -45,7 +44,7 @@ key_init(Key *key, Call *call, Span name)
     key->call = call;
     key->name = name;
     key->datum = span_to_datum(name);
-    key->hash = hash_bytes_extended((const unsigned char *) name.data, (int) name.len, 0);
+    key->hash = span_hash(name, 0);
     key->in_queue = false;
     key->is_being_created = false;
     key->keeps_claims_out = false;

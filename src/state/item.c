@@ -1,8 +1,6 @@
 /* Claiming items, and forgetting them. */
 #include "postgres.h"
 
-#include "common/hashfn.h"
-
 #include "gate/event.h"
 #include "gate/gate.h"
 #include "gate/item_table.h"
@@ -62,8 +60,7 @@ record(const Key *key, const Claim *claim, const Row *expired)
 static bool
 claim_item(const Key *key, const Claim *claim)
 {
-    LOCKTAG lock = advisory_lock(ITEM_LOCKS, hash_bytes_extended((const unsigned char *) claim->item.data,
-                                                                 (int) claim->item.len, key->hash));
+    LOCKTAG lock = advisory_lock(ITEM_LOCKS, span_hash(claim->item, key->hash));
     Range range = {&item_table, 2, {key->datum, claim->handle}};
 
     store_open(key->call, &item_table, RowExclusiveLock);

@@ -2,11 +2,11 @@
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"
-#include "utils/memutils.h"
 
 #include "gate/gate.h"
 #include "state/chain/chain.h"
 #include "state/cursor/entries.h"
+#include "store/scratch.h"
 
 typedef void AddRows(FunctionCallInfo fcinfo, const Row *row);
 
@@ -45,8 +45,7 @@ return_range(Call *call, const char *from_name, const char *to_name, Table *tabl
     Span name = key_argument(call, 0);
     uint64 from = u64_argument(required_argument(call, 1, from_name), from_name, 0);
     uint64 to = u64_argument(required_argument(call, 2, to_name), to_name, 0);
-    MemoryContext per_row =
-        AllocSetContextCreate(CurrentMemoryContext, "ckpt lookup", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext scratch;
     Key key;
     RowScan scan;
     Row row;
@@ -54,16 +53,12 @@ return_range(Call *call, const char *from_name, const char *to_name, Table *tabl
     gate_enter(&key, call, name, ACCESS_READ);
     result_begin(call->fcinfo);
     scan_begin(call, &scan, &(Range){table, 1, {key.datum, u64_to_numeric(from)}, .at_least = 1});
-    while (scan_next(&scan, &row) && row_u64(&row, table->indexes[PRIMARY_KEY].columns[1]) <= to)
-    {
-        MemoryContext outer = MemoryContextSwitchTo(per_row);
-
+    scratch = scratch_begin();
+    while (scratch_scan_next(scratch, &scan, &row) &&
+           row_u64(&row, table->indexes[PRIMARY_KEY].columns[1]) <= to)
         add(call->fcinfo, &row);
-        MemoryContextSwitchTo(outer);
-        MemoryContextReset(per_row);
-    }
+    scratch_end(scratch);
     scan_end(&scan);
-    MemoryContextDelete(per_row);
 }
 
 SQL_FUNCTION(ckpt_chain_last)

@@ -2,7 +2,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "common/hashfn.h"
 #include "utils/memutils.h"
 
 #include "store/own_rows.h"
@@ -62,7 +61,7 @@ identity_of(const Table *table, const Datum *primary_key)
         Span bytes = table_key_is_by_value(table, PRIMARY_KEY, i) ? span_of(&primary_key[i], sizeof(Datum))
                                                                   : span_of_datum(primary_key[i]);
 
-        hash = hash_bytes_extended((const unsigned char *) bytes.data, (int) bytes.len, hash);
+        hash = span_hash(bytes, hash);
     }
     return hash;
 }

@@ -127,8 +127,6 @@ SQL_FUNCTION(ckpt_fingerprint_agg_final)
 
     if (!PG_ARGISNULL(0))
         tally_write((Tally *) PG_GETARG_POINTER(0), bytes);
-    sha256_begin();
-    sha256_add(bytes, sizeof bytes);
-    digest_end(digest);
+    digest_of(span_of(bytes, sizeof bytes), digest);
     return span_to_datum(span_of(digest, sizeof digest));
 }

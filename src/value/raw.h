@@ -5,6 +5,7 @@
 #ifndef CKPT_VALUE_RAW_H
 #define CKPT_VALUE_RAW_H
 
+#include "common/hashfn.h"
 #include "utils/jsonb.h"
 #include "utils/numeric.h"
 
@@ -84,6 +85,12 @@ raw_mix(uint64 hash, uint64 word)
 {
     hash = (hash ^ word) * UINT64CONST(0x9E3779B97F4A7C15);
     return hash ^ hash >> 32;
+}
+
+static inline uint64
+span_hash(Span bytes, uint64 seed)
+{
+    return hash_bytes_extended((const unsigned char *) bytes.data, (int) bytes.len, seed);
 }
 
 static inline Span
@@ -267,6 +274,13 @@ RawValue raw_of_numeric(Datum numeric);
 /* The values of an object, in the order of its keys. */
 RawCursor raw_values(RawValue object);
 
+/* An array's items or an object's values. */
+static inline RawCursor
+raw_contents(RawValue container)
+{
+    return container.type == RAW_OBJECT ? raw_values(container) : raw_children(container);
+}
+
 /* The index must be below the array's count. */
 RawValue raw_item(RawValue array, uint32 index);
 
@@ -281,6 +295,15 @@ static inline RawValue
 raw_field(RawValue object, const char *name)
 {
     return raw_member(object, span_of_cstring(name));
+}
+
+/* Empty unless the field is a string. */
+static inline Span
+raw_field_text(RawValue object, const char *name)
+{
+    RawValue value = raw_field(object, name);
+
+    return value.type == RAW_STRING ? raw_text(value) : span_of("", 0);
 }
 
 /* True for an integer from 0 to 2^64-1 that is written without a decimal point. */

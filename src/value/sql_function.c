@@ -2,12 +2,14 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "common/int.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "parser/parse_relation.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/timestamp.h"
 #include "utils/tuplestore.h"
 
 #include "codec/sha256.h"
@@ -75,6 +77,18 @@ sized_argument(Span text, const char *name, size_t limit)
         ereport(ERROR, errcode(size == 0 ? ERRCODE_INVALID_PARAMETER_VALUE : ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("%s must be 1 to %zu bytes, found %zu", name, limit, size));
     return text;
+}
+
+NullableDatum
+timestamp_of_millis(int64 unix_millis)
+{
+    const int64 epoch_millis = (int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY * 1000;
+    int64 time;
+
+    if (pg_sub_s64_overflow(unix_millis, epoch_millis, &time) || pg_mul_s64_overflow(time, 1000, &time) ||
+        !IS_VALID_TIMESTAMP(time))
+        return NONE;
+    return some(TimestampTzGetDatum(time));
 }
 
 void

@@ -73,6 +73,9 @@ some_text(const char *text)
     return text ? some(span_to_datum(span_of_cstring(text))) : NONE;
 }
 
+/* NULL where a timestamptz cannot hold it. */
+NullableDatum timestamp_of_millis(int64 unix_millis);
+
 /* A set-returning function calls result_begin, adds its rows, and returns. It has run whole before any is
  * read. */
 void result_begin(FunctionCallInfo fcinfo);

@@ -81,6 +81,12 @@ is_type_name(RawValue value)
 }
 
 bool
+could_take(const CheckKeyword *check, RawValue value)
+{
+    return check->keyword == KW_TYPE ? is_type_name(value) : (check->takes & TAG_BIT(raw_tag(value))) != 0;
+}
+
+bool
 looks_like_schema(RawValue value)
 {
     RawCursor keys;
@@ -98,7 +104,7 @@ looks_like_schema(RawValue value)
         /* These take values that any object may have under such a name. */
         if (check == NULL || check->keyword == KW_FORMAT || member.type == RAW_BOOLEAN)
             continue;
-        if (check->keyword == KW_TYPE ? is_type_name(member) : (check->takes & TAG_BIT(raw_tag(member))) != 0)
+        if (could_take(check, member))
             return true;
     }
     return false;

@@ -76,7 +76,7 @@ unused_schema_in(const Lint *lint, RawValue value)
         return found;
     schema_check_depth();
     keys = raw_children(value);
-    values = value.type == RAW_OBJECT ? raw_values(value) : keys;
+    values = raw_contents(value);
     for (uint32 left = raw_count(value); left > 0 && found.type == RAW_ABSENT; left--)
     {
         RawValue inner = raw_next(&values);

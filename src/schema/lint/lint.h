@@ -48,6 +48,7 @@ typedef struct CheckKeyword
 extern const CheckKeyword check_keywords[]; /* ends with KEYWORD_COUNT */
 const CheckKeyword *check_keyword_named(Span name);
 bool is_type_name(RawValue value);
+bool could_take(const CheckKeyword *check, RawValue value);
 bool looks_like_schema(RawValue value);
 
 /* ignored.c, unknown.c and format.c. The first returns whether it has added a row. */

@@ -31,12 +31,6 @@ static const struct
     {"patternProperty", KW_PATTERN_PROPERTIES},
 };
 
-static bool
-could_take(const CheckKeyword *check, RawValue value)
-{
-    return check->keyword == KW_TYPE ? is_type_name(value) : (check->takes & TAG_BIT(raw_tag(value))) != 0;
-}
-
 static const char *
 keyword_meant(const Member *member)
 {

@@ -94,7 +94,7 @@ read_hex(PatternReader *reader, size_t least, size_t most, uint32_t *code)
         char c = reader->source.data[reader->at++];
 
         if (*code <= LAST_CHARACTER)
-            *code = *code * 16 + (is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10);
+            *code = *code * 16 + hex_digit_value(c);
     }
     return count >= least && *code <= LAST_CHARACTER;
 }

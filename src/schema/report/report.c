@@ -65,7 +65,7 @@ children_begin(Children *children, const Spot *parent)
     bool is_object = parent->value.type == RAW_OBJECT;
 
     *children = (Children){parent, raw_children(parent->value), .taken = 0};
-    children->values = is_object ? raw_values(parent->value) : children->keys;
+    children->values = raw_contents(parent->value);
     children->path = (DocPath){parent->path, is_object ? &children->key : NULL, 0};
     children->spot = (Spot){.path = &children->path,
                             .route = parent->route,

@@ -9,12 +9,6 @@
 /* may_open is false for the items of an array that this very step has opened. */
 static Flow walk(Eval *eval, const RuleExpr *step, Item item, bool may_open, Sequence *out);
 
-static RawCursor
-values_of(RawValue container)
-{
-    return container.type == RAW_OBJECT ? raw_values(container) : raw_children(container);
-}
-
 static Flow
 collect(Eval *eval, Item item, Sequence *out)
 {
@@ -55,7 +49,7 @@ walk_made(Eval *eval, const RuleExpr *step, Item item, Sequence *out)
 static Flow
 walk_children(Eval *eval, const RuleExpr *step, Item container, bool again, Sequence *out)
 {
-    RawCursor values = values_of(item_raw(container));
+    RawCursor values = raw_contents(item_raw(container));
     Flow flow = FLOW_ON;
 
     for (uint32 left = raw_count(item_raw(container)); left > 0 && flow == FLOW_ON; left--)
@@ -77,7 +71,7 @@ is_container(Item item)
 static Flow
 walk_levels(Eval *eval, const RuleExpr *step, Item container, uint32 level, Sequence *out)
 {
-    RawCursor values = values_of(item_raw(container));
+    RawCursor values = raw_contents(item_raw(container));
     bool wants_scalars = step->levels.min == NO_LIMIT && step->levels.max == NO_LIMIT;
     Flow flow = FLOW_ON;
 

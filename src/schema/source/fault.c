@@ -23,7 +23,7 @@ append_pointer(StringInfo place, RawValue from, RawValue to)
     {
         bool is_object = from.type == RAW_OBJECT;
         RawCursor keys = raw_children(from);
-        RawCursor values = is_object ? raw_values(from) : keys;
+        RawCursor values = raw_contents(from);
         uint32 index = 0;
 
         for (from = raw_next(&values); !encloses(from, to); from = raw_next(&values))

@@ -7,8 +7,8 @@
 #include "state/backup/file_list.h"
 #include "state/backup/file_lock.h"
 #include "state/backup/manifest.h"
-#include "state/backup/scratch.h"
 #include "store/handle.h"
+#include "store/scratch.h"
 #include "value/grow.h"
 
 /* A files_key need not be a key. Where it is none, this only has its name. */

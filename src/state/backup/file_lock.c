@@ -7,7 +7,6 @@
 #include "postgres.h"
 
 #include "access/xact.h"
-#include "common/hashfn.h"
 #include "utils/resowner.h"
 
 #include "state/backup/file_lock.h"
@@ -30,8 +29,7 @@ static int locks_taken;
 static bool
 lock_one(Call *call, Span files_key, LOCKMODE mode)
 {
-    LOCKTAG lock = advisory_lock(
-        FILE_NAME_LOCKS, hash_bytes_extended((const unsigned char *) files_key.data, (int) files_key.len, 0));
+    LOCKTAG lock = advisory_lock(FILE_NAME_LOCKS, span_hash(files_key, 0));
     LockAcquireResult result;
 
     if (!FullTransactionIdEquals(counted_transaction, GetTopFullTransactionId()))

@@ -12,7 +12,7 @@
 #include "state/backup/manifest_doc.h"
 #include "state/backup/manifest_retire.h"
 #include "state/backup/plan.h"
-#include "state/backup/scratch.h"
+#include "store/scratch.h"
 
 /* The event names the newest of those that were retired. The view manifests has them all. */
 #define IDS_IN_EVENT 100

@@ -8,7 +8,7 @@
 #include "state/backup/calendar.h"
 #include "state/backup/hold.h"
 #include "state/backup/plan.h"
-#include "state/backup/scratch.h"
+#include "store/scratch.h"
 #include "value/grow.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

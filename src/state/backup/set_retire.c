@@ -1,11 +1,10 @@
 /* The call set_retire. */
 #include "postgres.h"
 
-#include "utils/memutils.h"
-
 #include "gate/event.h"
 #include "gate/gate.h"
 #include "state/backup/set.h"
+#include "store/scratch.h"
 #include "value/json.h"
 
 static void
@@ -27,8 +26,7 @@ require_retirable(const Key *key, Span id, Row *set)
 static void
 remove_members(const Key *key, Span set_id)
 {
-    MemoryContext per_row =
-        AllocSetContextCreate(CurrentMemoryContext, "ckpt member", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext scratch;
     RowScan scan;
     Row member;
 
@@ -36,19 +34,17 @@ remove_members(const Key *key, Span set_id)
     store_open(key->call, &withdrawal_table, RowExclusiveLock);
     scan_begin(key->call, &scan,
                &(Range){&member_table, 2, {key->datum, span_to_datum(set_id)}, .index = MEMBERS_BY_SET});
-    while (scan_next(&scan, &member))
+    scratch = scratch_begin();
+    while (scratch_scan_next(scratch, &scan, &member))
     {
-        MemoryContext outer = MemoryContextSwitchTo(per_row);
         Row withdrawal;
 
         if (set_find_row(key, &withdrawal_table, row_span(&member, MEMBER_CHECKPOINT), &withdrawal))
             store_delete(key->call, &withdrawal, WAIT_IF_BUSY);
         store_delete(key->call, &member, WAIT_IF_BUSY);
-        MemoryContextSwitchTo(outer);
-        MemoryContextReset(per_row);
     }
+    scratch_end(scratch);
     scan_end(&scan);
-    MemoryContextDelete(per_row);
 }
 
 SQL_FUNCTION(ckpt_set_retire)

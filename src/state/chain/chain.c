@@ -2,13 +2,13 @@
 #include "postgres.h"
 
 #include "utils/fmgrprotos.h"
-#include "utils/memutils.h"
 #include "utils/uuid.h"
 
 #include "gate/gate.h"
 #include "kind/kinds.h"
 #include "producer/krabka/chain.h"
 #include "state/chain/chain.h"
+#include "store/scratch.h"
 #include "value/json.h"
 
 #define BY_PREV_HEAD 1
@@ -193,8 +193,7 @@ void
 chain_report_faults(const Key *key, const ChainAnchor *anchor)
 {
     FunctionCallInfo fcinfo = key->call->fcinfo;
-    MemoryContext per_entry =
-        AllocSetContextCreate(CurrentMemoryContext, "ckpt chain entry", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext scratch;
     Link link = {0};
     bool has_entries = false;
     bool anchored = false;
@@ -202,18 +201,15 @@ chain_report_faults(const Key *key, const ChainAnchor *anchor)
     Row entry;
 
     scan_begin(key->call, &scan, &(Range){&chain_table, 1, {key->datum}});
-    while (scan_next(&scan, &entry))
+    scratch = scratch_begin();
+    while (scratch_scan_next(scratch, &scan, &entry))
     {
-        MemoryContext outer = MemoryContextSwitchTo(per_entry);
-
         check_entry(fcinfo, &entry, &link);
         has_entries = true;
         anchored = anchored || (anchor && is_anchor(anchor, &entry, &link));
-        MemoryContextSwitchTo(outer);
-        MemoryContextReset(per_entry);
     }
+    scratch_end(scratch);
     scan_end(&scan);
-    MemoryContextDelete(per_entry);
 
     if (anchor && !anchored)
         report(fcinfo, anchor->epoch_id ? some_u64(anchor->seq) : NONE, "head_not_found",

@@ -104,26 +104,18 @@ seal_chain(FunctionCallInfo fcinfo)
     return seal_to_jsonb(&seal, sign(&seal, secret));
 }
 
-static Span
-string_member(RawValue object, const char *name)
-{
-    RawValue value = raw_field(object, name);
-
-    return value.type == RAW_STRING ? raw_text(value) : span_of("", 0);
-}
-
 /* True only for exactly what chain_seal would write for these fields. */
 static bool
 read_seal(Datum jsonb, Seal *seal, uint8 *hmac)
 {
     RawValue object = raw_of_jsonb(jsonb);
 
-    seal->key = string_member(object, "key");
+    seal->key = raw_field_text(object, "key");
     return seal->key.len > 0 && seal->key.len <= MAX_KEY_BYTES &&
-           uuid_read(string_member(object, "epoch_id"), seal->epoch_id) &&
+           uuid_read(raw_field_text(object, "epoch_id"), seal->epoch_id) &&
            raw_u64(raw_field(object, "seq"), &seal->seq) &&
-           hex_read(string_member(object, "head"), seal->head, SHA256_BYTES) &&
-           hex_read(string_member(object, "hmac"), hmac, SHA256_BYTES) &&
+           hex_read(raw_field_text(object, "head"), seal->head, SHA256_BYTES) &&
+           hex_read(raw_field_text(object, "hmac"), hmac, SHA256_BYTES) &&
            json_equal(jsonb, seal_to_jsonb(seal, hmac));
 }
 

@@ -2,11 +2,11 @@
 #include "postgres.h"
 
 #include "utils/datum.h"
-#include "utils/memutils.h"
 
 #include "state/cursor/cursor.h"
 #include "state/cursor/entries.h"
 #include "state/cursor/ledger.h"
+#include "store/scratch.h"
 
 static void
 check_not_aborted(const Key *key, const Batch *batch)
@@ -73,25 +73,22 @@ static const BatchEntry *
 compare_entries(const Key *key, uint64 from, uint64 to, const BatchEntry *next, const BatchEntry *end)
 {
     Range range = ledger_rows_from(&entry_table, key, from + 1);
-    MemoryContext per_row =
-        AllocSetContextCreate(CurrentMemoryContext, "ckpt entries", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext scratch;
     RowScan scan;
     Row row;
 
     scan_begin(key->call, &scan, &range);
-    while (scan_next(&scan, &row) && row_u64(&row, ENTRY_CHECKPOINT) <= to)
+    scratch = scratch_begin();
+    while (scratch_scan_next(scratch, &scan, &row) && row_u64(&row, ENTRY_CHECKPOINT) <= to)
     {
-        MemoryContext outer = MemoryContextSwitchTo(per_row);
         int count;
         const BatchEntry *recorded = entries_of_row(&row, &count);
 
         for (int i = 0; i < count; i++, next++)
             compare_entry(key, &recorded[i], next < end ? next : NULL);
-        MemoryContextSwitchTo(outer);
-        MemoryContextReset(per_row);
     }
+    scratch_end(scratch);
     scan_end(&scan);
-    MemoryContextDelete(per_row);
     if (next < end && next->checkpoint_id <= to)
         raise_not_recorded(key, next);
     return next;

@@ -1,7 +1,6 @@
 /* Finding a sink's other keys. A key is a hash of its namespace, so they are all read. */
 #include "postgres.h"
 
-#include "common/hashfn.h"
 #include "utils/snapmgr.h"
 
 #include "producer/laminar/namespace.h"
@@ -15,19 +14,11 @@ typedef struct Sink
     uint64 version;
 } Sink;
 
-static Span
-text_field(RawValue object, const char *name)
-{
-    RawValue value = raw_field(object, name);
-
-    return value.type == RAW_STRING ? raw_text(value) : span_of("", 0);
-}
-
 static Sink
 sink_of(Datum namespace)
 {
     RawValue object = raw_of_jsonb(namespace);
-    Sink sink = {text_field(object, "deployment_id"), text_field(object, "sink_id")};
+    Sink sink = {raw_field_text(object, "deployment_id"), raw_field_text(object, "sink_id")};
 
     raw_u64(raw_field(raw_field(object, "pipeline_identity"), "canonical_version"), &sink.version);
     return sink;
@@ -74,8 +65,7 @@ LOCKTAG
 sink_require_one_version(Key *key, Datum namespace)
 {
     Sink sink = sink_of(namespace);
-    LOCKTAG lock = advisory_lock(
-        SINK_LOCKS, hash_bytes_extended((const unsigned char *) sink.id.data, (int) sink.id.len, 0));
+    LOCKTAG lock = advisory_lock(SINK_LOCKS, span_hash(sink.id, 0));
     SnapshotData dirty;
 
     AssertHeld(key_is_locked(key));

@@ -100,7 +100,7 @@ has_doubtful_string(RawValue value)
     if (value.type != RAW_ARRAY && value.type != RAW_OBJECT)
         return false;
     check_stack_depth();
-    children = value.type == RAW_OBJECT ? raw_values(value) : raw_children(value);
+    children = raw_contents(value);
     for (uint32 left = raw_count(value); left > 0; left--)
         if (has_doubtful_string(raw_next(&children)))
             return true;

@@ -100,8 +100,7 @@ update_cause(Call *call, Row *kept, const Row *new)
 void
 reject_store(Call *call, Span key, Arrival arrival, const char *sqlstate, Span message)
 {
-    LOCKTAG lock =
-        advisory_lock(REJECT_LOCKS, hash_bytes_extended((const unsigned char *) key.data, (int) key.len, 0));
+    LOCKTAG lock = advisory_lock(REJECT_LOCKS, span_hash(key, 0));
     bool has_origin = arrival.origin.data != NULL;
     Datum handle = has_origin ? handle_of(arrival.origin) : 0;
     Row row;

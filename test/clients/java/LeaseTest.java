@@ -207,6 +207,24 @@ class LeaseTest {
     }
 
     @Test
+    void endOfAnotherKeysLeaseIsLeftToItsOwnRetry() throws Exception {
+        String raise = "DO $$ BEGIN RAISE SQLSTATE 'KP009' USING CONSTRAINT = 'other'; END $$";
+        int[] attempts = {0};
+        Work endsOnce =
+                db -> {
+                    if (attempts[0]++ == 0) {
+                        Sql.value(db, raise);
+                    }
+                };
+        try (Lease lease = Lease.on(database, key).acquire()) {
+            assertNames(
+                    "KP009",
+                    CkptException.LeaseEnded.class,
+                    () -> lease.retry(() -> lease.transaction(endsOnce)));
+        }
+    }
+
+    @Test
     void poolLosesAConnectionThatGotClass57() throws Exception {
         List<String> backends = new ArrayList<>();
         Work outdatedOnce =

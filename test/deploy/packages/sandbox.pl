@@ -49,7 +49,8 @@ leaves_nothing('failure', 'exit 7',    7);
 ok(-s "$out/server.log", 'a failure keeps the server log');
 
 local @ENV{qw(PGSERVICE PGDATABASE DATABASE_URL)} = qw(no_such_service no_such_database dbname=none);
-leaves_nothing('success', '[ "$(id -u)" != 0 ] && psql $DATABASE_URL -c "TABLE ckpt.kinds" >"$CKPT_OUT/kinds"', 0);
+leaves_nothing('success',
+    '[ "$(id -u)" != 0 ] && psql $DATABASE_URL -c "TABLE ckpt.kinds" >"$CKPT_OUT/kinds"', 0);
 ok(-s "$out/kinds", "results come back, and the caller's connection settings do not get in");
 
 done_testing();

@@ -13,8 +13,7 @@ from psycopg.rows import tuple_row
 
 from ._blocking import Blocking, finish
 from ._errors import NotInstalled
-from ._links import BlockingLink, Guarded, Link
-from ._links import milliseconds as milliseconds
+from ._links import BlockingLink, Guarded, Link, milliseconds
 from ._retry import log, mark_first_login
 from ._watchdog import WatchedAsyncConnection, WatchedConnection
 

@@ -18,9 +18,9 @@ import psycopg
 
 from ._blocking import Blocking, finish
 from ._canonical import canonical_json
-from ._database import SHORT_WAIT, connect, interval, milliseconds, release, report_on, require_on, rows
+from ._database import SHORT_WAIT, connect, interval, release, report_on, require_on, rows
 from ._errors import Busy, Fenced, LeaseEnded, Paused, TimedOut, about
-from ._links import Guarded, Link
+from ._links import Guarded, Link, milliseconds
 from ._retry import Backoff, log, state_of
 from ._runtimes import BlockingRuntime, Runtime
 

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from .._database import Connection, guarded, milliseconds, rows
+from .._database import Connection, guarded, rows
 from .._errors import PositionLost, about
 from .._lease import unique_holder
+from .._links import milliseconds
 from ._partition import Partition, Position, Start, Topic
 
 # A client that freezes inside COPY is not idle. From PostgreSQL 17 its transaction can be ended all the same.

@@ -1,6 +1,6 @@
 /* Memory for one turn of a long loop. */
-#ifndef CKPT_STATE_BACKUP_SCRATCH_H
-#define CKPT_STATE_BACKUP_SCRATCH_H
+#ifndef CKPT_STORE_SCRATCH_H
+#define CKPT_STORE_SCRATCH_H
 
 #include "utils/memutils.h"
 
