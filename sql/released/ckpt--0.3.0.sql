@@ -2204,8 +2204,8 @@ END;
 COMMENT ON FUNCTION ckpt.doctor_growth(bigint) IS 'private: doctor''s checks of vacuum and table sizes';
 REVOKE ALL ON FUNCTION ckpt.doctor_growth(bigint) FROM PUBLIC;
 
--- A reader needs the reads, and the two functions that the views call. A writer needs every public function but those
--- for admins.
+-- A reader needs the reads, and the functions that the views call. A writer needs every public function but those for
+-- admins, and the private ones of guards and of the Kafka consumers.
 CREATE VIEW ckpt.doctor_lost_rights (fault) AS
     WITH caller (role, level) AS (
         SELECT r.oid, g.level FROM ckpt.grants AS g JOIN pg_roles AS r ON r.rolname = g.role_name
@@ -2221,15 +2221,19 @@ CREATE VIEW ckpt.doctor_lost_rights (fault) AS
                                        'bookmark_resolve', 'chain_last', 'chain_range', 'chain_seal', 'chain_verify',
                                        'chain_verify_seal', 'commit_outcome', 'commit_range', 'cut_latest',
                                        'manifest_at', 'manifest_latest', 'manifest_lineage', 'manifest_plan',
-                                       'set_latest_restorable', 'watermark_get')
+                                       'set_latest_restorable', 'watermark_get', 'guard_definition',
+                                       'least_live_serial', 'stored_kind')
                         THEN '{read,write,admin}'::text[]
-                    WHEN purpose ~ '^(admin|owner)' OR p.proname IN ('grant_access', 'revoke_access') THEN '{admin}'
+                    WHEN purpose ~ '^(admin|owner)' OR p.proname IN ('grant_access', 'revoke_access', 'table_guarded')
+                        THEN '{admin}'
                     ELSE '{write,admin}' END
         FROM pg_extension AS e
         JOIN pg_depend AS d ON d.refclassid = 'pg_extension'::regclass AND d.refobjid = e.oid AND d.deptype = 'e'
         JOIN pg_proc AS p ON d.classid = 'pg_proc'::regclass AND p.oid = d.objid
         CROSS JOIN obj_description(p.oid, 'pg_proc') AS purpose
-        WHERE e.extname = 'ckpt' AND purpose !~ '^(private|superuser):'
+        WHERE e.extname = 'ckpt'
+          AND (purpose !~ '^(private|superuser):' OR p.proname ^@ 'kafka_'
+               OR p.proname IN ('guard_definition', 'least_live_serial', 'note_write', 'stored_kind', 'table_guarded'))
     )
     SELECT 'no role has been left ' || what
     FROM needed
