@@ -21,7 +21,7 @@ bench-scale: ## measure how times grow with size, and the calls per second of on
 	@$(BENCH_RUN) scale
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/reference/)
 
-bench-release: ## time the rows of "make bench" beside the last release, about 5 minutes (REV= for another commit; ONLY=)
+bench-release: ## time the rows of "make bench" beside the last release, about 12 minutes (REV= for another commit; ONLY=)
 	@other=$$(scripts/build-revision '$(or $(REV),$(LAST_RELEASE))') && $(BENCH_RUN) $(SMOKE) release
 
 bench-smoke: ## run every benchmark on small inputs, only to check that the contenders agree
