@@ -20,7 +20,7 @@ sub start_afresh {
     return;
 }
 
-for my $page ($ENV{PAGE} || grep { -f } 'README.md', glob 'docs/*/*.md') {
+for my $page ($ENV{PAGE} || grep { -f } 'README.md', 'test/README.md', glob 'docs/*/*.md') {
     my @blocks = code_blocks($page);
     is_deeply([ map { $_->{line} } grep { $_->{language} =~ /^(?:|psql|p[gl]\w*sql|postgres\w*)$/ } @blocks ],
         [], "$page: every block names its language, and SQL is marked sql");

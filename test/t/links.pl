@@ -22,7 +22,7 @@ sub leads_somewhere {
     return -e $target && (!$anchor || grep { $_ eq $anchor } anchors($target));
 }
 
-for my $page ('README.md', @pages) {
+for my $page ('README.md', 'test/README.md', @pages) {
     my @links = prose($page) =~ /\]\((?!https?:)([^)\s]+)\)/g;
     is(join(' ', grep { !leads_somewhere($page, $_) } @links), '', "$page has no broken link");
 }
