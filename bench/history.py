@@ -111,7 +111,34 @@ def one_transaction(bench: Bench) -> Iterator[Row]:
     yield compare(work, "2,000", Kind.TIME, times["large"], times["small"], ABOUT_TEN_TIMES)
 
 
+def new_sinks(bench: Bench, sink_count: int) -> Contender:
+    """Commits the first batch of ten more sinks, and takes them back."""
+    database = bench.new_database()
+    batch = inputs.to_json(inputs.batch(Random(0), inputs.namespace(Random(0)), 1, 1, 16))
+
+    def first_batches(name: str, count: int) -> str:
+        return f"""SELECT count(*) FROM generate_series(1, {count}) AS n, ckpt.batch_commit(
+                       jsonb_set('{batch}', '{{namespace, sink_id}}', to_jsonb('{name}-' || n)))"""
+
+    def commit(_round: int) -> float:
+        database.run("VACUUM ckpt.key_data")
+        with database.connection.transaction(force_rollback=True):
+            return database.seconds(first_batches("new", 10), 10) / 10
+
+    database.run(first_batches("old", sink_count))
+    return commit
+
+
+def first_batch(bench: Bench) -> Iterator[Row]:
+    """The exception: it reads every other sink's key, to find this sink under another version."""
+    sizes = {"large": bench.size(5000, 50), "small": bench.size(500, 5)}
+    times = bench.interleave(1, {size: new_sinks(bench, count) for size, count in sizes.items()})
+    work = "a sink's first batch, 5,000 sinks"
+    yield compare(work, "500", Kind.TIME, times["large"], times["small"], THE_SAME_TIME)
+
+
 BENCHMARKS: dict[str, Benchmark] = {
+    "first-batch": first_batch,
     "lookups": lookups,
     "prune-cuts": pruned_cuts,
     "transaction": one_transaction,

@@ -107,6 +107,7 @@ BUILT_IN = Table(
 GROWTH = Table(
     ("Work", "Beside", "Result", "ckpt's time"),
     ("`batch_commit` after 1,000,000 batches", "10,000", *timed("batch_commit, 1,000,000 *")),
+    ("a sink's first batch among 5,000 sinks", "500", *timed("a sink's first batch, *")),
     ("`item_claim` after 10,000,000 random ids", "100,000", *timed("item_claim, 10,000,000 *, random ids")),
     ("`bookmark_get` among 1,000,000 keys", "1,000", *timed("bookmark_get, 1,000,000 keys")),
     ("`bookmark_put` among 1,000,000 keys", "1,000", *timed("bookmark_put, 1,000,000 keys")),

@@ -9,6 +9,7 @@ DECLARE
     token numeric;
     step bigint;
     revision bigint;
+    attempt jsonb;
 BEGIN
     FOR n IN 1 .. lap_count LOOP
         lap := nextval('laps');
@@ -35,7 +36,10 @@ BEGIN
         PERFORM ckpt.cut_put(key, cut);
         PERFORM ckpt.cut_latest(key, cut ->> 'group');
         PERFORM ckpt.lease_release(key, token);
-        batch := jsonb_set(batch, '{namespace, sink_id}', to_jsonb(lap::text));
+        attempt := jsonb_build_object('epoch', step + 1, 'checkpoint_id', step + 1);
+        batch := jsonb_set(jsonb_set(batch, '{namespace, sink_id}', to_jsonb(key)), '{entries, 0, attempt}', attempt)
+                 || jsonb_build_object('target', attempt, 'expected_predecessor', jsonb_build_object(
+                        'checkpoint_id', step, 'fencing_token', CASE WHEN step > 0 THEN batch -> 'fencing_token' ELSE '0' END));
         PERFORM ckpt.batch_commit(batch);
         PERFORM ckpt.batch_commit(batch);
         PERFORM ckpt.has_access(key, 'write');
