@@ -119,6 +119,17 @@ def ingesting(
     return lambda number: timed(database, len(lines), partial(ingest, number))
 
 
+def into_empty(database: Database, table: str, load: Contender) -> Contender:
+    """Rounds then reuse the same memory. On a virtual machine, its first use can cost more than the load."""
+
+    def afresh(number: int) -> float:
+        with database.connection.transaction():
+            database.run(f"CALL ckpt.table_waive('{table}'); TRUNCATE {table}")
+        return load(number)
+
+    return afresh
+
+
 def expect_same_rows(database: Database, *tables: str) -> None:
     digests = {
         database.value(f"SELECT md5(string_agg(t::text, '' ORDER BY t::text)) FROM {t} AS t") for t in tables
@@ -130,17 +141,15 @@ def into_a_kind(bench: Bench, schema: inputs.Document, lines: Sequence[str], par
     database = new_database(bench, schema)
     database.run("CREATE TABLE checked (doc public.record); CREATE TABLE plain (doc jsonb)")
     escaped = "".join(line.replace("\\", "\\\\") + "\n" for line in lines)
-    times = bench.interleave(
-        1.5,
-        {
-            "ckpt": ingesting(database, "checked", lines, ", doc_column => 'doc'"),
-            "copy": copying(database, "COPY plain FROM STDIN", escaped, len(lines)),
-        },
-    )
+    loads = {
+        "checked": ingesting(database, "checked", lines, ", doc_column => 'doc'"),
+        "plain": copying(database, "COPY plain FROM STDIN", escaped, len(lines)),
+    }
+    times = bench.interleave(3, {table: into_empty(database, table, load) for table, load in loads.items()})
     if bench.smoke:
-        expect_same_rows(database, "checked", "plain")
+        expect_same_rows(database, *loads)
     row = compare(
-        "ingest_lines into a kind", "COPY into plain jsonb", Kind.SPEED, times["ckpt"], times["copy"], 2
+        "ingest_lines into a kind", "COPY into plain jsonb", Kind.SPEED, times["checked"], times["plain"], 2
     )
     return replace(row, part=part)
 
@@ -207,19 +216,17 @@ def into_columns(bench: Bench) -> Iterator[Row]:
         (inputs.to_json(rows),),
         prepare=True,
     )
-    times = bench.interleave(
-        3,
-        {
-            "ckpt": ingesting(database, "ingested", list(map(inputs.to_json, rows))),
-            "insert": lambda _: timed(database, len(rows), populate),
-            "copy": copying(database, "COPY copied FROM STDIN (FORMAT csv)", as_csv.getvalue(), len(rows)),
-        },
-    )
+    loads: dict[str, Contender] = {
+        "ingested": ingesting(database, "ingested", list(map(inputs.to_json, rows))),
+        "populated": lambda _: timed(database, len(rows), populate),
+        "copied": copying(database, "COPY copied FROM STDIN (FORMAT csv)", as_csv.getvalue(), len(rows)),
+    }
+    times = bench.interleave(3, {table: into_empty(database, table, load) for table, load in loads.items()})
     if bench.smoke:
         expect_same_rows(database, *tables)
     work = "ingest_lines into ten columns"
-    yield compare(work, "jsonb_populate_recordset", Kind.SPEED, times["ckpt"], times["insert"], 2)
-    yield compare(work, "COPY of CSV", Kind.SPEED, times["ckpt"], times["copy"])
+    yield compare(work, "jsonb_populate_recordset", Kind.SPEED, times["ingested"], times["populated"], 2)
+    yield compare(work, "COPY of CSV", Kind.SPEED, times["ingested"], times["copied"])
 
 
 def with_bad_records(bench: Bench) -> Iterator[Row]:
@@ -240,14 +247,8 @@ def with_bad_records(bench: Bench) -> Iterator[Row]:
         )
         lines = [spoilers[table](n) if n % 1000 == 500 else line for n, line in enumerate(good)]
         bad = 0 if table == "nobody" else len(lines) // 1000
-        ingest = ingesting(database, table, lines, ", doc_column => 'doc', max_rejects => 100", bad)
-
-        def afresh(number: int) -> float:
-            with database.connection.transaction():
-                database.run(f"CALL ckpt.table_waive('{table}'); TRUNCATE {table}")
-            return ingest(number)
-
-        return afresh
+        options = ", doc_column => 'doc', max_rejects => 100"
+        return into_empty(database, table, ingesting(database, table, lines, options, bad))
 
     times = bench.interleave(4, {table: contender(table) for table in spoilers})
     for finder, target in (("parser", 1.15), ("kind", 1.15), ("index", 2.5)):
