@@ -13,7 +13,7 @@ bench-release: BENCH_INPUTS = --in "$$other"
 
 .PHONY: bench bench-scale bench-release bench-smoke bench-release-smoke
 
-bench: ## measure speed beside the baselines, about 15 minutes (ONLY='valid*' for some; SETS=FOLDER; RECORD=1 updates docs/)
+bench: ## measure speed beside the baselines, about 10 minutes (ONLY='valid*' for some; SETS=FOLDER; RECORD=1 updates docs/)
 	@$(call with_peers,npm cargo) $(BENCH_RUN) speed
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md build/bench/speed.svg docs/reference/,echo 'The chart is build/bench/speed.svg.')
 

@@ -80,7 +80,7 @@ test-debezium: ## test the offset store and the loader on Debezium's real engine
 BENCH_CLIENTS = $(call with_java,cli kafka spark,--need pgloader --out build/bench \
 	$(addprefix --set ,$(filter-out plan_cache%,$(BENCH_SETTINGS)))) bench/clients
 
-bench-clients: ## measure the clients, about 15 minutes (ONLY=load, fingerprint, command, kafka, into, java or spark; RECORD=1)
+bench-clients: ## measure the clients, about 10 minutes (ONLY=load, fingerprint, command, kafka, into, java or spark; RECORD=1)
 	@$(BENCH_CLIENTS) $(ONLY:%=--only %) $(PATIENCE:%=--patience %)
 	@$(if $(BENCH_RECORDS),cp build/bench/speed.md docs/reference/)
 
