@@ -1,4 +1,4 @@
-"""A relay in front of the broker's listener for SASL, which can pass for an old broker or cut off logins."""
+"""A relay in front of the broker's SASL listener, which can pass for an old broker or cut off requests."""
 
 import contextlib
 import socket
@@ -6,7 +6,7 @@ import struct
 
 from relay import Relay
 
-METADATA, API_VERSIONS, SASL_AUTHENTICATE = 3, 18, 36
+LIST_OFFSETS, METADATA, API_VERSIONS, SASL_AUTHENTICATE = 2, 3, 18, 36
 LAST_METADATA_WITHOUT_IDS = 9
 
 
@@ -20,8 +20,9 @@ class BrokerRelay(Relay):
     def __init__(self):
         super().__init__()
         self.broker_port = None
-        self.has_topic_ids = self.logs_in = True
-        self.lost_logins = 0
+        self.has_topic_ids = True
+        self.loses = None  # the API whose requests end their connection
+        self.lost = 0
         self.asked_for_versions = {}
 
     def connect(self):
@@ -31,8 +32,8 @@ class BrokerRelay(Relay):
         with contextlib.suppress(OSError):
             for frame in frames(client):
                 api, version = struct.unpack_from(">hh", frame, 4)
-                if api == SASL_AUTHENTICATE and not self.logs_in:
-                    self.lost_logins += 1
+                if api == self.loses:
+                    self.lost += 1
                     return
                 if api == API_VERSIONS and version >= 3:
                     self.asked_for_versions[client] = frame[8:12]

@@ -1,8 +1,9 @@
-"""Logins with SASL, brokers without topic ids, and the client library's own memory."""
+"""Logins with SASL, lost requests, brokers without topic ids, and the client library's own memory."""
 
 import gc
 import sys
 
+from broker_relay import LIST_OFFSETS, SASL_AUTHENTICATE
 from confluent_kafka import Uuid
 from kafka_case import FAULTS, RELAY, KafkaCase, only_in
 from pg_ckpt.kafka._broker import Broker
@@ -13,7 +14,7 @@ ZERO_ID = "A" * 22
 class BehindRelay(KafkaCase):
     def setUp(self):
         super().setUp()
-        RELAY.has_topic_ids = RELAY.logs_in = True
+        RELAY.has_topic_ids, RELAY.loses, RELAY.lost = True, None, 0
         self.create_topic(1)
         self.produce(5)
 
@@ -30,10 +31,10 @@ class Logins(BehindRelay):
 
     def test_a_lost_handshake_is_waited_out(self):
         self.assert_loads(consumer := self.start())
-        RELAY.logs_in, RELAY.lost_logins = False, 0
+        RELAY.loses = SASL_AUTHENTICATE
         RELAY.cut()
-        consumer.until(lambda: RELAY.lost_logins > 8, "logins to fail")
-        RELAY.logs_in = True
+        consumer.until(lambda: RELAY.lost > 8, "logins to fail")
+        RELAY.loses = None
         self.produce(5)
         self.assert_loads(consumer)
 
@@ -46,6 +47,17 @@ class Logins(BehindRelay):
         (FAULTS / "no-token").unlink()
         self.produce(5)
         self.assert_loads(consumer)
+
+
+class LostRequests(BehindRelay):
+    def test_a_lost_question_for_the_end_is_asked_again(self):
+        self.assert_loads(consumer := self.start())
+        RELAY.loses = LIST_OFFSETS
+        consumer.until(lambda: RELAY.lost > 4, "the questions to be lost")
+        RELAY.loses = None
+        self.produce(5)
+        self.assert_loads(consumer)
+        consumer.until(lambda: self.status("source_end") == [10], "the new end")
 
 
 class WithoutTopicIds(BehindRelay):

@@ -16,7 +16,7 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, OffsetSpec
 
 from .._retry import log
-from ._partition import Partition, Start, Topic
+from ._partition import Partition, Position, Start, Topic
 from ._topic_ids import take_id
 
 _WAIT_SECONDS = 10
@@ -63,6 +63,14 @@ def _flattened(config: Mapping[str, Any]) -> dict[str, Any]:
     if "topic.auto.offset.reset" in flat:
         flat["auto.offset.reset"] = flat.pop("topic.auto.offset.reset")
     return flat
+
+
+def end_in(answer: Future[Any]) -> Position:
+    """Waits for one of ask_ends's answers. After a lost connection it may have no offset, and no error."""
+    end = answer.result()
+    if end.offset < 0:
+        raise KafkaException(KafkaError(KafkaError._TRANSPORT, "the broker did not tell a partition's end"))
+    return Position(end.offset, end.leader_epoch)
 
 
 class Broker:

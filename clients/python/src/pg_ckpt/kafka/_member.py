@@ -25,7 +25,7 @@ from .._errors import Error, Fenced, LeaseEnded, NoProgress, Paused, TimedOut
 from .._links import BlockingLink, TransactionEnded
 from .._retry import Backoff, explain, is_retryable, is_waited_out, log
 from .._writer import Writer, is_fault_of_setup
-from ._broker import Broker
+from ._broker import Broker, end_in
 from ._keys import Keys, describe_bad_record, require_position
 from ._partition import Assignment, Partition, Position, Topic
 from ._poll import Poll, position_after
@@ -199,15 +199,16 @@ class Member:
             self.check_topics()
             if behind := [partition for partition in behind if partition.ready]:
                 ends = self.broker.ask_ends(behind)
-                self.store([], {p: Position(p.end, ends[p].result().leader_epoch) for p in behind})
+                self.store([], {p: end_in(ends[p])._replace(offset=p.end) for p in behind})
 
     def report_ends(self, db: Connection) -> None:
         """Reports the broker's last answers and asks again, so that no batch waits for that."""
         if all(future.done() for future in self.ends.values()):
             leased = [partition for partition in self.leased() if partition.topic_id]
             for partition in leased:
-                if (future := self.ends.get(partition)) and not future.exception():
-                    self.unless_lost(self.keys.report_end, db, partition, future.result().offset)
+                if answer := self.ends.get(partition):
+                    with suppress(KafkaException):
+                        self.unless_lost(self.keys.report_end, db, partition, end_in(answer).offset)
             self.ends = self.broker.ask_ends(leased) if leased else {}
 
     def unless_lost(self, call: Callable[..., None], *arguments: object) -> None:
