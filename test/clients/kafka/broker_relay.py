@@ -6,7 +6,8 @@ import struct
 
 from relay import Relay
 
-LIST_OFFSETS, METADATA, API_VERSIONS, SASL_AUTHENTICATE = 2, 3, 18, 36
+LIST_OFFSETS, METADATA, API_VERSIONS, SASL_AUTHENTICATE, DESCRIBE_TOPIC_PARTITIONS = 2, 3, 18, 36, 75
+UNKNOWN_API = 32000
 LAST_METADATA_WITHOUT_IDS = 9
 
 
@@ -52,5 +53,8 @@ class BrokerRelay(Relay):
 def hide_topic_ids(reply):
     """After its header, the reply has seven bytes for each API: its key, its first version and its last."""
     for start in range(11, 11 + 7 * (reply[10] - 1), 7):
-        if struct.unpack_from(">h", reply, start) == (METADATA,):
+        [api] = struct.unpack_from(">h", reply, start)
+        if api == METADATA:
             struct.pack_into(">h", reply, start + 4, LAST_METADATA_WITHOUT_IDS)
+        elif api == DESCRIBE_TOPIC_PARTITIONS:  # where Java's client asks first
+            struct.pack_into(">h", reply, start, UNKNOWN_API)
