@@ -15,6 +15,8 @@ from rules import RULES
 from server import Disagreement, Server
 
 HISTORY_LENGTH = 500
+# A session keeps the plans of dropped PL/pgSQL functions, and so gets slower with each history.
+HISTORIES_PER_SESSION = 25
 
 
 def shortened(step):
@@ -54,6 +56,9 @@ def main():
         except Disagreement as disagreement:
             print(*map(shortened, history.recent), sep="\n")
             sys.exit(f"\nseed {seed}: the model and the server disagree on {shortened(disagreement)}")
+        if done % HISTORIES_PER_SESSION == 0:
+            for connection in connections:
+                connection.reconnect()
         if done % 100 == 0:
             print(f"{done * HISTORY_LENGTH:,} operations", flush=True)
     report(reached, options.brief)

@@ -70,6 +70,10 @@ class Server:
         self.query(f"CREATE ROLE {role} SUPERUSER")
         self.query(f"SET ROLE {role}")
 
+    def reconnect(self):
+        self.connection.reset()
+        self.query(f"SET ROLE {self.role}")
+
     def query(self, statement, values=()):
         """The rows of a statement. A void column is None."""
         result = self.connection.exec_params(statement.encode(), [encode(value) for value in values])
