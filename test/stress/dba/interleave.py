@@ -155,8 +155,9 @@ def command_first(call, table, command):
         administrator.start(command.statement)
         error, _ = administrator.finish()
         administrator.run("COMMIT")
-    fault = call.fault_in(caller.outcome())
-    if blocked and not fault:
+    outcome = call_error, _, _ = caller.outcome()
+    fault = call.fault_in(outcome)
+    if blocked and not call_error and not fault:
         caller.run(CHECK_INDEXES, [table.name])
     caller.roll_back()
     if not blocked:
